@@ -1,6 +1,11 @@
 """One careful, local memory for all your AI agents. These names are the whole public API."""
 
 import importlib
+import os
+
+# onnxruntime and huggingface_hub report to their makers unless these are set before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
