@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from custodian.authority.rules import decide, permits
 from custodian.config.settings import Settings
-from custodian.domain.authority import decide, permits
 from custodian.domain.record import Kind, Provenance, Record
 from custodian.inference.models import Models
 

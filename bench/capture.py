@@ -13,9 +13,9 @@ from typing import Any
 from custodian.config.settings import Settings
 from custodian.domain.record import Record
 from custodian.domain.submission import read_submission
+from custodian.hosts.capture.transcript import Session
 from custodian.inference.models import Models
 from custodian.intake.extraction.mining import by_model, by_rules
-from custodian.interfaces.capture.transcript import Session
 
 HELD_ON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 

@@ -16,7 +16,7 @@ import numpy as np
 from bench import corpus
 from bench.harness import COMMAND, daemon, scratch_home, table
 from custodian.domain.submission import MAX_TEXT_BYTES
-from custodian.intake.parse import MAX_FILE_BYTES, MAX_ITEMS
+from custodian.intake.inbox.parse import MAX_FILE_BYTES, MAX_ITEMS
 
 MEMORY_CAP = 1 << 30
 

@@ -18,21 +18,23 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from bench.harness import table
-from custodian import clock, logs
+from custodian import clock
 from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.domain.decision import Seen
-from custodian.domain.judging import PairScores, Relation
-from custodian.domain.tuning import origin
+from custodian.domain.judging.findings import PairScores, Relation
+from custodian.domain.judging.tuning import origin
 from custodian.inference.models import Models
 from custodian.inference.protocols import Judge
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
-from custodian.intake.parse import Item
-from custodian.runtime import Runtime
-from custodian.upkeep.review import learning, operations
-from custodian.upkeep.review.fitting import Example, agreement
-from custodian.upkeep.review.items import Answer, Topic
+from custodian.intake.inbox.parse import Item
+from custodian.review import operations
+from custodian.review.items import Answer, Topic
+from custodian.review.learning import refitting
+from custodian.review.learning.fitting import Example, agreement
+from custodian.runtime import logs
+from custodian.runtime.process import Runtime
 from training.corpus import Pair, read_pairs
 
 PAIRS_A_WEEK = 100
@@ -94,7 +96,7 @@ def live_a_week(runtime: Runtime, pairs: Sequence[Pair], owner: Owner) -> None:
         place = (Relation.DUPLICATE, Relation.UPDATES, Relation.NEW).index(owner(pair))
         answer = ANSWERS[item.topic][place] if item.topic in ANSWERS else Answer.OVERTURN
         operations.answer(runtime, [item.id], answer, pair.new if answer is Answer.EDIT else None, item.random)
-    learning.refit(runtime)
+    refitting.refit(runtime)
 
 
 def simulate(models: Models, owner: Owner, lived: list[Pair], unseen: list[Pair], weeks: int) -> list[list[float]]:
@@ -112,7 +114,7 @@ def simulate(models: Models, owner: Owner, lived: list[Pair], unseen: list[Pair]
                 clock.now = lambda week=week: real_now() + timedelta(weeks=week)
                 if week:
                     live_a_week(runtime, lived[: week * PAIRS_A_WEEK], owner)
-                tuning = learning.in_force(runtime)
+                tuning = refitting.in_force(runtime)
                 agreed, hidden = agreement((tuning, example) for example in examples)
                 results.append([agreed / len(examples), hidden / len(examples), tuning.number])
     clock.now = real_now

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from custodian.domain.secrets import mask
+from custodian.text.secrets.masking import mask
 
 SMALL = 1 << 17
 GROWTH = 4

@@ -21,15 +21,17 @@ from starlette.testclient import TestClient
 
 from bench import corpus
 from bench.harness import Json, table
-from custodian import clock, logs, service
+from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.decision import Candidate, Decision
 from custodian.domain.record import Kind, Record
 from custodian.intake import outcomes
-from custodian.interfaces.web.app import application
-from custodian.interfaces.web.visit import Site
-from custodian.runtime import Runtime
-from custodian.store.index import Passage
+from custodian.operations import dispatch
+from custodian.runtime import logs
+from custodian.runtime.process import Runtime
+from custodian.servers.web.app import application
+from custodian.servers.web.visit import Site
+from custodian.store.index.search_index import Passage
 
 ORIGINALS, LOADS, FOLDERS, RETRIEVED_ONE_IN = 1000, 5, 40, 20
 PAGES = (
@@ -93,7 +95,7 @@ def second_of(old: Record, new: Record, chance: random.Random) -> Decision:
 
 
 def measure(runtime: Runtime) -> dict[str, float]:
-    site = Site(runtime, read=partial(service.read, runtime), act=partial(service.act, runtime))
+    site = Site(runtime, read=partial(dispatch.read, runtime), act=partial(dispatch.act, runtime))
     with TestClient(application(site), base_url="http://localhost") as browser:
         browser.post("/login", data={"key": site.login.key})
 

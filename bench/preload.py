@@ -12,12 +12,12 @@ from bench.harness import Json, submission
 from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.record import Record
-from custodian.domain.times import utc_text
 from custodian.inference.protocols import Vectors
-from custodian.runtime import Runtime
-from custodian.store import index
+from custodian.runtime.process import Runtime
 from custodian.store.database import insert
+from custodian.store.index import search_index
 from custodian.store.rows import to_row
+from custodian.text.dates.times import utc_text
 
 BATCH = 5000
 
@@ -29,7 +29,9 @@ def preload(home: Path, items: Iterable[Json], vector_of: Callable[[Json], Vecto
     with runtime.as_writer("a benchmark"):
         while batch := list(islice(items, BATCH)):
             if vector_of:
-                passages = {item["text"]: [index.Passage(0, len(item["text"]), vector_of(item))] for item in batch}
+                passages = {
+                    item["text"]: [search_index.Passage(0, len(item["text"]), vector_of(item))] for item in batch
+                }
             else:
                 passages = runtime.passages(item["text"] for item in batch)
             with runtime.writing() as writer:
@@ -38,7 +40,7 @@ def preload(home: Path, items: Iterable[Json], vector_of: Callable[[Json], Vecto
                 for n in numbers:
                     insert(writer.db, "record_states", {"record_n": n, "status": "active", "at": usual["recorded_at"]})
                 for n, item in zip(numbers, batch, strict=True):
-                    index.add(writer.db, n, item["text"], passages[item["text"]])
+                    search_index.add(writer.db, n, item["text"], passages[item["text"]])
     runtime.close()
 
 

@@ -24,14 +24,14 @@ from bench.preload import preload
 from custodian import clock
 from custodian.config.home import Home
 from custodian.config.settings import Settings
-from custodian.domain.judging import PairScores
+from custodian.domain.judging.findings import PairScores
 from custodian.domain.record import Record
 from custodian.inference.models import Models
 from custodian.inference.protocols import Judge, Vectors
 from custodian.intake import outcomes
-from custodian.runtime import Runtime
-from custodian.store import reflection as store
-from custodian.store.index import Passage
+from custodian.runtime.process import Runtime
+from custodian.store.index.search_index import Passage
+from custodian.store.queries import reflection as store
 from custodian.upkeep.reflection import reflect
 from custodian.upkeep.views.building import build
 

@@ -15,7 +15,7 @@ from statistics import mean
 
 from bench.harness import Daemon, Json, daemon, scratch_home, submission, table
 from bench.preload import preload
-from custodian.store.words import FUNCTION_WORDS
+from custodian.text.words import FUNCTION_WORDS
 
 AUTOMATED_SHARE = 0.45
 JOBS = ("Nightly digest", "Hourly monitor", "Inbox triage", "Weekly audit", "Morning briefing")

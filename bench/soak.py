@@ -28,7 +28,7 @@ from custodian import Client, CustodianError
 from custodian.client.local import Local
 from custodian.config.home import Home
 from custodian.files import write_atomically
-from custodian.status import last_status
+from custodian.runtime.status import last_status
 
 WRITERS, READERS = 8, 4
 FILE_ITEMS = 10

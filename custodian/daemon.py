@@ -13,21 +13,23 @@ from functools import partial
 import structlog
 
 from custodian import clock
-from custodian.background import attempt
 from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.domain.receipt import Result
 from custodian.inference.models import blaming
-from custodian.intake import door, note_folders
+from custodian.intake import note_folders
+from custodian.intake.door import classifier
 from custodian.intake.extraction import mining
-from custodian.intake.pump import Pump
-from custodian.intake.watch import Watch
-from custodian.interfaces import http, sockets, web
-from custodian.interfaces.systemd import notify
+from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.watch import Watch
 from custodian.owner.purge import purge_again
-from custodian.runtime import Runtime
-from custodian.status import DaemonStatus
+from custodian.runtime.background import attempt
+from custodian.runtime.process import Runtime
+from custodian.runtime.status import DaemonStatus
+from custodian.servers import http, sockets, web
+from custodian.servers.systemd.notify import notify
 from custodian.store.lock import DAEMON
-from custodian.upkeep import scheduler, second_opinion, views
+from custodian.upkeep import second_opinion, views
+from custodian.upkeep.jobs import scheduler
 
 # How often the inbox is scanned with no event, the status is written, and use is counted.
 TICK_SECONDS = 5.0
@@ -159,7 +161,7 @@ class Daemon:
                 models.judge.compare([("It is ready.", "It is ready.")])
             if models.embedder.name == DEFAULT_EMBEDDER:
                 with blaming("door"):
-                    door.load()
+                    classifier.load()
             self._device = models.device()
 
         attempt(self._runtime, _LOADING, load)

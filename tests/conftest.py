@@ -3,11 +3,12 @@ from datetime import timedelta
 
 import pytest
 
-from custodian import clock, logs
+from custodian import clock
 from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.inference.models import Models
-from custodian.runtime import Runtime
+from custodian.runtime import logs
+from custodian.runtime.process import Runtime
 from tests.support.fakes import fake_models
 from tests.support.memory import Memory
 from tests.support.processes import Command

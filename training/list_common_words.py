@@ -8,7 +8,7 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
-TARGET = Path(__file__).parent.parent / "custodian" / "domain" / "common_words.txt"
+TARGET = Path(__file__).parent.parent / "custodian" / "text" / "names" / "common_words.txt"
 # Shorter entries are mostly fragments and foreign particles.
 MIN_LENGTH = 3
 

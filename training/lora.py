@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from custodian.domain.guards_spelling import respell_pair
-from custodian.inference.deberta import Deberta, Vocabulary
-from custodian.inference.judge import BATCH_TOKENS, batches
+from custodian.inference.judge.deberta import Deberta, Vocabulary
+from custodian.inference.judge.nli import BATCH_TOKENS, batches
+from custodian.text.numbers.spelling import respell_pair
 from training import augment
 from training.corpus import LABELS, Pair
 

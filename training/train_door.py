@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from custodian.inference.door_model import BASE
-from custodian.intake import door
+from custodian.intake.door import classifier
 from training.door_adapter import train_adapter
 
 HERE = Path(__file__).parent
@@ -53,7 +53,7 @@ def read_examples(rng: random.Random) -> list[Example]:
 
     junk = [
         example(text, label, "junk")
-        for label, sort in enumerate(door.REASONS, start=1)
+        for label, sort in enumerate(classifier.REASONS, start=1)
         for text in read_sort(f"skip_{sort}")
     ]
     keepers = [example(text, KEEP, "look-alikes") for text in read_sort("keep_lookalikes")]
@@ -78,25 +78,25 @@ def embed(texts: list[str]) -> np.ndarray:
 
 
 def word_features(examples: list[Example]) -> sparse.csr_matrix:
-    words = sparse.lil_matrix((len(examples), door.BUCKETS), dtype=np.float32)
+    words = sparse.lil_matrix((len(examples), classifier.BUCKETS), dtype=np.float32)
     for row, example in enumerate(examples):
-        buckets, weight = door.features(example.text)
+        buckets, weight = classifier.features(example.text)
         words[row, buckets] = weight
     return words.tocsr()
 
 
-def fit(examples: list[Example], vectors: np.ndarray) -> door.Door:
+def fit(examples: list[Example], vectors: np.ndarray) -> classifier.Door:
     words, labels = word_features(examples), np.array([example.label for example in examples])
-    kernel = door.nearness(vectors, vectors) + (words @ words.T).toarray()
+    kernel = classifier.nearness(vectors, vectors) + (words @ words.T).toarray()
     machine = SVC(kernel="precomputed", C=MEANING_INVERSE_PENALTY).fit(kernel, labels != KEEP)
     support, weights = machine.support_, machine.dual_coef_[0]
     regression = LogisticRegression(C=WORDS_INVERSE_PENALTY, max_iter=300).fit(words, labels)
     shares = [BORROWED_PER_EPOCH if example.source == "statements" else 1 for example in examples]
-    return door.Door(
-        door.MeaningModel(words[support].T @ weights, vectors[support], weights, machine.intercept_),
-        door.WordModel(regression.coef_.T, regression.intercept_),
+    return classifier.Door(
+        classifier.MeaningModel(words[support].T @ weights, vectors[support], weights, machine.intercept_),
+        classifier.WordModel(regression.coef_.T, regression.intercept_),
         train_adapter([example.text for example in examples], labels != KEEP, shares),
-        frozenset(word for example in examples if example.label != KEEP for word in door.words_of(example.text)),
+        frozenset(word for example in examples if example.label != KEEP for word in classifier.words_of(example.text)),
     )
 
 
@@ -116,10 +116,12 @@ def measure(examples: list[Example], vectors: np.ndarray, show_errors: bool) -> 
         print(f"{source:<26}{len(results):>6}" + "".join(f"{share:>12.1%}" for share in np.mean(results, axis=0)))
 
 
-def save(trained: door.Door) -> None:
+def save(trained: classifier.Door) -> None:
     models = {"by_meaning": vars(trained.by_meaning), "by_words": vars(trained.by_words), "adapter": trained.adapter}
     arrays = {f"{model}.{name}": array.astype(np.float16) for model in models for name, array in models[model].items()}
-    np.savez_compressed(Path(door.__file__).with_name(door.WEIGHTS), familiar=sorted(trained.familiar), **arrays)
+    np.savez_compressed(
+        Path(classifier.__file__).with_name(classifier.WEIGHTS), familiar=sorted(trained.familiar), **arrays
+    )
 
 
 def main() -> None:

@@ -11,9 +11,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from custodian.config.settings import Settings
-from custodian.domain.judging import Relation, Thresholds, relate
-from custodian.inference.deberta import Deberta, Vocabulary, model_files
-from custodian.inference.judge import CAREFUL, CAREFUL_MODEL, QUICK, NliJudge
+from custodian.domain.judging.findings import Relation, Thresholds, relate
+from custodian.inference.judge.deberta import Deberta, Vocabulary, model_files
+from custodian.inference.judge.nli import CAREFUL, CAREFUL_MODEL, QUICK, NliJudge
 from custodian.inference.loading import pick_device, pick_dtype
 from training import augment, lora
 from training.corpus import LABELS, Pair, read_pairs

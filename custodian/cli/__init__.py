@@ -25,7 +25,7 @@ def main() -> None:
     words = _take_home(sys.argv[1:])
     if words[:1] == ["hook"] and "--help" not in words:
         # Past Typer, whose start-up a hook has no time for, and whose exit code 2 would erase the user's prompt.
-        from custodian.interfaces.hooks import run_hook
+        from custodian.hosts.hooks import run_hook
 
         run_hook(words[1:])
         return

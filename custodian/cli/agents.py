@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from custodian.cli import agents_tokens
+from custodian.cli import tokens
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, warn
 from custodian.domain.record import DEFAULT_SCOPE, excerpt
 
 app = typer.Typer()
-app.add_typer(agents_tokens.app, name="token")
+app.add_typer(tokens.app, name="token")
 
 Scope = Annotated[str | None, typer.Option(help="This scope and the default one.")]
 
@@ -43,7 +43,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Ask whether an agent may do this. Exits with 0 only if so."""
-    from custodian.domain.authority import permits
+    from custodian.authority.rules import permits
 
     checked = read("authority.check", action=action, scope=scope)
     if as_json:
@@ -75,7 +75,7 @@ def connect(
     as_json: AsJson = False,
 ) -> None:
     """Show, then make, the changes that connect an agent host."""
-    from custodian.interfaces.hosts import connect as hosts
+    from custodian.hosts.connect import command as hosts
 
     if not hosts.connect(hosts.Request(host, agent, url, guard, read_only, undo, test, dry_run, yes, as_json)):
         raise typer.Exit(1)
@@ -88,9 +88,9 @@ def mcp(
     read_only: Annotated[bool, typer.Option("--read-only", help="Leave out the tools that write.")] = False,
 ) -> None:
     """Serve MCP on standard input and output. Over HTTP, the daemon serves it at /mcp."""
-    from custodian import logs
-    from custodian.interfaces.capture.transcript import scope_of
-    from custodian.interfaces.mcp.server import serve_stdio
+    from custodian.hosts.capture.transcript import scope_of
+    from custodian.runtime import logs
+    from custodian.servers.mcp.server import serve_stdio
 
     logs.configure()
     project = scope_of(str(Path.cwd()))
@@ -112,6 +112,6 @@ def hook(
 
     Options: --host HOST, --agent NAME, --scope SCOPE, --read-only (capture nothing), --plain (text, not JSON).
     """
-    from custodian.interfaces.hooks import run_hook
+    from custodian.hosts.hooks import run_hook
 
     run_hook([event])

@@ -10,7 +10,7 @@ from custodian.config.home import Home
 from custodian.domain.errors import RefusedError
 
 if TYPE_CHECKING:
-    from custodian.runtime import Runtime
+    from custodian.runtime.process import Runtime
 
 
 def read(name: str, /, **arguments: Any) -> Any:
@@ -31,8 +31,8 @@ def owner() -> Local:
 
 def runtime() -> "Runtime":
     """For a command that works in its own process."""
-    from custodian import logs
-    from custodian.runtime import Runtime
+    from custodian.runtime import logs
+    from custodian.runtime.process import Runtime
 
     logs.configure()
     return Runtime(Home())

@@ -11,8 +11,8 @@ from custodian.cli.output import AsJson, print_json, progress, say, table
 from custodian.domain.errors import RefusedError
 
 if TYPE_CHECKING:
-    from custodian.intake.exam import DoorGrades, Grades
-    from custodian.runtime import Runtime
+    from custodian.intake.exam.grading import DoorGrades, Grades
+    from custodian.runtime.process import Runtime
 
 app = typer.Typer()
 
@@ -43,40 +43,40 @@ def exam(
 
 
 def _examine_judge(runtime: "Runtime") -> tuple[str, "Grades", "DoorGrades"]:
-    from custodian.intake import exam
-    from custodian.upkeep.review import learning
+    from custodian.intake.exam import grading
+    from custodian.review.learning import refitting
 
-    judge, tuning = runtime.models.judge, learning.in_force(runtime)
-    with progress("Judging", len(exam.pairs())) as advance:
-        scores = exam.sit(judge, advance=advance)
-    return tuning.method(judge.version), learning.graded(tuning, scores), exam.grade_door(runtime.models.embedder)
+    judge, tuning = runtime.models.judge, refitting.in_force(runtime)
+    with progress("Judging", len(grading.pairs())) as advance:
+        scores = grading.sit(judge, advance=advance)
+    return tuning.method(judge.version), refitting.graded(tuning, scores), grading.grade_door(runtime.models.embedder)
 
 
 def _examine_llm(runtime: "Runtime") -> tuple[str, "Grades", None]:
-    from custodian.domain.judging import Thresholds
-    from custodian.inference.llm import open_llm
-    from custodian.inference.llm_judge import LlmJudge, record_exam
-    from custodian.intake import exam
+    from custodian.domain.judging.findings import Thresholds
+    from custodian.inference.llm.base import open_llm
+    from custodian.inference.llm.judge import LlmJudge, record_exam
+    from custodian.intake.exam import grading
 
     if (llm := open_llm(runtime.settings)) is None:
         raise RefusedError("No LLM is set up. Set llm_model in config.toml, or leave out --llm to examine the judge.")
-    with closing(llm), progress("Asking the LLM", len(exam.pairs())) as advance:
+    with closing(llm), progress("Asking the LLM", len(grading.pairs())) as advance:
         examinee = LlmJudge(llm)
-        grades = exam.grade(exam.sit(examinee, step=1, advance=advance), Thresholds())
+        grades = grading.grade(grading.sit(examinee, step=1, advance=advance), Thresholds())
     record_exam(runtime.home, examinee.version, grades.passed)
     return examinee.version, grades, None
 
 
 def _print_rates(grades: "Grades", door: "DoorGrades | None") -> None:
-    from custodian.intake import exam
+    from custodian.intake.exam import grading
 
     rows = [
-        ("a true statement hidden", f"{grades.lost:.1%}", f"at most {exam.MOST_LOST:.0%}"),
-        ("corrections caught", f"{grades.updates:.1%}", f"at least {exam.LEAST_UPDATES:.0%}"),
-        ("duplicates caught", f"{grades.duplicates:.1%}", f"at least {exam.LEAST_DUPLICATES:.0%}"),
-        ("needless conflicts", f"{grades.needless_conflicts:.1%}", f"at most {exam.MOST_NEEDLESS:.0%}"),
+        ("a true statement hidden", f"{grades.lost:.1%}", f"at most {grading.MOST_LOST:.0%}"),
+        ("corrections caught", f"{grades.updates:.1%}", f"at least {grading.LEAST_UPDATES:.0%}"),
+        ("duplicates caught", f"{grades.duplicates:.1%}", f"at least {grading.LEAST_DUPLICATES:.0%}"),
+        ("needless conflicts", f"{grades.needless_conflicts:.1%}", f"at most {grading.MOST_NEEDLESS:.0%}"),
     ]
     if door:
-        rows.append(("junk skipped", f"{door.junk_skipped:.1%}", f"at least {exam.LEAST_JUNK:.0%}"))
-        rows.append(("keepers skipped", str(door.keepers_skipped), f"at most {exam.MOST_KEEPERS}"))
+        rows.append(("junk skipped", f"{door.junk_skipped:.1%}", f"at least {grading.LEAST_JUNK:.0%}"))
+        rows.append(("keepers skipped", str(door.keepers_skipped), f"at most {grading.MOST_KEEPERS}"))
     table([f"{grades.cases + (door.cases if door else 0)} model-labelled cases", "measured", "bar"], rows)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from custodian.domain.printable import printable
+from custodian.text.printable import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 

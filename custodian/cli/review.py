@@ -38,7 +38,7 @@ def review(
     elif as_json:
         print_json(calls.act("review.queue", more=more)["items"])
     else:
-        from custodian.cli.review_terminal import Sitting
+        from custodian.cli.terminal import Sitting
 
         sitting = Sitting(calls.owner().act, more)
         sitting.print_all() if listed else sitting.run()
@@ -51,8 +51,8 @@ def ui(
     as_json: AsJson = False,
 ) -> None:
     """Print the link that logs you in to the web pages, and serve them unless the daemon does."""
-    from custodian.interfaces.web import address_file
-    from custodian.interfaces.web.login import Login
+    from custodian.servers.web import address_file
+    from custodian.servers.web.login import Login
 
     owner = calls.owner()
     owner.home.require()
@@ -69,8 +69,8 @@ def ui(
         announce(served.read_text())
         return
 
-    from custodian.interfaces.web.server import serve
-    from custodian.interfaces.web.visit import Site
+    from custodian.servers.web.server import serve
+    from custodian.servers.web.visit import Site
 
     turn = threading.Lock()
 

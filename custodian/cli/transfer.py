@@ -20,8 +20,8 @@ from custodian.domain.errors import CustodianError
 from custodian.domain.record import excerpt
 
 if TYPE_CHECKING:
-    from custodian.interfaces.importers.carry_out import Advance
-    from custodian.interfaces.importers.plan import Plan, Planned
+    from custodian.importing.plan import Plan, Planned
+    from custodian.importing.run import Advance
 
 app = typer.Typer()
 
@@ -56,8 +56,9 @@ def import_(
 ) -> None:
     """Bring in what you already have. Repeating it adds no doubles."""
     from custodian.config.settings import load_settings
-    from custodian.interfaces.importers import formats, plan
-    from custodian.interfaces.importers.source import Options
+    from custodian.importing import plan
+    from custodian.importing.formats import detect
+    from custodian.importing.source import Options
     from custodian.owner.transfer import is_export
 
     home, path = calls.owner().home, path.expanduser()
@@ -78,7 +79,7 @@ def import_(
     order: Any = dates and dates.value
     zone = load_settings(home).zone
     options = Options(zone, socket.gethostname(), scope, agent, _mapping(columns), sql_table, order, encoding)
-    planned = plan.plan(formats.read(path, options), zone)
+    planned = plan.plan(detect.read(path, options), zone)
     report = _report(planned, _carry_out(planned, dry_run), dry_run)
     if as_json:
         print_json(report)
@@ -138,7 +139,7 @@ def _write(lines: Iterable[dict[str, Any]], file: TextIO, as_list: bool) -> None
 
 
 def _mapping(pairs: list[str] | None) -> dict[str, str]:
-    from custodian.interfaces.importers.rows import FIELDS
+    from custodian.importing.formats.rows import FIELDS
 
     mapping = {}
     for pair in (pair for given in pairs or () for pair in given.split(",")):
@@ -151,7 +152,7 @@ def _mapping(pairs: list[str] | None) -> dict[str, str]:
 
 def _carry_out(planned: "Plan", dry_run: bool) -> str | None:
     """Returns the batch's name, if anything was changed."""
-    from custodian.interfaces.importers import carry_out
+    from custodian.importing import run as carry_out
 
     def drain(advance: "Advance") -> None:
         from custodian.daemon import run_once
@@ -174,7 +175,7 @@ def _carry_out(planned: "Plan", dry_run: bool) -> str | None:
 
 
 def _report(planned: "Plan", batch: str | None, dry_run: bool) -> dict[str, Any]:
-    from custodian.domain.secrets import mask
+    from custodian.text.secrets.masking import mask
 
     def shown(entry: "Planned") -> dict[str, Any]:
         fields = entry.fields

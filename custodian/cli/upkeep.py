@@ -108,7 +108,7 @@ def install(
     as_json: AsJson = False,
 ) -> None:
     """Write the systemd units, and print the commands that start them."""
-    from custodian.interfaces import units
+    from custodian.servers.systemd import units
 
     installed = units.install_for_system(user, to) if system else units.install_for_user(to)
     if as_json:
@@ -127,7 +127,7 @@ def _refuse_other_users() -> None:
 
 
 def _health(as_json: bool, *, send: bool, once_a_day: bool = False) -> None:
-    from custodian import logs
+    from custodian.runtime import logs
     from custodian.upkeep.health.morning import from_outside
 
     logs.configure()

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from custodian import wire
 from custodian.config.home import Home
 from custodian.domain.errors import UnreachableError
-from custodian.drop import await_receipt, drop
 from custodian.store.lock import DAEMON, holder
+from custodian.transport import local_socket
+from custodian.transport.drop import await_receipt, drop
 
 if TYPE_CHECKING:
     from custodian.domain.receipt import Receipt
-    from custodian.runtime import Runtime
+    from custodian.runtime.process import Runtime
 
 # From the start of its process, a daemon needs about this long to take the lock and open its sockets.
 _STARTING_SECONDS = 5.0
@@ -26,18 +26,18 @@ class Local:
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
         try:
-            return wire.call(self.home.read_socket, name, arguments, agent=self._agent, machine=self._machine)
-        except (UnreachableError, wire.LostReplyError):
-            from custodian import service
+            return local_socket.call(self.home.read_socket, name, arguments, agent=self._agent, machine=self._machine)
+        except (UnreachableError, local_socket.LostReplyError):
+            from custodian.operations import dispatch
 
-            return service.read(self._runtime, name, arguments)
+            return dispatch.read(self._runtime, name, arguments)
 
     def act(self, name: str, arguments: Mapping[str, Any]) -> Any:
         """One of the owner's operations: over the owner's socket, or with no daemon by taking the lock."""
         deadline = time.monotonic() + _STARTING_SECONDS
         while True:
             try:
-                return wire.call(self.home.owner_socket, name, arguments, timeout=None)
+                return local_socket.call(self.home.owner_socket, name, arguments, timeout=None)
             except UnreachableError as error:
                 if not self.daemon_runs():
                     break
@@ -47,9 +47,9 @@ class Local:
                         "The owner's commands work only as the daemon's Unix user."
                     ) from error
                 time.sleep(0.1)
-        from custodian import service
+        from custodian.operations import dispatch
 
-        return service.act(self._runtime, name, arguments)
+        return dispatch.act(self._runtime, name, arguments)
 
     @contextmanager
     def acting(self, role: str) -> Iterator[None]:
@@ -80,8 +80,8 @@ class Local:
     def _runtime(self) -> "Runtime":
         import structlog
 
-        from custodian import logs
-        from custodian.runtime import Runtime
+        from custodian.runtime import logs
+        from custodian.runtime.process import Runtime
 
         # Left to itself structlog writes to stdout, which belongs to the calling program.
         if not structlog.is_configured():

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from custodian.domain.receipt import Receipt
-from custodian.outbox import Outbox
-from custodian.wire_http import Server
+from custodian.transport.http import Server
+from custodian.transport.outbox import Outbox
 
 
 class Remote:

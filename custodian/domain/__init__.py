@@ -1,1 +1,1 @@
-"""Submissions, records, decisions and the rules about them. Pure: no I/O."""
+"""Submissions, records, decisions and the rules about them. Nothing here reads or writes a file."""

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from custodian.domain.judging import Relation
+from custodian.domain.judging.findings import Relation
 from custodian.domain.record import Provenance, Record, Status, Value
-from custodian.domain.times import utc_text
+from custodian.text.dates.times import utc_text
 
 # What a `Set` may change. `verify` replays the first group from the chained log. The second is free text, so its
 # changes are kept in the decision's erasable note.

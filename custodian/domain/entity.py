@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from custodian.domain import lexicon
-from custodian.domain.mentions import TYPES
-from custodian.domain.names import UNSURE
 from custodian.domain.record import Value
+from custodian.text.names import lexicon
+from custodian.text.names.finding import UNSURE
+from custodian.text.names.mentions import TYPES
 
 _VAGUE = ("other", UNSURE)
 _LATIN_ACCENTS = dict.fromkeys(range(0x300, 0x370))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime, time, timedelta
 from typing import Literal
 
-from custodian.domain.judging import Relation
-from custodian.domain.mentions import concerns_a_person, names_another
+from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CURATED, Basis, Kind, Record
+from custodian.text.names.mentions import concerns_a_person, names_another
 
 Approval = Literal["sensitive", "all", "none"]
 

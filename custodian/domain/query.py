@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from custodian.domain.record import Kind, Record, Value
-from custodian.domain.times import parse_time
+from custodian.text.dates.times import parse_time
 
 
 class Query(Value):

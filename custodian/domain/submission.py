@@ -32,7 +32,7 @@ from custodian.domain.record import (
     Record,
     Value,
 )
-from custodian.domain.times import parse_time
+from custodian.text.dates.times import parse_time
 
 MAX_TEXT_BYTES = 1 << 20
 MAX_NAME_LENGTH = 500

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from custodian.domain.errors import ModelError
+from custodian.inference.backends import readable
 from custodian.inference.protocols import Vectors
-from custodian.inference.runtime import readable
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 96

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from custodian.inference.backends import LazyModel, readable
 from custodian.inference.compact import Original
 from custodian.inference.protocols import Vectors
-from custodian.inference.runtime import LazyModel, readable
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 256  # One vector blurs a longer passage, whatever the model could take.

@@ -21,8 +21,8 @@ class Models:
     def configured(cls, settings: Settings) -> "Models":
         """The owner's models. None is loaded before it is used."""
         from custodian.inference.embedder import SentenceEmbedder
-        from custodian.inference.judge import NliJudge
-        from custodian.inference.llm import open_llm
+        from custodian.inference.judge.nli import NliJudge
+        from custodian.inference.llm.base import open_llm
         from custodian.inference.loading import pick_device
         from custodian.inference.reranker import CrossReranker
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from custodian.domain.judging import PairScores
+from custodian.domain.judging.findings import PairScores
 
 Vectors = NDArray[np.float32]
 

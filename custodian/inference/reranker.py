@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from custodian.inference.backends import LazyModel, readable
 from custodian.inference.compact import Original
-from custodian.inference.runtime import LazyModel, readable
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MOST_TOKENS = 384  # A whole passage and a long question; the cost grows faster than the length.

@@ -6,9 +6,9 @@ from datetime import tzinfo
 from typing import Any
 
 from custodian.domain.decision import Seen
-from custodian.domain.secrets import mask
 from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError, Submission, read_submission
-from custodian.intake.parse import Item
+from custodian.intake.inbox.parse import Item
+from custodian.text.secrets.masking import mask
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,21 @@ from custodian import clock
 from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.domain.changes import Create, Link, LinkType
 from custodian.domain.decision import OWNER, Decision, Logged
-from custodian.domain.echo import strip_recalled
-from custodian.domain.judging import Relation
+from custodian.domain.judging.findings import Relation
 from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE, CURATED, DEFAULT_SCOPE, VERBATIM, Kind, Record
 from custodian.domain.submission import MalformedError, Op, Submission
 from custodian.inference.models import blaming
-from custodian.intake import door, instructions, outcomes
+from custodian.intake import instructions, outcomes
 from custodian.intake.admit import Entry
 from custodian.intake.decide import Authority, by_judgement, by_same_text
+from custodian.intake.door import classifier
 from custodian.intake.reconcile import Reconciler
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.store import log
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
+from custodian.text.echo import strip_recalled
 
 
 @dataclass
@@ -131,8 +132,8 @@ class _Batch:
         trained_for = self._runtime.models.embedder.name == DEFAULT_EMBEDDER
         vector = self._passages[record.text][0].vector if trained_for else None
         with blaming("door"):
-            why = door.reason_to_skip(record.text, vector, automated=record.provenance.automated)
-        return outcomes.skipped(why, door.VERSION) if why else None
+            why = classifier.reason_to_skip(record.text, vector, automated=record.provenance.automated)
+        return outcomes.skipped(why, classifier.VERSION) if why else None
 
 
 def _draft(entry: Entry, reader: Reader) -> _Draft | None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from custodian.domain import policy
 from custodian.domain.decision import Decision
-from custodian.domain.judging import Relation
+from custodian.domain.judging.findings import Relation
 from custodian.domain.policy import Approval
 from custodian.domain.record import CANARY_SCOPE, Basis, Record, Status
 from custodian.intake import outcomes
 from custodian.intake.reconcile import Comparison
-from custodian.store import entities
+from custodian.store.entities import entity_index
 from custodian.store.reader import Reader
 
 
@@ -25,7 +25,7 @@ class Authority:
         """Why `new` may not retire `old` unasked. What the owner wrote is approved already."""
         if new.approved or old.scope == CANARY_SCOPE:
             return None
-        return policy.why_owner_decides(old, new.basis, self.approval, entities.known_types(self.memory.db, old))
+        return policy.why_owner_decides(old, new.basis, self.approval, entity_index.known_types(self.memory.db, old))
 
 
 def by_same_text(new: Record, memory: Reader, authority: Authority) -> Decision | None:

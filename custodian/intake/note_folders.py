@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Any
 
 from custodian import clock
-from custodian.background import repeating
 from custodian.config.capture import Mark
 from custodian.domain.decision import OWNER, Seen
 from custodian.domain.errors import CustodianError
-from custodian.domain.markdown import passages
 from custodian.domain.record import Basis, Kind, Record, Status, same_text_key
-from custodian.domain.secrets import mask
 from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
-from custodian.intake.parse import MAX_FILE_BYTES, Item, decode
-from custodian.intake.pump import BATCH_ITEMS
-from custodian.runtime import Runtime
+from custodian.intake.inbox.parse import MAX_FILE_BYTES, Item, decode
+from custodian.intake.inbox.pump import BATCH_ITEMS
+from custodian.runtime.background import repeating
+from custodian.runtime.process import Runtime
 from custodian.store import capture
 from custodian.store.reader import Reader
+from custodian.text.markdown import passages
+from custodian.text.secrets.masking import mask
 
 AGENT = "note-folders"
 # A look lists the folders and reads only what has changed.

@@ -4,17 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from custodian.domain.changes import (
-    Change,
-    Create,
-    Link,
-    LinkType,
-    Mention,
-    Propose,
-    edit,
-    next_version,
-    supersede,
-)
+from custodian.domain.changes import Change, Create, Link, LinkType, Mention, Propose, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
 from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record, Status
 

@@ -8,14 +8,14 @@ import numpy as np
 from custodian.domain import policy
 from custodian.domain.decision import Candidate
 from custodian.domain.errors import ModelError
-from custodian.domain.judging import Finding, PairScores, Relation, weigh_distance, weigh_together
+from custodian.domain.judging.findings import Finding, PairScores, Relation, weigh_distance, weigh_together
+from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status
-from custodian.domain.tuning import origin_of
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Vectors
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.store import tuning
-from custodian.store.neighbours import nearest
+from custodian.store.index.neighbours import nearest
 from custodian.store.reader import Reader
 
 # Each record put before the judge costs time, and is a chance to err.

@@ -7,9 +7,9 @@ from custodian.domain.decision import Decision, Logged, Outcome, quote
 from custodian.domain.errors import RefusedError
 from custodian.domain.record import Kind, Proposal, Record, Status
 from custodian.intake.reconcile import arrived_late
-from custodian.operations import owner_operation
-from custodian.owner.word import by_owner, enact
-from custodian.runtime import Runtime
+from custodian.owner.decisions import by_owner, enact
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
 

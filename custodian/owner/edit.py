@@ -13,10 +13,10 @@ from custodian.domain.receipt import Result
 from custodian.domain.record import Basis, Record, Status
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
-from custodian.intake.parse import Item
-from custodian.operations import owner_operation
-from custodian.owner.word import by_owner, enact
-from custodian.runtime import Runtime
+from custodian.intake.inbox.parse import Item
+from custodian.owner.decisions import by_owner, enact
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
 

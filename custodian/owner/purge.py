@@ -13,10 +13,10 @@ from custodian.domain.decision import OWNER, Decision, Logged, Outcome
 from custodian.domain.errors import RefusedError, StoreError
 from custodian.domain.record import Record, Value, excerpt
 from custodian.files import write_atomically
-from custodian.operations import owner_operation
+from custodian.owner.decisions import enact
 from custodian.owner.edit import archive
-from custodian.owner.word import enact
-from custodian.runtime import Runtime
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store import erasure
 from custodian.store.database import DatabaseError
 from custodian.store.log import PURGED

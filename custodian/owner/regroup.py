@@ -8,17 +8,17 @@ from custodian.domain.decision import OWNER, Decision, Logged
 from custodian.domain.entity import Entity, name_key
 from custodian.domain.errors import NotFoundError, RefusedError
 from custodian.domain.record import new_id
-from custodian.operations import owner_operation
-from custodian.owner.word import enact
-from custodian.runtime import Runtime
-from custodian.store import entities, entity_reader
+from custodian.owner.decisions import enact
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
+from custodian.store.entities import entity_index, lookup
 
 
 @owner_operation
 def merge(runtime: Runtime, name: str, into: str, scope: str | None = None) -> Logged:
     """Make one entity part of another. Its names become aliases, and its relations keep their direction."""
     with runtime.writing() as writer:
-        part, whole = (entity_reader.find(writer, given, scope, every_status=True) for given in (name, into))
+        part, whole = (lookup.find(writer, given, scope, every_status=True) for given in (name, into))
         if part.id == whole.id:
             raise RefusedError(f"{name!r} and {into!r} are one entity already.")
         if part.scope != whole.scope:
@@ -36,9 +36,9 @@ def split(
 ) -> Logged:
     """Make a new entity of one alias, of the mentions in some records, or of that alias in those records."""
     with runtime.writing() as writer:
-        whole = entity_reader.find(writer, name, scope, every_status=True)
-        chosen = _choose(whole, entity_reader.mentions_of(writer, whole), alias, records or [])
-        mentions = [[record_id, entities.name_digest(writer.db, key)] for record_id, key in chosen]
+        whole = lookup.find(writer, name, scope, every_status=True)
+        chosen = _choose(whole, lookup.mentions_of(writer, whole), alias, records or [])
+        mentions = [[record_id, entity_index.name_digest(writer.db, key)] for record_id, key in chosen]
         part = new_id("e")
         do = {"entity": part, "into": None, "scope": whole.scope, "type": whole.type, "mentions": mentions}
         reason = f"The owner split {len(chosen)} mention(s) off the entity {whole.id}, as {part}."

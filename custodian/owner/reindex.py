@@ -2,10 +2,10 @@
 
 from custodian.domain.errors import RefusedError
 from custodian.inference.models import blaming
-from custodian.operations import owner_operation
-from custodian.runtime import Runtime
-from custodian.store import index
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store.database import get_meta, set_meta
+from custodian.store.index import search_index
 
 
 @owner_operation
@@ -18,10 +18,10 @@ def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int
         wanted = {"embedder": model.name, "embedder_size": str(model.size)}
     with runtime.writing() as writer:
         if everything or any(get_meta(writer.db, key) != value for key, value in wanted.items()):
-            index.clear(writer.db)
+            search_index.clear(writer.db)
             for key, value in {**wanted, "reindexing": "1"}.items():
                 set_meta(writer.db, key, value)
-        return index.unindexed(writer.db, -1)
+        return search_index.unindexed(writer.db, -1)
 
 
 @owner_operation
@@ -31,12 +31,12 @@ def step(runtime: Runtime, numbers: list[int]) -> None:
     with runtime.writing() as writer:
         for record in writer.by_numbers(numbers).values():
             if not record.purged:
-                index.add(writer.db, record.n, record.text, passages[record.text])
+                search_index.add(writer.db, record.n, record.text, passages[record.text])
 
 
 @owner_operation
 def finish(runtime: Runtime) -> None:
     with runtime.writing() as writer:
-        if index.unindexed(writer.db, 1):
+        if search_index.unindexed(writer.db, 1):
             raise RefusedError("Some records are still not indexed. Run `custodian reindex` again.")
         set_meta(writer.db, "reindexing", None)

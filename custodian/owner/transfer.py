@@ -18,15 +18,15 @@ from custodian.domain.receipt import Result
 from custodian.domain.record import Record, Status, Value
 from custodian.domain.submission import Submission
 from custodian.intake.admit import admit
+from custodian.intake.inbox.parse import Item
 from custodian.intake.note_folders import Follower
-from custodian.intake.parse import Item
-from custodian.operations import owner_operation
+from custodian.owner.decisions import by_owner
 from custodian.owner.edit import archive
-from custodian.owner.word import by_owner
-from custodian.runtime import Runtime
-from custodian.store import transfer
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store.migrations import FORMAT
 from custodian.store.reader import Reader
+from custodian.store.transfer import tables
 from custodian.store.verify import verify
 from custodian.store.writer import Passages, Writer
 
@@ -51,9 +51,9 @@ class Past(Value):
 
 def export(reader: Reader) -> Iterator[dict[str, Any]]:
     """The whole memory, an object a line. The last line shows that none is missing."""
-    yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": transfer.last_hash(reader.db)}
+    yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader.db)}
     written = 0
-    for line in transfer.dump(reader.db):
+    for line in tables.dump(reader.db):
         written += 1
         yield line
     yield {"type": _ENDS, "lines": written}
@@ -100,7 +100,7 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
     texts = [line.get("text", "") for line in lines if line["type"] == "records"]
     with runtime.reading() as reader:
         if reader.last_decision():
-            return _THERE if transfer.has_hash(reader.db, heading["hash"]) else _NOT_EMPTY, len(texts)
+            return _THERE if tables.has_hash(reader.db, heading["hash"]) else _NOT_EMPTY, len(texts)
     if dry_run:
         return _RESTORED, len(texts)
     passages = runtime.passages(filter(None, texts))
@@ -110,7 +110,7 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
         if passages:
             writer.adopt_embedder(runtime.models.embedder.name, runtime.models.embedder.size)
         try:
-            transfer.load(writer, lines, passages)
+            tables.load(writer, lines, passages)
         except (KeyError, TypeError, AttributeError) as error:
             raise CustodianError(f"{path} was altered: a line lacks {error}. Nothing was imported.") from error
         if problems := verify(writer.db):

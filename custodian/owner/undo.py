@@ -25,12 +25,12 @@ from custodian.domain.changes import (
 )
 from custodian.domain.decision import INTAKE, OWNER, Decision, Logged, Outcome
 from custodian.domain.errors import NotFoundError, RefusedError
-from custodian.domain.judging import Relation
+from custodian.domain.judging.findings import Relation
 from custodian.domain.record import Record, Status
 from custodian.domain.submission import Submission
 from custodian.intake.outcomes import AS_INSTRUCTED
-from custodian.operations import owner_operation
-from custodian.runtime import Runtime
+from custodian.runtime.access import owner_operation
+from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
 _LINEAGE = ("status", "superseded_by", "parent")

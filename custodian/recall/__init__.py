@@ -1,1 +1,1 @@
-"""Search, context for prompts, and the authority check."""
+"""Reading memory: search, pages, and context for prompts."""

@@ -9,15 +9,15 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt
 
 from custodian import clock
-from custodian.domain.echo import strip_recalled, wrap
 from custodian.domain.errors import NotFoundError
 from custodian.domain.query import Hit, Query
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, Status, Value
-from custodian.operations import Call, read_operation
-from custodian.recall import pages
-from custodian.recall.pages_text import MORE, entry
-from custodian.recall.question import read_question
-from custodian.recall.searching import search
+from custodian.recall.pages import catalog
+from custodian.recall.pages.text import MORE, entry
+from custodian.recall.search.question import read_question
+from custodian.recall.search.searching import search
+from custodian.runtime.access import Call, read_operation
+from custodian.text.echo import strip_recalled, wrap
 
 MOST_NOTES = 5
 DUE_WITHIN = timedelta(days=7)
@@ -80,7 +80,7 @@ def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] =
     holds in its own words; and which of those words are no longer current."""
     known = {text: call.reader.same_text(text, DEFAULT_SCOPE) for text in held}
     twins = {record.id for records in known.values() for record in records}
-    ranked = pages.ranked(call.reader, call.runtime.settings, page, DEFAULT_SCOPE)
+    ranked = catalog.ranked(call.reader, call.runtime.settings, page, DEFAULT_SCOPE)
     return Entries(
         entries=[f"{entry(r, call.runtime.settings.zone)} [{r.id}]" for r in ranked if r.id not in twins],
         outdated=[text for text, records in known.items() if _are_outdated(call, records)],
@@ -124,7 +124,7 @@ def _briefing(call: Call, scope: str | None, budget: int) -> Context:
 
 def _parts(call: Call, scope: str | None) -> list[tuple[str, float, list[Record]]]:
     def page(name: str) -> list[Record]:
-        return pages.ranked(call.reader, call.runtime.settings, name, scope)
+        return catalog.ranked(call.reader, call.runtime.settings, name, scope)
 
     now = clock.now()
     today = now.astimezone(call.runtime.settings.zone).date()

@@ -4,8 +4,8 @@ from typing import Literal
 
 from custodian.domain.entity import Entity, Stated
 from custodian.domain.record import Record
-from custodian.operations import Call, read_operation
-from custodian.store import entity_reader
+from custodian.runtime.access import Call, read_operation
+from custodian.store.entities import lookup
 
 
 class Shown(Entity):
@@ -21,16 +21,16 @@ def listing(
     all: bool = False,
 ) -> list[Entity]:
     """The entities that active records name, the most often named first. `all` counts records of every status."""
-    found = entity_reader.listing(call.reader, scope, every_status=all)
+    found = lookup.listing(call.reader, scope, every_status=all)
     return [entity for entity in found if type in (None, entity.type)]
 
 
 @read_operation
 def show(call: Call, name: str, scope: str | None = None, all: bool = False) -> Shown:
     """One entity, by id or by any of its names, with its relations and records."""
-    entity = entity_reader.find(call.reader, name, scope, every_status=all)
+    entity = lookup.find(call.reader, name, scope, every_status=all)
     return Shown(
         **dict(entity),
-        relations=entity_reader.relations_of(call.reader, entity),
-        stated_in=entity_reader.records_of(call.reader, entity, every_status=all),
+        relations=lookup.relations_of(call.reader, entity),
+        stated_in=lookup.records_of(call.reader, entity, every_status=all),
     )

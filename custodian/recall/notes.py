@@ -3,8 +3,8 @@
 import re
 from datetime import datetime, tzinfo
 
-from custodian.domain.mentions import unspoken
 from custodian.domain.record import Kind, Record, Status, excerpt
+from custodian.text.names.mentions import unspoken
 
 QUOTED_LENGTH = 160
 # Control characters, and the marks that reorder text on a screen.

@@ -8,7 +8,7 @@ from custodian import clock
 from custodian.domain.decision import Logged
 from custodian.domain.errors import NotFoundError, RefusedError
 from custodian.domain.record import Kind, Proposal, Record, Status
-from custodian.operations import Call, read_operation
+from custodian.runtime.access import Call, read_operation
 from custodian.store import verify as checks
 
 

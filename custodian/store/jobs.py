@@ -6,8 +6,8 @@ from enum import StrEnum
 from sqlite_utils import Database
 
 from custodian.domain.record import Value
-from custodian.domain.times import utc_text
 from custodian.store.database import insert, rows
+from custodian.text.dates.times import utc_text
 
 # Over a year of a daily job.
 _RUNS_KEPT = 400

@@ -12,9 +12,9 @@ from sqlite_utils import Database
 from custodian.domain.changes import Change, holds_free_text, records_touched
 from custodian.domain.decision import QUOTED, Decision, Logged
 from custodian.domain.record import excerpt
-from custodian.domain.times import utc_text
 from custodian.store import digests
 from custodian.store.database import insert, rows, scalar
+from custodian.text.dates.times import utc_text
 
 PURGED = "[purged]"
 _OPENING = 1000

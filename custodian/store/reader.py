@@ -10,12 +10,12 @@ from sqlite_utils import Database
 
 from custodian.domain.decision import Logged
 from custodian.domain.errors import NotFoundError, StoreError
-from custodian.domain.judging import Relation
+from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CANARY_SCOPE, DEFAULT_SCOPE, Kind, Proposal, Record, Status, same_text_key
-from custodian.domain.times import utc_text
 from custodian.store import digests, log
 from custodian.store.database import get_meta, rows, scalar
 from custodian.store.rows import OPEN_PROPOSALS, to_records
+from custodian.text.dates.times import utc_text
 
 _NO_LIMIT = -1
 # The same words may have been stored and retired many times; only the latest few bear on a new submission.

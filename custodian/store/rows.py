@@ -9,8 +9,8 @@ from sqlite_utils import Database
 
 from custodian.domain.changes import FILING_FIELDS, STATE_FIELDS, LinkType, plain
 from custodian.domain.record import Record
-from custodian.domain.times import utc_text
 from custodian.store.database import rows
+from custodian.text.dates.times import utc_text
 
 _LISTS = ("about", "tags", "governs", "requires")
 _AMONG = "IN (SELECT value FROM json_each(:ids))"

@@ -6,9 +6,9 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from custodian.domain.record import Record
-from custodian.domain.times import utc_text
 from custodian.store.database import insert
 from custodian.store.reader import Reader
+from custodian.text.dates.times import utc_text
 
 
 def add(db: Database, at: datetime, answers: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sqlite_utils import Database
 
 from custodian import clock
-from custodian.domain.times import utc_text
+from custodian.text.dates.times import utc_text
 
 
 class Tally:

@@ -7,11 +7,11 @@ from datetime import datetime
 from sqlite_utils import Database
 
 from custodian import clock
-from custodian.domain.judging import Thresholds
+from custodian.domain.judging.findings import Thresholds
+from custodian.domain.judging.tuning import Tuning
 from custodian.domain.record import Value
-from custodian.domain.times import utc_text
-from custodian.domain.tuning import Tuning
 from custodian.store.database import insert, rows, scalar
+from custodian.text.dates.times import utc_text
 
 
 class Adoption(Value):

@@ -9,8 +9,9 @@ from typing import Any
 from sqlite_utils import Database
 
 from custodian.domain.changes import STATE_FIELDS
-from custodian.store import digests, index
+from custodian.store import digests
 from custodian.store.database import rows
+from custodian.store.index import search_index
 
 # One fault often shows in thousands of rows.
 _MOST_PROBLEMS = 50
@@ -135,4 +136,4 @@ def _lineage(db: Database) -> Iterator[str]:
 
 
 def _index(db: Database) -> Iterator[str]:
-    yield from index.problems(db)
+    yield from search_index.problems(db)

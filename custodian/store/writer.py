@@ -24,12 +24,14 @@ from custodian.domain.changes import (
 from custodian.domain.decision import Decision
 from custodian.domain.errors import RefusedError
 from custodian.domain.record import Record
-from custodian.domain.times import utc_text
-from custodian.store import digests, entities, index, log
+from custodian.store import digests, log
 from custodian.store.database import get_meta, insert, scalar, set_meta
-from custodian.store.index import Passage
+from custodian.store.entities import entity_index
+from custodian.store.index import search_index
+from custodian.store.index.search_index import Passage
 from custodian.store.reader import Reader
 from custodian.store.rows import to_column, to_row
+from custodian.text.dates.times import utc_text
 
 Passages = Mapping[str, Sequence[Passage]]
 
@@ -93,7 +95,7 @@ class Writer(Reader):
             case Ruling():
                 self._rule(change, decision.id)
             case Regroup():
-                entities.regroup(self.db, change.do)
+                entity_index.regroup(self.db, change.do)
             case Erase():
                 self._erase(change)
             case Created():
@@ -107,8 +109,8 @@ class Writer(Reader):
         n = insert(self.db, "records", row)
         insert(self.db, "record_states", {"record_n": n, "status": row["status"], "at": utc_text(now)})
         if not record.purged:
-            index.add(self.db, n, record.text, passages[record.text])
-            entities.add(self.db, n, record)
+            search_index.add(self.db, n, record.text, passages[record.text])
+            entity_index.add(self.db, n, record)
         state = {name: row[name] for name in STATE_FIELDS if row[name] is not None}
         return Created(record_id=record.id, digest="" if record.purged else digests.of_record(row), state=state)
 
@@ -124,8 +126,8 @@ class Writer(Reader):
             insert(self.db, "record_states", {"record_n": n, "status": change.after, "at": utc_text(now)})
         elif change.field == "about":
             record = self.get(change.record_id)
-            entities.add(self.db, n, record)
-            index.write_words(self.db, n, record.text)
+            entity_index.add(self.db, n, record)
+            search_index.write_words(self.db, n, record.text)
 
     def _mention(self, change: Mention, decision_id: str) -> None:
         self.db.conn.execute(
@@ -153,8 +155,8 @@ class Writer(Reader):
     def _erase(self, change: Erase) -> None:
         for record_id in change.record_ids:
             n = scalar(self.db, "SELECT n FROM records WHERE id = ?", [record_id])
-            index.remove(self.db, n)
-            entities.remove(self.db, n)
+            search_index.remove(self.db, n)
+            entity_index.remove(self.db, n)
             self.db.conn.execute(
                 "UPDATE records SET purged = 1, text = '', salt = NULL, text_key = NULL, folder = NULL, "
                 "about = '[]', tags = '[]', governs = '[]', requires = '[]' WHERE n = ?",

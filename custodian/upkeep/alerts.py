@@ -13,11 +13,11 @@ from pydantic import ValidationError
 
 from custodian.config.home import Home
 from custodian.config.settings import Settings
-from custodian.domain.printable import printable
 from custodian.domain.record import Value
-from custodian.domain.secrets import mask
 from custodian.files import write_atomically
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
+from custodian.text.printable import printable
+from custodian.text.secrets.masking import mask
 
 _COMMAND_SECONDS = 60
 _HEARTBEAT_SECONDS = 15

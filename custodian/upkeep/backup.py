@@ -14,7 +14,7 @@ from custodian.config.settings import Settings
 from custodian.domain.errors import NotFoundError, StoreError
 from custodian.domain.record import Value
 from custodian.owner.purge import purge_again
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.store import backup as copies
 from custodian.store.lock import writer_lock
 

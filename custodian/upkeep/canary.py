@@ -5,21 +5,22 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from custodian import clock, wire
+from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.decision import Outcome
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Hit, Query, Results
 from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE
-from custodian.drop import await_receipt, drop
 from custodian.files import write_atomically
-from custodian.intake.pump import Pump
-from custodian.operations import Call
-from custodian.recall import searching
-from custodian.runtime import Runtime
-from custodian.store import index
+from custodian.intake.inbox.pump import Pump
+from custodian.recall.search import searching
+from custodian.runtime.access import Call
+from custodian.runtime.process import Runtime
+from custodian.store.index import search_index
 from custodian.store.lock import DAEMON, holder
+from custodian.transport import local_socket
+from custodian.transport.drop import await_receipt, drop
 
 AGENT = "custodian-canary"
 # Senders take turns, so even behind a large import a receipt comes within a few batches.
@@ -76,7 +77,7 @@ class _Flight:
     def check_what_is_stored(self) -> None:
         """A fresh record is found even when all others are lost, or when the embedder's files have been swapped."""
         with self._runtime.reading() as reader:
-            if problems := index.problems(reader.db):
+            if problems := search_index.problems(reader.db):
                 raise CanaryError(" ".join(problems))
         earlier = self._search(Query(text=_PARAPHRASE, mode="vector", fast=True, all=True))
         if not all(map(_is_near, earlier)):
@@ -123,7 +124,7 @@ class _Flight:
         """As no agent, so that it counts as nobody's lookup."""
         query = query.model_copy(update={"scope": CANARY_SCOPE, "agent": AGENT, "explain": True})
         if self.through_daemon:
-            answer = wire.call(self._runtime.home.read_socket, "search.search", {"query": query.model_dump()})
+            answer = local_socket.call(self._runtime.home.read_socket, "search.search", {"query": query.model_dump()})
             results = Results.model_validate(answer)
         else:
             with self._runtime.reading() as reader:

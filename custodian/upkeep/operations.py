@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 
 from custodian import clock
 from custodian.domain.record import Value
-from custodian.operations import Call, owner_operation, read_operation
-from custodian.runtime import Runtime
+from custodian.runtime.access import Call, owner_operation, read_operation
+from custodian.runtime.process import Runtime
 from custodian.store.jobs import Run, RunOutcome, history
-from custodian.upkeep import alerts, jobs, runner
+from custodian.upkeep import alerts
+from custodian.upkeep.jobs import registry, runner
 
 _RUNS_LISTED = 10
 # A morning message dated this soon after the start of the daemon's run is that run's own.
@@ -25,7 +26,7 @@ class JobState(Value):
 
 @owner_operation
 def run_job(runtime: Runtime, job: str) -> Run:
-    return runner.run(runtime, jobs.named(job))
+    return runner.run(runtime, registry.named(job))
 
 
 @read_operation
@@ -41,7 +42,7 @@ def list_jobs(call: Call) -> list[JobState]:
             next_at=times.following(clock.now()).astimezone(times.zone) if (times := job.timetable(settings)) else None,
             runs=_runs(call, job),
         )
-        for job in jobs.JOBS.values()
+        for job in registry.JOBS.values()
     ]
 
 
@@ -51,10 +52,10 @@ def ping(call: Call) -> bool:
     return True
 
 
-def _runs(call: Call, job: jobs.Job) -> list[Run]:
+def _runs(call: Call, job: registry.Job) -> list[Run]:
     """Health, run by hand or by the timer, writes nothing to the database. Its latest such run is in a file."""
     runs = history(call.reader.db, job.name, _RUNS_LISTED)
-    if job.name != jobs.HEALTH or not (morning := alerts.last_morning(call.runtime.home)):
+    if job.name != registry.HEALTH or not (morning := alerts.last_morning(call.runtime.home)):
         return runs
     if runs and morning.at <= runs[0].started_at + _SAME_RUN:
         return runs

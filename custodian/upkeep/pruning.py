@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from custodian import clock
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 
 # Only files with a date in their name are Custodian's reports; anything else there is the owner's.
 _DATED = re.compile(r"\d{4}-(\d\d-\d\d|W\d\d)")

@@ -7,18 +7,19 @@ conflict, under the same guards and approvals as the judge.
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 
-from custodian import background
 from custodian.domain import policy
 from custodian.domain.changes import Change, Link, LinkType, edit, next_version, supersede
 from custodian.domain.decision import Candidate, Decision, Outcome, quote
 from custodian.domain.errors import ModelError
-from custodian.domain.judging import Finding, Relation, Thresholds, relate
+from custodian.domain.judging.findings import Finding, Relation, Thresholds, relate
 from custodian.domain.record import Kind, Record, Status
-from custodian.inference.llm import NonsenseError
-from custodian.inference.llm_judge import LlmJudge, has_passed
+from custodian.inference.llm.base import NonsenseError
+from custodian.inference.llm.judge import LlmJudge, has_passed
 from custodian.inference.protocols import Llm
-from custodian.runtime import Runtime
-from custodian.store import entities, opinions
+from custodian.runtime import background
+from custodian.runtime.process import Runtime
+from custodian.store.entities import entity_index
+from custodian.store.queries import opinions
 from custodian.store.reader import Reader
 
 ACTOR = "job:second-opinion"
@@ -127,7 +128,7 @@ class SecondOpinion:
             return None
         if policy.permitted(finding.relation, old, new) is not Relation.UPDATES:
             return f"this {new.kind} cannot take the place of that {old.kind}"
-        known = entities.known_types(memory.db, old)
+        known = entity_index.known_types(memory.db, old)
         return policy.why_owner_decides(old, new.basis, self._runtime.settings.approval, known)
 
 

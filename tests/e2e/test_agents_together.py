@@ -8,8 +8,9 @@ import httpx
 import mcp
 import pytest
 
-from custodian import Client, CustodianError, wire
+from custodian import Client, CustodianError
 from custodian.config.settings import save_settings
+from custodian.transport import local_socket
 from tests.support.agents import blocking, free_port, injected
 from tests.support.processes import Command, wait_for
 
@@ -71,7 +72,7 @@ def none_acts_as_the_owner(command, planner, url, token, record_id):
         assert verb not in planner.tools() and planner.attempt(verb, id=target).is_error
         assert command.run("hook", verb, stdin=json.dumps({"id": target})) == ""
         with pytest.raises(CustodianError, match="Only the owner"):
-            wire.call(command.home.read_socket, operation, {"id": target}, agent="coder")
+            local_socket.call(command.home.read_socket, operation, {"id": target}, agent="coder")
         for path, body, status in [
             (f"read/{operation}", {"id": target}, 403),
             ("submit", {"op": verb, "target": target}, 400),

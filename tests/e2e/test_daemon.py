@@ -12,8 +12,9 @@ from collections import Counter
 
 import pytest
 
-from custodian import Client, wire
+from custodian import Client
 from custodian.domain.errors import RefusedError
+from custodian.transport import local_socket
 from tests.support.memory import submission
 from tests.support.processes import ROOT, Command, wait_for
 
@@ -67,7 +68,7 @@ def test_a_running_daemon_takes_files_answers_reads_and_is_the_only_writer(comma
 
         assert stat.S_IMODE(command.home.owner_socket.stat().st_mode) == 0o600
         with pytest.raises(RefusedError):
-            wire.call(command.home.read_socket, "approvals.approve", {"ids": [new.record_id]})
+            local_socket.call(command.home.read_socket, "approvals.approve", {"ids": [new.record_id]})
         command.run("approve", new.record_id)
         assert [hit.text for hit in client.search("Henrike lives")] == ["Henrike lives in Graz."]
 
@@ -97,7 +98,7 @@ def test_a_home_too_deep_for_a_socket_address_works(tmp_path):
     command = Command(tmp_path / ("deep" * 30) / "home")
     command.run("init")
     with command.daemon():
-        assert wire.call(command.home.read_socket, "records.listing") == []
+        assert local_socket.call(command.home.read_socket, "records.listing") == []
 
 
 @pytest.mark.parametrize("words", [["--help"], ["submit", "The hall has a piano."], ["list"]])

@@ -12,12 +12,12 @@ from dataclasses import replace
 import pytest
 
 from custodian.config.settings import save_settings
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.store.database import open_for_writing
 from custodian.upkeep import backup
 from custodian.upkeep.health import examine, machine
-from custodian.upkeep.jobs import JOBS
-from custodian.upkeep.scheduler import Scheduler
+from custodian.upkeep.jobs.registry import JOBS
+from custodian.upkeep.jobs.scheduler import Scheduler
 from tests.support.household import household
 from tests.support.processes import ROOT
 from tests.support.receiver import receiving

@@ -8,7 +8,7 @@ import pytest
 from custodian import clock
 from custodian.store.jobs import RunOutcome, history
 from custodian.upkeep.backup import backups
-from custodian.upkeep.jobs import JOBS
+from custodian.upkeep.jobs.registry import JOBS
 from tests.support.household import SPRING, household
 
 pytestmark = pytest.mark.slow

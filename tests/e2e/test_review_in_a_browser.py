@@ -10,10 +10,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from custodian.config.settings import Settings
-from custodian.interfaces.http.tokens import Tokens
-from custodian.interfaces.web import address_file
-from custodian.runtime import Runtime
-from custodian.status import last_status
+from custodian.runtime.process import Runtime
+from custodian.runtime.status import last_status
+from custodian.servers.http.tokens import Tokens
+from custodian.servers.web import address_file
 from tests.support.fake_cli import configured
 from tests.support.memory import Memory
 from tests.support.processes import Command, wait_for

@@ -13,10 +13,10 @@ import pytest
 
 from custodian import clock, daemon
 from custodian.domain.errors import CustodianError, ModelError
-from custodian.drop import drop
-from custodian.interfaces import units
-from custodian.status import last_status
-from custodian.upkeep.uptime import Uptime
+from custodian.runtime.status import last_status
+from custodian.servers.systemd import units
+from custodian.transport.drop import drop
+from custodian.upkeep.jobs.uptime import Uptime
 from tests.support.household import household
 from tests.support.memory import submission
 from tests.support.processes import Command, wait_for

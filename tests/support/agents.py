@@ -12,9 +12,9 @@ import httpx2
 import mcp
 from mcp.client.streamable_http import streamable_http_client
 
-from custodian.intake.pump import Pump
-from custodian.interfaces import http
-from custodian.interfaces.hooks import run_hook
+from custodian.hosts.hooks import run_hook
+from custodian.intake.inbox.pump import Pump
+from custodian.servers import http
 
 
 def free_port():

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from custodian.domain.judging import PairScores
+from custodian.domain.judging.findings import PairScores
 from custodian.inference.models import Models
 
 NEW = PairScores(duplicate=0.0, updates=0.0, extends=0.0, new=1.0)

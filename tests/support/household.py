@@ -8,16 +8,17 @@ from datetime import UTC, datetime, timedelta
 
 from typer.testing import CliRunner
 
-from custodian import clock, daemon, wire
+from custodian import clock, daemon
 from custodian.cli.app import build
 from custodian.config.settings import save_settings
-from custodian.drop import await_receipt, drop
 from custodian.inference.models import Models
-from custodian.runtime import Runtime
-from custodian.status import last_status
-from custodian.upkeep import scheduler
-from custodian.upkeep.jobs import HEALTH, JOBS
-from custodian.upkeep.uptime import LONGEST_GAP
+from custodian.runtime.process import Runtime
+from custodian.runtime.status import last_status
+from custodian.transport import local_socket
+from custodian.transport.drop import await_receipt, drop
+from custodian.upkeep.jobs import scheduler
+from custodian.upkeep.jobs.registry import HEALTH, JOBS
+from custodian.upkeep.jobs.uptime import LONGEST_GAP
 from tests.support.fake_cli import configured
 from tests.support.memory import submission
 from tests.support.processes import wait_for
@@ -60,7 +61,9 @@ class Household:
     def hook(self, agent="planner", looks_up=True):
         self.runtime.tally.acted(agent, "desk", "hook")
         if looks_up:
-            wire.call(self.home.read_socket, "search.search", {"query": {"text": "port"}}, agent=agent, machine="desk")
+            local_socket.call(
+                self.home.read_socket, "search.search", {"query": {"text": "port"}}, agent=agent, machine="desk"
+            )
         self.tick()
 
     def command(self, *words):

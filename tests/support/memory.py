@@ -4,9 +4,10 @@ import json
 from datetime import timedelta
 from itertools import count
 
-from custodian import clock, service
+from custodian import clock
 from custodian.domain.receipt import Receipt
-from custodian.intake.pump import Pump
+from custodian.intake.inbox.pump import Pump
+from custodian.operations import dispatch
 
 
 def submission(text="", *, agent="planner", at=None, days_ago=0, automated=False, **fields):
@@ -45,10 +46,10 @@ class Memory:
         return self.feed(submission(text, **fields))[0]
 
     def read(self, name, /, **arguments):
-        return service.read(self.runtime, name, arguments)
+        return dispatch.read(self.runtime, name, arguments)
 
     def act(self, name, /, **arguments):
-        return service.act(self.runtime, name, arguments)
+        return dispatch.act(self.runtime, name, arguments)
 
     def record(self, record_id):
         with self.runtime.reading() as reader:

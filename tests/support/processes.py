@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from custodian.config.home import Home
-from custodian.status import last_status
+from custodian.runtime.status import last_status
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,6 +1,6 @@
 """Memory with something to review."""
 
-from custodian.domain.judging import PairScores
+from custodian.domain.judging.findings import PairScores
 
 OLD, NEW = "Staging Postgres listens on port 5432.", "Staging Postgres listens on port 5433."
 MARKUP = '<script>document.title="owned"</script><img src=x onerror=alert(1)>'

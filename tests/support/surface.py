@@ -11,8 +11,8 @@ from custodian.cli.app import build
 from custodian.config.settings import Settings
 from custodian.domain.receipt import Receipt
 from custodian.domain.submission import Submission
-from custodian.interfaces.http.openapi import document
-from custodian.interfaces.mcp import server
+from custodian.servers.http.openapi import document
+from custodian.servers.mcp import server
 
 # Fields under these are data or diagnostics, and no promise.
 OPEN = {"explain", "changes", "scores", "submission"}

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from custodian.interfaces.capture.transcript import capture
+from custodian.hosts.capture.transcript import capture
 
 
 def said(role, content, at="2026-03-04T09:00:00Z", **more):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from custodian.domain.record import Basis, Kind, same_text_key
-from custodian.inference.llm import NonsenseError
+from custodian.inference.llm.base import NonsenseError
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Judge, Llm
 from custodian.intake.extraction.by_rules import Fact

@@ -7,16 +7,16 @@ from datetime import tzinfo
 from typing import Any
 
 from custodian import clock
-from custodian.background import repeating
 from custodian.domain.errors import ModelError
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record
-from custodian.drop import drop
 from custodian.inference.models import Models
 from custodian.intake.extraction import by_llm
 from custodian.intake.extraction.by_rules import Fact, facts_in, is_an_order, may_last, standalone
 from custodian.intake.extraction.sentences import statements
-from custodian.runtime import Runtime
+from custodian.runtime.background import repeating
+from custodian.runtime.process import Runtime
 from custodian.store import capture
+from custodian.transport.drop import drop
 
 _LOOK_SECONDS = 1.0
 _TURNS_AT_ONCE = 200

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from custodian.domain.echo import strip_recalled
+from custodian.text.echo import strip_recalled
 
 # People type short turns. Of a longer one, only the first paragraph is taken to be their own.
 _TYPED_CHARACTERS = 2000

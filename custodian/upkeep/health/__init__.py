@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import structlog
 
 from custodian.domain.errors import CustodianError
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.store.database import DatabaseError
 from custodian.upkeep.health import agents, machine, memory, work
 from custodian.upkeep.health.findings import Exam, Finding, Health, broken

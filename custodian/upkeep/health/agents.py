@@ -7,8 +7,8 @@ from typing import Literal
 
 from custodian.domain.decision import Outcome
 from custodian.intake import note_folders
-from custodian.store import vitals
-from custodian.store.vitals import SUBMISSION, Sign
+from custodian.store.queries import vitals
+from custodian.store.queries.vitals import SUBMISSION, Sign
 from custodian.upkeep import alerts
 from custodian.upkeep.health.findings import Exam, Finding, broken, news, some
 

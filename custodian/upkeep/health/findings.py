@@ -8,10 +8,10 @@ from typing import Self
 
 from custodian import clock
 from custodian.domain.record import Value
-from custodian.runtime import Runtime
-from custodian.status import DaemonStatus, last_status
+from custodian.runtime.process import Runtime
+from custodian.runtime.status import DaemonStatus, last_status
 from custodian.store.lock import DAEMON, holder
-from custodian.upkeep.uptime import Uptime
+from custodian.upkeep.jobs.uptime import Uptime
 
 RESTART = "Restart the daemon: `systemctl --user restart custodian`, or `custodian run`."
 _NAMES_SHOWN = 3

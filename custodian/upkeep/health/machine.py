@@ -9,9 +9,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from custodian import wire
 from custodian.domain.errors import CustodianError, UnreachableError
-from custodian.intake.inbox import Inbox
+from custodian.intake.inbox.folder import Inbox
+from custodian.transport import local_socket
 from custodian.upkeep.canary import inbox_was_replaced
 from custodian.upkeep.health.findings import RESTART, Exam, Finding, broken, news, some, span
 
@@ -113,8 +113,8 @@ def _arrival_times(box: Inbox) -> Iterator[float]:
 
 def _answers(socket: Path) -> bool:
     try:
-        wire.call(socket, "upkeep.ping", timeout=ANSWER_SECONDS)
-    except (UnreachableError, wire.LostReplyError):
+        local_socket.call(socket, "upkeep.ping", timeout=ANSWER_SECONDS)
+    except (UnreachableError, local_socket.LostReplyError):
         return False
     except CustodianError:
         # A refusal is an answer. Its cause is another check's to name.

@@ -5,10 +5,11 @@ from datetime import datetime, time, timedelta
 
 from custodian.domain.errors import StoreError
 from custodian.domain.record import Kind
-from custodian.store import index, vitals
+from custodian.store.index import search_index
+from custodian.store.queries import vitals
 from custodian.store.verify import verify
 from custodian.upkeep.health.findings import Exam, Finding, broken, news
-from custodian.upkeep.review.links import approval_link, review_link
+from custodian.upkeep.report.links import approval_link, review_link
 from custodian.upkeep.score import falling
 
 _RESTORE = "Stop the daemon, and run `custodian backup restore`. It keeps what it replaces."
@@ -34,12 +35,12 @@ def integrity(exam: Exam) -> Iterator[Finding]:
     """The log's chain, the records against it, and how much of them the indexes cover."""
     with exam.runtime.reading() as reader:
         problems = verify(reader.db)
-    if history := [problem for problem in problems if not problem.endswith(index.REPAIR)]:
+    if history := [problem for problem in problems if not problem.endswith(search_index.REPAIR)]:
         more = f" `custodian verify` lists {len(history) - 1} more." if len(history) > 1 else ""
         yield broken("chain", history[0] + more, _RESTORE)
     for problem in problems:
-        if problem.endswith(index.REPAIR):
-            yield broken("index", problem.removesuffix(index.REPAIR).strip(), "Run `custodian reindex --all`.")
+        if problem.endswith(search_index.REPAIR):
+            yield broken("index", problem.removesuffix(search_index.REPAIR).strip(), "Run `custodian reindex --all`.")
 
 
 def score(exam: Exam) -> Iterator[Finding]:

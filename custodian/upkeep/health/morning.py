@@ -10,12 +10,12 @@ from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.config.upkeep import UpkeepSettings
 from custodian.domain.errors import CustodianError
-from custodian.runtime import Runtime
+from custodian.runtime.process import Runtime
 from custodian.upkeep import alerts
 from custodian.upkeep.health import examine
 from custodian.upkeep.health.findings import Health, broken
 from custodian.upkeep.health.work import undelivered
-from custodian.upkeep.jobs import HEALTH, JOBS
+from custodian.upkeep.jobs.registry import HEALTH, JOBS
 
 _CHANNELS = ("alert_urls", "alert_command")
 

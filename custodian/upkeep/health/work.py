@@ -7,7 +7,7 @@ from custodian.store.jobs import Run, RunOutcome, history
 from custodian.upkeep import alerts
 from custodian.upkeep.backup import backups
 from custodian.upkeep.health.findings import RESTART, Exam, Finding, broken, some, span
-from custodian.upkeep.jobs import HEALTH, JOBS, Job
+from custodian.upkeep.jobs.registry import HEALTH, JOBS, Job
 
 # Beyond its own limit: time for the jobs before it to take their turns, and for a second attempt.
 GRACE = timedelta(minutes=45)

@@ -3,7 +3,7 @@
 from custodian.domain.decision import Decision, quote
 from custodian.domain.record import Basis, Kind, Record, Status
 from custodian.owner.edit import archive
-from custodian.store import reflection as store
+from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
 from custodian.upkeep.reflection.night import Night, decided
 

@@ -3,8 +3,8 @@
 from custodian.domain.changes import Change, edit
 from custodian.domain.entity import best_type
 from custodian.domain.record import Kind, Record
-from custodian.recall.pages_select import is_of_the_owner
-from custodian.store import reflection as store
+from custodian.recall.pages.selection import is_of_the_owner
+from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
 from custodian.upkeep.reflection.night import Night, decided
 from custodian.upkeep.views.names import DEPTH, levels

@@ -2,8 +2,8 @@
 
 from custodian.domain.decision import quote
 from custodian.domain.record import Status
-from custodian.store import entities
-from custodian.store import reflection as store
+from custodian.store.entities import entity_index
+from custodian.store.queries import reflection as store
 from custodian.upkeep.reflection.night import Night, decided
 
 
@@ -20,6 +20,6 @@ def link_lone_entities(night: Night) -> None:
                 if not lone and store.is_lone(writer.db, first):
                     lone = others[:1]
                 if lone and not store.overruled(writer.db, record.id, "linked"):
-                    changes = [entities.link_change(first, other, record.id) for other in lone]
+                    changes = [entity_index.link_change(first, other, record.id) for other in lone]
                     reason = f"Linked entities that are named together in {quote(record)}."
                     night.apply(writer, decided("linked", reason, record, changes, "named-together"))

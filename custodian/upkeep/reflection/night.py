@@ -9,8 +9,8 @@ from custodian import clock
 from custodian.domain.changes import Change, records_touched
 from custodian.domain.decision import Decision
 from custodian.domain.record import Record
-from custodian.runtime import Runtime
-from custodian.store import reflection as store
+from custodian.runtime.process import Runtime
+from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
 
 ACTOR = "job:reflect"

@@ -6,15 +6,16 @@ from dataclasses import asdict
 from custodian.domain import policy
 from custodian.domain.decision import Candidate
 from custodian.domain.errors import ModelError, StoreError
-from custodian.domain.judging import Finding, PairScores, Relation
+from custodian.domain.judging.findings import Finding, PairScores, Relation
+from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status, same_text_key
-from custodian.domain.tuning import origin_of
 from custodian.inference.models import blaming
 from custodian.intake.outcomes import SAME_TEXT
 from custodian.recall.derived import is_derived
-from custodian.store import index, tuning
-from custodian.store import reflection as store
-from custodian.store.neighbours import nearest
+from custodian.store import tuning
+from custodian.store.index import search_index
+from custodian.store.index.neighbours import nearest
+from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.upkeep.reflection import resolving
 from custodian.upkeep.reflection.night import Night
@@ -55,7 +56,7 @@ def _merge_twins(night: Night, batch: Sequence[Record]) -> None:
 def _pairs(night: Night, reader: Reader, records: list[Record]) -> list[Pair]:
     cache = night.runtime.cache
     if (vectors := store.vectors_of(cache.current(reader.db), reader.db, records)) is None:
-        raise StoreError(f"Some records have no vector. {index.REPAIR}")
+        raise StoreError(f"Some records have no vector. {search_index.REPAIR}")
     found = nearest(reader.db, cache, records[0].scope, [record.text for record in records], vectors, FETCHED + 1)
     # A pair is the business of its later record, unless the owner's approval made the earlier one active since.
     near = [

@@ -3,12 +3,12 @@
 from custodian.domain import policy
 from custodian.domain.changes import Change, Link, LinkType, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
-from custodian.domain.judging import Finding, Relation
+from custodian.domain.judging.findings import Finding, Relation
 from custodian.domain.policy import Approval
 from custodian.domain.record import Record
 from custodian.intake.outcomes import conflict_links, corroborate
-from custodian.store import entities
-from custodian.store import reflection as store
+from custodian.store.entities import entity_index
+from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.upkeep.reflection.night import decided
 
@@ -49,7 +49,7 @@ def merge(memory: Reader, kept: Record, repeat: Record, finding: Finding, method
 
 
 def _why_both_stay(memory: Reader, old: Record, new: Record, approval: Approval) -> str | None:
-    if why := policy.why_owner_decides(old, new.basis, approval, entities.known_types(memory.db, old)):
+    if why := policy.why_owner_decides(old, new.basis, approval, entity_index.known_types(memory.db, old)):
         return why
     if old.proposed or store.vouched_for(memory.db, old):
         return "the owner has a say in the older one"

@@ -6,8 +6,8 @@ import structlog
 
 from custodian import clock
 from custodian.domain.errors import CustodianError
-from custodian.runtime import Runtime
-from custodian.store import reflection as store
+from custodian.runtime.process import Runtime
+from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.upkeep.reflection.expiry import expire
 from custodian.upkeep.reflection.fading import fade

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from custodian.domain.language import is_measured
-from custodian.domain.mentions import find_mentions
-from custodian.domain.secrets import mask
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Judge
-from custodian.store.words import FUNCTION_MARK, FUNCTION_WORDS, words
+from custodian.text.language import is_measured
+from custodian.text.names.mentions import find_mentions
+from custodian.text.secrets.masking import mask
+from custodian.text.words import FUNCTION_MARK, FUNCTION_WORDS, words
 
 LEAST_SUPPORT = 0.8
 # A statement in mostly other words than its records has drifted, in subject or in language.

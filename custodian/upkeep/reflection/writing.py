@@ -6,16 +6,16 @@ from typing import Any
 
 from custodian.domain.changes import Change, Create, Link, LinkType, next_version, supersede
 from custodian.domain.errors import ModelError
-from custodian.domain.language import is_measured
 from custodian.domain.record import CONFIDENCE, Basis, Kind, Provenance, Record, Status, same_text_key
-from custodian.inference.llm import NonsenseError
+from custodian.inference.llm.base import NonsenseError
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Llm
 from custodian.recall import derived
-from custodian.recall.pages_select import INSIGHT_TAG
-from custodian.store import reflection as store
-from custodian.store.pages import OWN_AGENT, Shelf
+from custodian.recall.pages.selection import INSIGHT_TAG
+from custodian.store.pages.shelf import OWN_AGENT, Shelf
+from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
+from custodian.text.language import is_measured
 from custodian.upkeep.reflection.night import Night, decided
 from custodian.upkeep.reflection.support import supported
 

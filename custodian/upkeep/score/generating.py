@@ -2,7 +2,7 @@
 
 import re
 
-from custodian.store.words import FUNCTION_WORDS
+from custodian.text.words import FUNCTION_WORDS
 
 LONGEST_STATEMENT = 300
 # With fewer telling words, a question could be about anything.

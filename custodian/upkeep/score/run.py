@@ -7,11 +7,11 @@ from custodian import clock
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Hit, Query
 from custodian.domain.record import Record, Status
-from custodian.operations import Call
-from custodian.recall.search import SHORTLIST
-from custodian.recall.searching import search
-from custodian.recall.standing import is_current
-from custodian.runtime import Runtime
+from custodian.recall.search.searcher import SHORTLIST
+from custodian.recall.search.searching import search
+from custodian.recall.search.standing import is_current
+from custodian.runtime.access import Call
+from custodian.runtime.process import Runtime
 from custodian.store import scores
 from custodian.store.reader import Reader
 from custodian.upkeep.score import questions

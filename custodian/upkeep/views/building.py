@@ -15,8 +15,8 @@ from pydantic import BaseModel, ValidationError
 from custodian import clock
 from custodian.config.views import ViewsSettings
 from custodian.files import write_atomically
-from custodian.runtime import Runtime
-from custodian.store import pages_members
+from custodian.runtime.process import Runtime
+from custodian.store.pages import membership
 from custodian.store.reader import Reader
 from custodian.upkeep.views.plan import View, plan
 
@@ -81,12 +81,12 @@ class _Pass:
 
     def _forget_changed(self, reader: Reader, views: dict[str, View]) -> None:
         manifest, now = self._manifest, clock.now()
-        changed = np.zeros(pages_members.last_record(reader.db) + 1, np.bool_)
+        changed = np.zeros(membership.last_record(reader.db) + 1, np.bool_)
         if manifest.at and manifest.stamp == self._stamp(reader, manifest.decision):
-            changed[pages_members.changed_since(reader.db, manifest.decision, manifest.at, now)] = True
+            changed[membership.changed_since(reader.db, manifest.decision, manifest.at, now)] = True
         else:
             changed[:] = True
-        regrouped = pages_members.regrouped_since(reader.db, manifest.decision)
+        regrouped = membership.regrouped_since(reader.db, manifest.decision)
         manifest.current = {
             key: signature
             for key, signature in manifest.current.items()
@@ -103,7 +103,7 @@ class _Pass:
         """Differs after a change of settings, an upgrade, or a restored backup."""
         settings = self._runtime.settings
         chosen = [getattr(settings, name) for name in ViewsSettings.model_fields]
-        logged = pages_members.decision_hash(reader.db, decision)
+        logged = membership.decision_hash(reader.db, decision)
         return reader.digest(f"{logged} {chosen} {settings.zone} {version('custodian-memory')}")
 
     def _refresh(self, key: str, view: View) -> bool:
@@ -119,7 +119,7 @@ class _Pass:
         if content is not None and is_new:
             # A purge deletes files while it has the writer. What was read before it must not be written after.
             with self._runtime.exclusive() as writer:
-                if pages_members.purged_since(writer.db, read_at):
+                if membership.purged_since(writer.db, read_at):
                     return False
                 write_atomically(path, content, mode=READ_ONLY)
         if view.members is not None:

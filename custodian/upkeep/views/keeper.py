@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 
 from custodian import clock
-from custodian.background import repeating
-from custodian.runtime import Runtime
-from custodian.store import pages_members
+from custodian.runtime.background import repeating
+from custodian.runtime.process import Runtime
+from custodian.store.pages import membership
 from custodian.upkeep.views.building import MANIFEST, build
 
 TASK = "Writing the views"
@@ -44,7 +44,7 @@ class Keeper:
         now = clock.now()
         with self._runtime.reading() as reader:
             state = (reader.last_decision(), now.astimezone(self._runtime.settings.zone).date())
-            lapsed = pages_members.any_expired(reader.db, self._built_at, now)
+            lapsed = membership.any_expired(reader.db, self._built_at, now)
         busy, self._seen = self._seen not in (None, state[0]), state[0]
         if state == self._built and not lapsed and (self._runtime.home.views / MANIFEST).exists():
             self._due_at = max(self._due_at, time.monotonic() + PATIENCE_SECONDS)

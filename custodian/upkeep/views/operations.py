@@ -3,9 +3,9 @@
 from pydantic import NonNegativeInt
 
 from custodian.domain.record import Value
-from custodian.operations import Call, owner_operation, read_operation
-from custodian.recall import pages
-from custodian.runtime import Runtime
+from custodian.recall.pages import catalog
+from custodian.runtime.access import Call, owner_operation, read_operation
+from custodian.runtime.process import Runtime
 from custodian.upkeep.score import Answer, ScoreRun, falling, questions, trend
 from custodian.upkeep.score.questions import Question
 from custodian.upkeep.score.run import RECORD_ID, ask
@@ -19,7 +19,7 @@ class Scores(Value):
 
 @read_operation
 def page(call: Call, name: str, scope: str | None = None, budget: NonNegativeInt | None = None) -> str:
-    return pages.page(call.reader, call.runtime.settings, name, scope=scope, budget=budget)
+    return catalog.page(call.reader, call.runtime.settings, name, scope=scope, budget=budget)
 
 
 @owner_operation

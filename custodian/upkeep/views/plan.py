@@ -10,13 +10,15 @@ import numpy as np
 from custodian import clock
 from custodian.config.settings import Settings
 from custodian.domain.errors import NotFoundError
-from custodian.recall import derived, pages
-from custodian.recall.pages_select import BY_KIND, FACTS, SECTIONS
-from custodian.recall.pages_text import escape, fit, line
-from custodian.recall.pages_wiki import wiki_page
-from custodian.recall.standing import is_current
-from custodian.store import entity_reader, pages_members
-from custodian.store.index_cache import Rows
+from custodian.recall import derived
+from custodian.recall.pages import catalog
+from custodian.recall.pages.selection import BY_KIND, FACTS, SECTIONS
+from custodian.recall.pages.text import escape, fit, line
+from custodian.recall.pages.wiki import wiki_page
+from custodian.recall.search.standing import is_current
+from custodian.store.entities import lookup
+from custodian.store.index.cache import Rows
+from custodian.store.pages import membership
 from custodian.store.reader import Reader
 from custodian.upkeep.views.names import DEPTH, folder_path, levels, slug
 
@@ -39,10 +41,10 @@ class View:
 def plan(reader: Reader, settings: Settings) -> list[View]:
     """What the owner and agents read most comes first."""
     today = clock.now().astimezone(settings.zone).date()
-    names = [*pages.NAMES, f"journal/{today}"]
-    folders = pages_members.by_folder(reader.db)
+    names = [*catalog.NAMES, f"journal/{today}"]
+    folders = membership.by_folder(reader.db)
     return [
-        *(View(f"{name}.md", partial(pages.page, settings=settings, name=name)) for name in names),
+        *(View(f"{name}.md", partial(catalog.page, settings=settings, name=name)) for name in names),
         *_folders(settings, folders),
         *_journals(reader, settings, today),
         *_wiki(reader, settings, np.concatenate([_NOBODY, *folders.values()])),
@@ -61,8 +63,8 @@ def _folders(settings: Settings, folders: Mapping[str | None, Rows]) -> Iterator
 
 
 def _folder(settings: Settings, numbers: Rows, part: int, reader: Reader) -> str | None:
-    selection = pages.select(reader, settings, None, 0)
-    held = pages_members.active_among(reader, numbers)
+    selection = catalog.select(reader, settings, None, 0)
+    held = membership.active_among(reader, numbers)
     records = [record for record in held if is_current(record, selection.now) and not derived.is_derived(record)]
     if not records:
         return None
@@ -74,7 +76,7 @@ def _folder(settings: Settings, numbers: Rows, part: int, reader: Reader) -> str
 def _journals(reader: Reader, settings: Settings, today: date) -> Iterator[View]:
     """A day in UTC reaches into the local day before and the one after."""
     by_day: dict[date, list[Rows]] = {}
-    for utc_day, numbers in pages_members.by_day(reader.db).items():
+    for utc_day, numbers in membership.by_day(reader.db).items():
         for shift in (-1, 0, 1):
             by_day.setdefault(utc_day + timedelta(days=shift), []).append(numbers)
     for day in sorted(by_day.keys() - {today}, reverse=True):
@@ -82,16 +84,16 @@ def _journals(reader: Reader, settings: Settings, today: date) -> Iterator[View]
 
 
 def _journal(settings: Settings, day: date, reader: Reader) -> str | None:
-    lines = pages.select(reader, settings, None, settings.journal_budget).journal(day)
+    lines = catalog.select(reader, settings, None, settings.journal_budget).journal(day)
     return fit(f"Journal {day}", lines, settings.journal_budget, SECTIONS) if lines else None
 
 
 def _wiki(reader: Reader, settings: Settings, judged: Rows) -> Iterator[View]:
-    is_judged = np.zeros(pages_members.last_record(reader.db) + 1, np.bool_)
+    is_judged = np.zeros(membership.last_record(reader.db) + 1, np.bool_)
     is_judged[judged] = True
     files: dict[str, str] = {}
     taken: set[str] = set()
-    for named in pages_members.by_entity(reader.db):
+    for named in membership.by_entity(reader.db):
         members = named.records[is_judged[named.records]]
         if len(members) >= (1 if _ALWAYS_A_PAGE.intersection(named.types) else 2):
             name = slug(named.first_name)
@@ -102,7 +104,7 @@ def _wiki(reader: Reader, settings: Settings, judged: Rows) -> Iterator[View]:
 
 def _entity(settings: Settings, entity_id: str, files: Mapping[str, str], reader: Reader) -> str | None:
     try:
-        entity = entity_reader.find(reader, entity_id)
+        entity = lookup.find(reader, entity_id)
     except NotFoundError:  # No active record names it any more.
         return None
-    return wiki_page(pages.select(reader, settings, None, settings.wiki_budget), entity, settings.wiki_budget, files)
+    return wiki_page(catalog.select(reader, settings, None, settings.wiki_budget), entity, settings.wiki_budget, files)

@@ -1,0 +1,1 @@
+"""Whether an agent may do something, by the rules that the owner has approved."""

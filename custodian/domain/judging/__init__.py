@@ -1,0 +1,1 @@
+"""From the judge's scores for a pair to what may be done about it."""

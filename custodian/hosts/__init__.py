@@ -1,0 +1,1 @@
+"""What runs on an agent's machine. Standard library only, since it ships in the one-file client."""

@@ -1,0 +1,178 @@
+"""How a hook reaches memory, and what it does when the daemon is not there."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+from custodian.config.home import Home
+from custodian.domain.errors import CustodianError, UnreachableError
+from custodian.files import write_atomically
+from custodian.transport import local_socket
+from custodian.transport.device import short_digest, state_folder
+
+Json = dict[str, Any]
+
+# Far above a normal answer, and short enough to leave time for the fallback.
+_ANSWER_SECONDS = 3
+_CONNECT_SECONDS = 1
+_FLUSH_SECONDS = 0.5
+# Away from its network, a laptop pays for one timeout in this long, and not for one at every prompt.
+_SILENCE_SECONDS = 30
+
+
+class Link(Protocol):
+    # Tells this memory's state on the device from another's.
+    name: str
+    # Where capture finds its switch.
+    config: Path
+
+    def read(self, name: str, arguments: Mapping[str, Any]) -> Any: ...
+
+    def context(self, arguments: Mapping[str, Any]) -> str:
+        """Text for the prompt: the best that can be had."""
+
+    def scope_of(self, target: str) -> str | None:
+        """The scope that a correction of this record must name, if it must name one."""
+
+    def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
+        """Returns once the submissions are safe on some disk."""
+
+
+def open_link(agent: str, machine: str, connection: str | None = None, *, hurried: bool = True) -> Link:
+    """To the address in a connection file, else to CUSTODIAN_URL, else to the home."""
+    if connection:
+        saved = json.loads(Path(connection).read_bytes())
+        return RemoteLink(saved["url"], saved["token"], machine, hurried=hurried)
+    if url := os.environ.get("CUSTODIAN_URL"):
+        return RemoteLink(url, os.environ.get("CUSTODIAN_TOKEN", ""), machine, hurried=hurried)
+    if one_file():
+        raise CustodianError("The one-file client has no home of its own. Set CUSTODIAN_URL and CUSTODIAN_TOKEN.")
+    return LocalLink(Home(), agent, machine)
+
+
+def one_file() -> Path | None:
+    """The one-file client, if that is what runs."""
+    archive = Path(__file__).absolute().parents[3]
+    return archive if archive.is_file() else None
+
+
+class LocalLink:
+    def __init__(self, home: Home, agent: str, machine: str) -> None:
+        self._home, self._agent, self._machine = home, agent, machine
+        self.name = short_digest(str(home.path))
+        self.config = home.config
+
+    def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        return self._read(name, arguments, arguments)
+
+    def context(self, arguments: Mapping[str, Any]) -> str:
+        # Loading the models here would hold the prompt up for seconds.
+        return str(self._read("context.context", arguments, {**arguments, "keywords": True})["text"])
+
+    def scope_of(self, target: str) -> str | None:
+        return str(self.read("context.scope_of", {"name": target, "agent": self._agent}))
+
+    def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
+        from custodian.transport.drop import await_receipt, drop
+
+        if not self._home.inbox.is_dir():
+            self._home.require()
+        name = drop(self._home.inbox, submissions, self._agent)
+        receipt = await_receipt(self._home.receipts / name, wait) if wait else None
+        return receipt.model_dump(mode="json") if receipt else None
+
+    def _read(self, name: str, arguments: Mapping[str, Any], without_daemon: Mapping[str, Any]) -> Any:
+        try:
+            socket = self._home.read_socket
+            return local_socket.call(
+                socket, name, arguments, agent=self._agent, machine=self._machine, timeout=_ANSWER_SECONDS
+            )
+        except (UnreachableError, local_socket.LostReplyError):
+            self._home.require()
+            from custodian.operations import dispatch
+            from custodian.runtime import logs
+            from custodian.runtime.process import Runtime
+
+            logs.configure()
+            return dispatch.read(Runtime(self._home), name, without_daemon)
+
+
+class RemoteLink:
+    def __init__(self, url: str, token: str, machine: str, *, hurried: bool = True) -> None:
+        from custodian.transport.http import Server
+        from custodian.transport.outbox import Outbox
+
+        limits = {"connect_seconds": _CONNECT_SECONDS, "seconds": _ANSWER_SECONDS} if hurried else {}
+        self.outbox = Outbox(Server(url, token, machine, **limits))
+        self.name = self.outbox.name
+        self.config = state_folder("hooks", self.name) / "config.toml"
+        self._hurried = hurried
+        self._silence = state_folder("hooks", self.name) / "silent"
+        # By token, since a new token for the same agent may see less.
+        self._kept = state_folder("hooks", self.name, short_digest(token))
+
+    def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        with self._reaching():
+            self.outbox.flush(seconds=_FLUSH_SECONDS if self._hurried else float("inf"))
+            return self.outbox.server.read(name, arguments)
+
+    def context(self, arguments: Mapping[str, Any]) -> str:
+        from custodian.transport.http import UnauthorizedError
+
+        query, scope = arguments.get("query"), arguments.get("scope")
+        if "heartbeat" in arguments and self.outbox.refused():
+            arguments = {**arguments, "heartbeat": "hook failed"}
+        try:
+            given = self.read("context.context", arguments)
+        except UnauthorizedError:
+            for kept in self._kept.glob("*.json"):
+                kept.unlink()
+            raise
+        except UnreachableError as error:
+            from custodian.hosts.hooks.offline_cache import recall_kept
+
+            return recall_kept(self._kept / _kept_name(scope), self._kept / _kept_name("default"), query, error)
+        if given["capture"]:
+            self.config.unlink(missing_ok=True)
+        elif not self.config.exists():
+            write_atomically(self.config, "capture = false\n")
+        if query is None:
+            write_atomically(self._kept / _kept_name(scope), json.dumps(given["text"]), mode=0o600)
+        return str(given["text"])
+
+    def scope_of(self, target: str) -> str | None:
+        """None: the daemon settles it, which also works for a correction that waits out an outage."""
+        return None
+
+    def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
+        if wait or not self._hurried:
+            return self.outbox.send(submissions, wait)
+        from custodian.transport.http import UnauthorizedError
+
+        self.outbox.put(submissions)
+        # They are safe, and wait for the network or for a new token. The next recall tells the user which.
+        with suppress(UnreachableError, UnauthorizedError), self._reaching():
+            self.outbox.flush(seconds=_FLUSH_SECONDS)
+        return None
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        from custodian.transport.http import SilentError
+
+        with suppress(FileNotFoundError):
+            if self._hurried and 0 <= time.time() - self._silence.stat().st_mtime < _SILENCE_SECONDS:
+                raise UnreachableError(f"{self.outbox.server.url} did not answer a moment ago.")
+        try:
+            yield
+        except SilentError:
+            self._silence.touch()
+            raise
+        self._silence.unlink(missing_ok=True)
+
+
+def _kept_name(scope: str | None) -> str:
+    return f"{short_digest(scope or 'default')}.json"

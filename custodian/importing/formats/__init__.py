@@ -1,0 +1,1 @@
+"""Readers for what people already have, one format a file."""

@@ -1,0 +1,116 @@
+"""Tells the formats apart, by content where a name is not enough."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from custodian.domain.errors import CustodianError
+from custodian.domain.submission import MalformedError
+from custodian.hosts.capture.transcript import entry_of
+from custodian.importing.formats import (
+    csv_table,
+    export,
+    knowledge_graph,
+    markdown,
+    mem0,
+    rows,
+    sqlite_table,
+    transcripts,
+)
+from custodian.importing.source import Found, Options, Source, UnreadableError
+from custodian.intake.inbox.parse import parse
+from custodian.owner.transfer import is_export
+
+_MARKDOWN = (".md", ".markdown", ".txt")
+_TABLES = (".csv", ".tsv")
+_JSON = (".json", ".jsonl", ".ndjson")
+# Keys under which a JSON object wraps its list.
+_WRAPPERS = ("results", "memories", "entities", "relations", "data", "items", "facts")
+# A transcript may begin with summaries and snapshots.
+_RECOGNISED_WITHIN = 200
+
+
+def read(path: Path, options: Options) -> list[Found]:
+    """The entries of a file, or of the files in a folder. A file that cannot be read is one entry with a fault."""
+    if not path.exists():
+        raise CustodianError(f"There is no file or folder {path}.")
+    found: list[Found] = []
+    for file in _files(path) if path.is_dir() else [path]:
+        try:
+            entries = list(_entries(Source(file, options)))
+        except (CustodianError, OSError) as error:
+            found.append(Found(str(file), fault=str(error)))
+            continue
+        found += [_placed(entry, file) for entry in entries]
+    return found
+
+
+def _placed(entry: Found, file: Path) -> Found:
+    """Named by its file, since two files may use the same ids."""
+    keys: dict[str, Any] = {
+        name: f"{file}: {key}" for name in ("key", "replaces", "replaced_by") if (key := getattr(entry, name))
+    }
+    return replace(entry, place=f"{file}, {entry.place}", **keys)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for place, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        paths = (Path(place, name) for name in sorted(names) if not name.startswith("."))
+        yield from (path for path in paths if path.suffix.lower() in (*_MARKDOWN, *_TABLES, *_JSON) and path.is_file())
+
+
+def _entries(source: Source) -> Iterator[Found]:
+    with source.path.open("rb") as file:
+        if file.read(len(sqlite_table.MAGIC)) == sqlite_table.MAGIC:
+            return sqlite_table.read(source)
+    suffix = source.path.suffix.lower()
+    if is_export(source.path):
+        return export.read(source)
+    if suffix in _JSON:
+        return _json(source)
+    if suffix in _TABLES or (source.options.columns and suffix not in _MARKDOWN[:2]):
+        return csv_table.read(source)
+    if suffix in _MARKDOWN:
+        return markdown.read(source)
+    raise UnreadableError("Its format is not known. Import Markdown, JSON, JSONL, CSV or SQLite.")
+
+
+def _json(source: Source) -> Iterator[Found]:
+    if any(
+        transcripts.recognises(entry_of(line))
+        for line in source.text.split("\n", _RECOGNISED_WITHIN)[:-1] or [source.text]
+    ):
+        yield from transcripts.read(source)
+        return
+    try:
+        items = parse(source.text.encode(), lines=source.path.suffix.lower() != ".json", finished=True)
+    except MalformedError as error:
+        raise UnreadableError(str(error)) from error
+    table: list[tuple[str, rows.Row]] = []
+    entries = ((item.fault, entry) for item in items for entry in _unwrapped(item.fields))
+    for n, (fault, entry) in enumerate(entries, 1):
+        place = f"item {n}"
+        if fault or not isinstance(entry, dict):
+            yield Found(place, fault=fault or "It is not a JSON object.")
+        elif transcripts.recognises(entry):
+            raise UnreadableError("It is a transcript that was reformatted. Import the host's own JSONL file.")
+        elif "provenance" in entry:
+            yield Found(place, {**entry, **({"scope": source.options.scope} if source.options.scope else {})})
+        elif reader := next(
+            (r for r in (knowledge_graph, mem0) if r.recognises(entry) and not source.options.columns), None
+        ):
+            yield from reader.read(source, place, entry)
+        else:
+            table.append((place, entry))
+    if table:
+        yield from rows.read(source, list(dict.fromkeys(name for _, row in table for name in row)), table)
+
+
+def _unwrapped(value: object) -> list[Any]:
+    if not isinstance(value, dict) or value.keys() & {"text", "memory", "name"}:
+        return [value]
+    lists = [value[name] for name in _WRAPPERS if isinstance(value.get(name), list)]
+    return [entry for entries in lists for entry in entries] if lists else [value]

@@ -1,0 +1,94 @@
+"""Carries out a plan: current entries by the inbox, like any agent's, then outdated ones as their history."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from custodian.client.local import Local
+from custodian.domain.errors import CustodianError
+from custodian.domain.receipt import Result
+from custodian.importing.plan import Planned, successors_first
+from custodian.transport.drop import await_receipt, drop
+
+T = TypeVar("T")
+Advance = Callable[[int], None]
+
+# Small enough for a progress bar that moves, and for the size limit of a file.
+_PER_FILE = 128
+_CHARACTERS_PER_FILE = 2_000_000
+_PER_CALL = 1000
+_ROLE = "`custodian import`"
+ALREADY_THERE = "already there"
+
+
+def look_up(entries: Sequence[Planned], local: Local) -> None:
+    """Mark what an earlier import brought, and rename what was brought and then undone."""
+    with local.acting(_ROLE):
+        for chunk in _chunks(entries, _PER_CALL):
+            names = [(entry.fields["provenance"]["agent"], entry.fields["id"]) for entry in chunk]
+            for entry, sent in zip(chunk, local.act("transfer.look_up", {"names": names}), strict=True):
+                entry.fields["id"], entry.known, entry.record_id = sent["id"], sent["known"], sent["record_id"]
+                entry.outcome = ALREADY_THERE if entry.known else entry.outcome
+
+
+def send(
+    entries: Sequence[Planned], batch: str, local: Local, drain: Callable[[Advance], None], advance: Advance
+) -> None:
+    """`drain` takes the inbox in when no daemon does."""
+    fresh = [entry for entry in entries if not entry.known and not entry.outdated]
+    files = [
+        (drop(local.home.inbox, [{**entry.fields, "batch": batch} for entry in chunk], "import"), chunk)
+        for chunk in _files(fresh)
+    ]
+    if by_hand := bool(files) and not local.daemon_runs():
+        drain(advance)
+    for name, chunk in files:
+        if not (receipt := await_receipt(local.home.receipts / name, math.inf, local.daemon_runs)):
+            raise CustodianError(
+                f"The import {batch} was stopped halfway. The rest waits in the inbox; import again to finish it."
+            )
+        for entry, result in zip(chunk, receipt.results, strict=True):
+            _note(entry, result)
+        advance(0 if by_hand else len(chunk))
+    # A call that takes the lock by itself rewrites the views, which is worth doing once, at the end.
+    history = list(_files(successors_first(entries)))
+    with local.acting(_ROLE):
+        _keep_history(history[:-1], batch, local, advance)
+    _keep_history(history[-1:], batch, local, advance)
+
+
+def _keep_history(chunks: Sequence[list[Planned]], batch: str, local: Local, advance: Advance) -> None:
+    for chunk in chunks:
+        places = {id(entry): n for n, entry in enumerate(chunk)}
+        past = [
+            {"submission": e.fields, "successor": places.get(id(e.successor), e.successor and e.successor.record_id)}
+            for e in chunk
+        ]
+        for entry, result in zip(
+            chunk, local.act("transfer.keep_history", {"past": past, "batch": batch}), strict=True
+        ):
+            if result:
+                _note(entry, Result(**result))
+        advance(sum(not entry.known for entry in chunk))
+
+
+def _note(entry: Planned, result: Result) -> None:
+    entry.outcome = ALREADY_THERE if result.replay else result.outcome
+    entry.record_id, entry.reason = result.record_id, result.reason
+
+
+def _files(entries: Sequence[Planned]) -> Iterator[list[Planned]]:
+    chunk: list[Planned] = []
+    size = 0
+    for entry in entries:
+        chunk.append(entry)
+        size += len(entry.fields.get("text", ""))
+        if len(chunk) == _PER_FILE or size > _CHARACTERS_PER_FILE:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,1 @@
+"""The door, which skips submissions that have no lasting content."""

@@ -1,0 +1,198 @@
+"""The door: which submissions have no lasting content.
+
+A glance at a text's vector and words lets most facts in. What looks doubtful gets a closer reading, and the two scores
+together decide. Without a vector the words alone do, more cautiously. `python -m training.train_door` trains all three.
+"""
+
+import math
+import re
+import zlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+import structlog
+
+from custodian.domain.errors import ModelError
+from custodian.inference.door_model import DoorModel
+from custodian.inference.protocols import Vectors
+from custodian.text.names.lexicon import is_common
+
+VERSION = "door-2"
+WEIGHTS = "door_weights.npz"
+BUCKETS = 1 << 15
+REASONS = {
+    "routine": "It reports a routine run or check in which nothing happened.",
+    "pleasantry": "It is a greeting, thanks or an acknowledgement, with nothing to remember.",
+    "status": "It is passing status, which will not matter later.",
+    "noise": "It is tool output or boilerplate, with nothing to remember.",
+}
+
+# Below this margin a text is kept with no closer reading, so that neither model can skip a text on its own.
+# docs/door.md gives the errors at these thresholds.
+DOUBTFUL_FROM = -0.15
+# The least score, and for words alone the least probability, at which a text is skipped.
+SKIP_AT = 1.0
+SKIP_AUTOMATED_AT = 0.6
+SKIP_UNFAMILIAR_AT = 1.8
+SKIP_BY_WORDS_AT = 0.95
+# Facts about the owner are the costliest to lose, and share their opening with notes on a chat ("The user said hi").
+SKIP_ABOUT_OWNER_AT = 1.8
+_ABOUT_OWNER = re.compile(r"(the )?(user|owner)\b(?!:)", re.IGNORECASE)
+# The closer reading's logits spread about twice as wide as the margins.
+_CLOSER_WEIGHT = 0.5
+# One clause that is this unlikely to be junk saves the whole text.
+CLAUSE_SAVES_AT = 0.05
+_MIN_CLAUSE_WORDS = 3
+# A fact can hide in a longer text without moving its vector.
+_MAX_WORDS = 60
+_MAX_CHARACTERS = 600
+# Shares of a text's words: that are English, and that are English or familiar from junk.
+_ENGLISH = 0.5
+_WELL_KNOWN = 0.75
+_BARELY_KNOWN = 0.25
+
+# The vector says next to nothing about other scripts.
+_NOT_LATIN = re.compile("[^\0-\u024f\u1e00-\u1eff]")
+# Chinese, Japanese and Korean are read a character at a time.
+_CJK = "\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"[{_CJK}]|[^\W\d_{_CJK}]+(?:'[a-z]+)?|\d+(?:[.,:/-]\d+)*|\.\.\.|[?!%=:$<\[{{]")
+_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\n+|,? (?=(?:but|except|because|although|however|by the way)\b)")
+
+
+@dataclass(frozen=True)
+class WordModel:
+    """Multinomial logistic regression over word features. Column 0 is "keep"; the others follow `REASONS`."""
+
+    words: Vectors
+    bias: Vectors
+
+    def probabilities(self, text: str) -> Vectors:
+        buckets, weight = features(text)
+        logits = self.bias + self.words[buckets].sum(axis=0) * weight
+        odds: Vectors = np.exp(logits - logits.max())
+        return odds / float(odds.sum())
+
+
+@dataclass(frozen=True)
+class MeaningModel:
+    """A support vector machine: linear in the word features, and weighing the vector's nearness to examples."""
+
+    words: Vectors
+    examples: Vectors
+    weights: Vectors
+    bias: Vectors
+
+    def margin(self, text: str, vector: Vectors) -> float:
+        """Positive for junk and negative for a keeper; the clear examples of each lie beyond 1 and -1."""
+        buckets, weight = features(text)
+        return float(self.bias[0] + self.words[buckets].sum() * weight + nearness(self.examples, vector) @ self.weights)
+
+
+@dataclass(frozen=True)
+class Door:
+    """`familiar` holds the words of the junk that it was trained on, such as "brb", which no dictionary has."""
+
+    by_meaning: MeaningModel
+    by_words: WordModel
+    adapter: dict[str, Vectors]
+    familiar: frozenset[str]
+
+    def reason_to_skip(self, text: str, vector: Vectors | None, *, automated: bool = False) -> str | None:
+        if not any(character.isalnum() for character in text):
+            return "It has no words."
+        if len(text) > _MAX_CHARACTERS or len(text.split()) > _MAX_WORDS:
+            return None
+        if not self._is_junk(text, vector, automated) or self._has_a_lasting_clause(text):
+            return None
+        return list(REASONS.values())[int(self.by_words.probabilities(text)[1:].argmax())]
+
+    def score(self, text: str, vector: Vectors) -> float:
+        """The higher, the surer that it is junk."""
+        margin = self.by_meaning.margin(text, vector)
+        if margin < DOUBTFUL_FROM or not self.closer:
+            return margin
+        return margin + _CLOSER_WEIGHT * self.closer.logit(text)
+
+    @cached_property
+    def closer(self) -> DoorModel | None:
+        try:
+            return DoorModel(self.adapter)
+        except ModelError as error:
+            structlog.get_logger().warning("the door will let more junk in", error=str(error))
+            return None
+
+    def _is_junk(self, text: str, vector: Vectors | None, automated: bool) -> bool:
+        """The less of the text the models can read, the surer they must be."""
+        if not (words := words_of(text)):
+            return False
+        is_english = [is_common(word.partition("'")[0]) for word in words]
+        is_familiar = [word in self.familiar for word in words]
+        known = fmean(map(max, is_english, is_familiar))
+        if vector is None or vector.shape != self.by_meaning.examples.shape[1:] or _NOT_LATIN.search("".join(words)):
+            return known >= _WELL_KNOWN and 1 - self.by_words.probabilities(text)[0] >= SKIP_BY_WORDS_AT
+        if fmean(is_english) >= _ENGLISH or known >= _WELL_KNOWN:
+            least = SKIP_ABOUT_OWNER_AT if _ABOUT_OWNER.match(text) else SKIP_AUTOMATED_AT if automated else SKIP_AT
+            return self.score(text, vector) >= least
+        return known >= _BARELY_KNOWN and self.score(text, vector) >= SKIP_UNFAMILIAR_AT
+
+    def _has_a_lasting_clause(self, text: str) -> bool:
+        clauses = [clause for clause in _CLAUSE_END.split(text.strip()) if clause]
+        return len(clauses) > 1 and any(
+            len(clause.split()) >= _MIN_CLAUSE_WORDS and 1 - self.by_words.probabilities(clause)[0] < CLAUSE_SAVES_AT
+            for clause in clauses
+        )
+
+
+def reason_to_skip(text: str, vector: Vectors | None, *, automated: bool = False) -> str | None:
+    """Why the text is not worth keeping, in a sentence that does not quote it, or None to keep it.
+
+    `vector` is the text's unit vector from all-MiniLM-L6-v2, or None with any other embedder.
+    """
+    return _shipped().reason_to_skip(text, vector, automated=automated)
+
+
+def load() -> None:
+    """Read the door's models now, so that no submission waits for them."""
+    _ = _shipped().closer
+
+
+def words_of(text: str) -> list[str]:
+    return [token for token in _tokens(text) if token[0].isalpha()]
+
+
+def features(text: str) -> tuple[list[int], float]:
+    """The hash buckets of the text's words, stems, word pairs and shape, and the weight that each one has."""
+    tokens = _tokens(text)
+    names = {*tokens, *(f"{left} {right}" for left, right in pairwise(["^", *tokens, "$"]))}
+    names |= {f"{token[:5]}-" for token in tokens if token.isalpha()}
+    names |= {f"length {min(len(tokens), 24) // 3}", f"opens -{tokens[0][-3:] if tokens else ''}"}
+    names |= {f"names {min(len(re.findall(r'[a-z,] [A-Z][a-z]', text)), 2)}"}
+    return sorted({zlib.crc32(name.encode()) % BUCKETS for name in names}), 1 / math.sqrt(len(names))
+
+
+def nearness(examples: Vectors, vectors: Vectors) -> Vectors:
+    """The Gaussian kernel, for unit vectors."""
+    kernel: Vectors = np.exp(2 * (examples @ vectors.T - 1))
+    return kernel
+
+
+def _tokens(text: str) -> list[str]:
+    """Lower-case words and telling marks. Of a number only its sort is kept: zero, a time of day, or any other."""
+    tokens = _TOKEN.findall(text.lower().replace("’", "'").replace("…", "..."))
+    return [token if not token[0].isdigit() or token == "0" else "1:1" if ":" in token else "1" for token in tokens]
+
+
+@cache
+def _shipped() -> Door:
+    with files("custodian.intake.door").joinpath(WEIGHTS).open("rb") as file, np.load(file) as saved:
+
+        def arrays(model: str) -> dict[str, Vectors]:
+            names = (name for name in saved if name.startswith(f"{model}."))
+            return {name.partition(".")[2]: saved[name].astype(np.float32) for name in names}
+
+        familiar = frozenset(saved["familiar"].tolist())
+        return Door(MeaningModel(**arrays("by_meaning")), WordModel(**arrays("by_words")), arrays("adapter"), familiar)

@@ -1,0 +1,1 @@
+"""The exam, which measures a judge and the door on labelled cases."""

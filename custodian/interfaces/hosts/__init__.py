@@ -1,1 +1,0 @@
-"""Connecting agent hosts, and the one-file client. Standard library only, so that it runs on any device."""

@@ -1,0 +1,1 @@
+"""The operations that clients call, and what runs one."""

@@ -1,0 +1,1 @@
+"""Markdown pages that are compiled from records."""

@@ -1,0 +1,82 @@
+"""A question that asks for the whole picture of one entity is answered first by that entity's page."""
+
+import re
+
+from custodian.config.settings import Settings
+from custodian.domain.entity import Entity
+from custodian.domain.errors import CustodianError
+from custodian.domain.query import Hit, Query
+from custodian.domain.record import Kind, Provenance
+from custodian.recall.pages.catalog import select
+from custodian.recall.pages.text import MORE, entry
+from custodian.recall.pages.wiki import current_truth
+from custodian.store.entities import lookup
+from custodian.store.pages.shelf import OWN_AGENT
+from custodian.store.reader import Reader
+
+# With fewer records, the records themselves are the whole picture.
+LEAST_RECORDS = 3
+# A hit goes into a prompt beside others.
+HIT_BUDGET = 1500
+LONGEST_QUESTION = 200
+
+_OVERVIEW = re.compile(
+    r"(?:please |can you |could you )*(?:"
+    r"(?:tell me|what do (?:i|we|you) (?:know|have|remember)|what(?: is|'s) known|everything|all) (?:\w+ )?(?:about|on)"
+    r"|(?:give me |what(?: is|'s) )?(?:an? |the )?(?:current )?(?:overview|summary|status|state) (?:of|on)"
+    r"|(?:catch me up|brief me|update me|fill me in) on|summari[sz]e|describe|where (?:are we|do we stand) (?:on|with)"
+    r") (?:the |our |my )?(?:project )?(?P<name>.+?)(?: project)?",
+    re.IGNORECASE,
+)
+# Any other field narrows the search to records, which a page is not.
+_OPEN_TO_PAGES = frozenset({"text", "k", "scope", "fast", "asked_at", "explain"})
+
+
+def page_hit(reader: Reader, settings: Settings, query: Query, score: float) -> Hit | None:
+    """The current truth about the entity as one hit, which has the entity's id and cites its records."""
+    if not (entity := _asked_about(reader, query)):
+        return None
+    selection = select(reader, settings, query.scope, HIT_BUDGET)
+    records, notes, room = [], [], HIT_BUDGET
+    truth = current_truth(selection, entity)
+    for record in truth:
+        if len(note := entry(record, selection.zone)) <= room:
+            records.append(record)
+            notes.append(note)
+            room -= len(note)
+    if len(records) < LEAST_RECORDS:
+        return None
+    notes += [MORE] if len(records) < len(truth) else []
+    return Hit(
+        id=entity.id,
+        submission_id=entity.id,
+        text="\n".join([f"{entity.name}:", *notes]),
+        kind=Kind.SUMMARY,
+        scope=entity.scope,
+        confidence=min(record.confidence for record in records),
+        occurred_at=max(record.current_as_of for record in records),
+        recorded_at=selection.now,
+        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session="page", at=selection.now),
+        about=[entity.name],
+        cites=[record.id for record in records],
+        score=score,
+        tier="strong",
+        note=" ".join([f"Current truth about {entity.name}:", *notes]),
+        explain={"route": "page", "ranks": {}, "scores": {}, "evidence": {}} if query.explain else None,
+    )
+
+
+def plain_question(query: Query) -> str:
+    """The question's bare words, or nothing if it is too long or too narrowed for a page to answer."""
+    if len(query.text) > LONGEST_QUESTION or not _OPEN_TO_PAGES.issuperset(query.model_dump(exclude_defaults=True)):
+        return ""
+    return " ".join(query.text.replace("’", "'").split()).rstrip("?.! ")
+
+
+def _asked_about(reader: Reader, query: Query) -> Entity | None:
+    if not (asked := _OVERVIEW.fullmatch(plain_question(query))):
+        return None
+    try:
+        return lookup.find(reader, asked["name"], query.scope)
+    except CustodianError:  # No entity, or several: the ordinary hits answer.
+        return None

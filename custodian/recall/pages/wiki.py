@@ -1,0 +1,79 @@
+"""A page about one entity, compiled whenever it is read, so that it cannot hold a stale fact as current."""
+
+from collections.abc import Mapping
+from itertools import chain, zip_longest
+
+from custodian.domain.decision import Logged
+from custodian.domain.entity import Entity, Stated
+from custodian.domain.record import Kind, Record, Status, excerpt
+from custodian.recall.derived import is_derived
+from custodian.recall.pages.selection import Selection, label
+from custodian.recall.pages.text import Line, escape, fit, line
+from custodian.store.entities import lookup
+
+SUMMARY, TRUTH, OPEN, RELATED = "Summary", "Current truth", "Open tasks", "Related"
+TIMELINE, ACTIVITY = "Timeline", "Activity log"
+# The log has the rest.
+MOST_ACTIVITY = 20
+MOST_RELATIONS = 30
+REMINDER_LENGTH = 70
+
+
+def current_truth(selection: Selection, entity: Entity) -> list[Record]:
+    """What agents said of it and still holds, the most important first, events and routine output last."""
+    found = [record for record in selection.shelf.of_entity(entity.id) if not is_derived(record)]
+    return sorted(selection.by_importance(found), key=lambda record: record.kind in (Kind.EVENT, Kind.SUMMARY))
+
+
+def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[str, str] | None = None) -> str:
+    """`files` gives, by entity id, the pages that can be linked to."""
+    zone = selection.zone
+    current = selection.by_importance(selection.still_true(selection.shelf.of_entity(entity.id)))
+    aliases = f"; also called {escape(', '.join(entity.aliases))}" if entity.aliases else ""
+    lines = [Line("", f"{entity.type.capitalize()}{aliases} `{entity.id}`")]
+    lines += [line(SUMMARY, record, zone) for record in current if is_derived(record)]
+    lines += [
+        line(OPEN if record.kind is Kind.TASK else TRUTH, record, zone)
+        for record in current
+        if record.kind not in (Kind.EVENT, Kind.SUMMARY)
+    ]
+    texts = {record.id: record.text for record in current}
+    lesser = (
+        [_related(stated, entity, files or {}) for stated in _relations(selection, entity)],
+        [_past(record, selection) for record in selection.shelf.timeline(entity.id)],
+        [_logged(decision, texts, selection) for decision in selection.shelf.activity(entity.id, MOST_ACTIVITY)],
+    )
+    # What room the current truth leaves is shared between the other sections.
+    lines += filter(None, chain.from_iterable(zip_longest(*lesser)))
+    return fit(label(entity), lines, budget, ("", SUMMARY, TRUTH, OPEN, RELATED, TIMELINE, ACTIVITY))
+
+
+def _relations(selection: Selection, entity: Entity) -> list[Stated]:
+    found = lookup.relations_of(selection.reader, entity)[:MOST_RELATIONS]
+    sources = selection.reader.by_ids(stated.record_ids[-1] for stated in found)
+    return [stated for stated in found if not sources[stated.record_ids[-1]].expired(selection.now)]
+
+
+def _related(stated: Stated, entity: Entity, files: Mapping[str, str]) -> Line:
+    def end(name: str, entity_id: str) -> str:
+        linked = entity_id != entity.id and entity_id in files
+        return f"[{escape(name).replace(']', ')')}]({files[entity_id]})" if linked else escape(name)
+
+    ends = end(stated.subject, stated.subject_id), end(stated.object, stated.object_id)
+    return Line(RELATED, f"{ends[0]} {escape(stated.type.replace('_', ' '))} {ends[1]} `{stated.record_ids[-1]}`")
+
+
+def _past(record: Record, selection: Selection) -> Line:
+    plain = line(TIMELINE, record, selection.zone)
+    return plain._replace(text=f"~~{plain.text}~~") if record.status is Status.SUPERSEDED else plain
+
+
+def _logged(decision: Logged, texts: Mapping[str, str], selection: Selection) -> Line:
+    """Only current `texts` are shown: a reason may quote what was forgotten, which a page must not bring back."""
+    when = f"{decision.at.astimezone(selection.zone):%Y-%m-%d %H:%M}"
+    subject = f" `{decision.record_id}`" if decision.record_id else ""
+    if text := texts.get(decision.record_id or ""):
+        subject = f' "{escape(excerpt(text, REMINDER_LENGTH))}"{subject}'
+    undone = ", since undone" if decision.undone_by else ""
+    who = escape(decision.agent or decision.actor)
+    return Line(ACTIVITY, f"{when} {who}: {decision.outcome}{subject}{undone} (`{decision.id}`)")

@@ -1,0 +1,54 @@
+"""Marks the words in which two statements differ."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+from custodian.review.items import Item, Statement
+
+# More than this is not compared by eye, and the comparison is quadratic. The record's own page has the rest.
+SHOWN_CHARACTERS = 1500
+# A number or a word with its inner punctuation, one character of an unspaced script, or anything else.
+_TOKEN = re.compile(
+    r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:[.,:/'’-][^\W\u3040-\u9fff]+)*|\s+|.", re.DOTALL
+)
+
+
+class Piece(NamedTuple):
+    text: str
+    changed: bool
+
+
+class Side(NamedTuple):
+    caption: str
+    statement: Statement
+    pieces: list[Piece]
+
+
+def sides(item: Item) -> list[Side]:
+    texts = [statement.text for _, statement in item.sides]
+    pieces = marked(*texts) if len(texts) == 2 else [[Piece(shortened(texts[0]), False)]]
+    return [Side(*side, own) for side, own in zip(item.sides, pieces, strict=True)]
+
+
+def marked(old: str, new: str) -> list[list[Piece]]:
+    """Each text in pieces. Case, spacing and a closing stop are no difference."""
+    tokens = [_TOKEN.findall(shortened(text)) for text in (old, new)]
+    places = [[at for at, token in enumerate(side) if token.strip(" \t\n.,")] for side in tokens]
+    before, after = ([side[at].casefold() for at in own] for side, own in zip(tokens, places, strict=True))
+    changed = [set(own) for own in places]
+    for *starts, size in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks():
+        for side, start in enumerate(starts):
+            changed[side] -= set(places[side][start : start + size])
+    return [_pieces(side, own) for side, own in zip(tokens, changed, strict=True)]
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
+
+
+def _pieces(tokens: list[str], changed: set[int]) -> list[Piece]:
+    gaps = {at for at, token in enumerate(tokens) if token.isspace() and {at - 1, at + 1} <= changed}
+    runs = groupby(enumerate(tokens), key=lambda placed: placed[0] in changed or placed[0] in gaps)
+    return [Piece("".join(token for _, token in run), differs) for differs, run in runs]

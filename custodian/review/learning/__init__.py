@@ -1,0 +1,1 @@
+"""Refitting the judge to the owner's answers."""

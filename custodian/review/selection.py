@@ -1,0 +1,119 @@
+"""Chooses the few items that are worth the owner's ten minutes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain, islice
+
+from custodian import clock
+from custodian.config.settings import Settings
+from custodian.domain.decision import Logged
+from custodian.review.items import WAITING, Answer, Item, Queue, Topic
+from custodian.review.questions import TOPIC_OF, Questions
+from custodian.store.queries import review
+from custodian.store.queries.reflection import due_for_review
+from custodian.store.reader import Reader
+
+# Answers count toward the week's share, and a skip lasts, for a little under a week: a weekly habit finds a full queue.
+WEEK = timedelta(days=5)
+# Older judgements have stood long enough.
+LOOK_BACK = timedelta(days=30)
+# One item in this many is a random check: four of 25.
+RANDOM_ONE_IN = 6
+# Each topic gets this many places before value fills the rest, so that a flood of one kind hides no other.
+SEATS = 2
+# What an answer is worth. For a judgement this is multiplied by its doubt, which is full at this certainty or below.
+_WORTH = {
+    Topic.CONFLICT: 0.9,
+    Topic.COMPLAINT: 0.8,
+    Topic.REPLACEMENT: 0.7,
+    Topic.MERGE: 0.5,
+    Topic.DUE: 0.3,
+    Topic.SKIP: 0.1,
+}
+_FULL_DOUBT = 0.8
+# The door gives no certainty. A skipped text this long might well have held something.
+_DOUBTFUL_LENGTH = 200
+
+
+def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
+    """What is left of this week's review or, with `more`, a whole further one."""
+    now, size = clock.now(), settings.review_size
+    lately = review.answers(reader.db, since=now - WEEK)
+    skipped = {given.item for given in lately if given.answer == Answer.SKIP}
+    counted = [] if more else lately
+    room = max(size - len(counted), 0)
+
+    ask = Questions(reader, settings)
+    checks = min(room, max(size // RANDOM_ONE_IN - sum(given.random for given in counted), 0))
+    drawn = _judgements(ask, review.drawn_at_random(reader, TOPIC_OF, now - LOOK_BACK, size + len(skipped)))
+    random = [item.model_copy(update={"random": True}) for item in islice(_open(drawn, skipped), checks)]
+
+    passed_over = skipped | {item.id for item in random}
+    sources = _sources(reader, ask, settings, now, size + len(passed_over) + 1)
+    pool = _each_once(chain.from_iterable(islice(_open(source, passed_over), size + 1) for source in sources))
+    chosen = _choose(pool, room - len(random), size, Counter(given.topic for given in counted if not given.random))
+    return Queue(items=[*chosen, *random], answered=len(lately), more=len(pool) > len(chosen))
+
+
+def _sources(
+    reader: Reader, ask: Questions, settings: Settings, now: datetime, limit: int
+) -> Iterator[Iterable[Item | None]]:
+    proposals, conflicts = review.proposals(reader, limit), review.conflicts(reader, limit)
+    ask.fetch(name for proposal in proposals for name in (proposal.target, proposal.record_id))
+    ask.fetch(name for conflict in conflicts for name in (conflict.source, conflict.target))
+    yield map(ask.proposal, proposals)
+    yield map(ask.rule, review.new_rules(reader, now, limit))
+    yield map(ask.conflict, conflicts)
+    yield map(ask.complaint, review.complaints(reader, limit))
+    for topic in (Topic.REPLACEMENT, Topic.MERGE, Topic.SKIP):
+        outcomes = [outcome for outcome, of in TOPIC_OF.items() if of is topic]
+        # Twice as many, since some will have been overtaken by later decisions.
+        yield _judgements(ask, review.least_certain(reader, outcomes, now - LOOK_BACK, 2 * limit))
+    yield map(ask.due, due_for_review(reader, settings.monthly_decay, settings.review_below, now, limit))
+
+
+def _judgements(ask: Questions, decisions: list[Logged]) -> Iterator[Item | None]:
+    ask.fetch(name for d in decisions for name in (d.record_id, *(compared.record_id for compared in d.candidates)))
+    return map(ask.judgement, decisions)
+
+
+def _open(items: Iterable[Item | None], passed_over: set[str]) -> Iterator[Item]:
+    return (item for item in items if item and item.id not in passed_over)
+
+
+def _each_once(items: Iterable[Item]) -> list[Item]:
+    """A text that is skipped daily is asked about once, and a record's age not beside a sharper question about it."""
+    kept: dict[object, Item] = {}
+    asked_about: set[str] = set()
+    for item in items:
+        if item.topic is not Topic.DUE or item.id not in asked_about:
+            kept.setdefault((item.subject.scope, item.subject.text) if item.topic is Topic.SKIP else item.id, item)
+            asked_about |= {statement.id for _, statement in item.sides}
+    return list(kept.values())
+
+
+def _choose(pool: list[Item], room: int, size: int, answered: Counter[str]) -> list[Item]:
+    """Places that this week's answers have used stay used, or the first topic would take each one that came free."""
+    ranked = sorted(pool, key=_value, reverse=True)
+    waiting = [item for item in ranked if item.topic in WAITING]
+    seated = waiting[: max(size // 2 - sum(answered[topic] for topic in WAITING), 0)]
+    for topic in Topic:
+        seated += [item for item in ranked if item.topic is topic][: max(SEATS - answered[topic], 0)]
+    first = {item.id for item in seated}
+    chosen = sorted(ranked, key=lambda item: item.id not in first)[:room] or waiting[:size]
+    order = list(Topic)
+    return sorted(sorted(chosen, key=_value, reverse=True), key=lambda item: order.index(item.topic))
+
+
+def _value(item: Item) -> tuple[bool, bool, float, int]:
+    """What waits comes first, then whatever agents retrieve, then the rest."""
+    return item.topic in WAITING, item.uses > 0, _WORTH.get(item.topic, 1) * min(_doubt(item), 1), item.uses
+
+
+def _doubt(item: Item) -> float:
+    if item.topic is Topic.SKIP:
+        return len(item.subject.text) / _DOUBTFUL_LENGTH
+    if item.topic in (Topic.REPLACEMENT, Topic.MERGE):
+        return (1 - (item.certainty or 0)) / (1 - _FULL_DOUBT)
+    return 1

@@ -1,0 +1,1 @@
+"""What the threads of one process share."""

@@ -1,0 +1,24 @@
+"""Logs go to stderr, with secrets masked and terminal escapes made harmless."""
+
+import logging
+import sys
+from typing import Any
+
+import structlog
+
+from custodian.text.printable import printable
+from custodian.text.secrets.masking import mask
+
+
+def configure(level: int = logging.INFO) -> None:
+    renderer = structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)
+
+    def render(logger: Any, name: str, event: Any) -> str:
+        return printable(mask(renderer(logger, name, event)))
+
+    structlog.configure(
+        processors=[structlog.processors.add_log_level, structlog.processors.TimeStamper(fmt="iso"), render],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        # Looked up on each use, since a progress bar or a test may have replaced the stream.
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )

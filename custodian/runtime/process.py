@@ -1,0 +1,132 @@
+"""What the threads of one process share: the home, settings, models, connections and caches."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+import numpy as np
+from sqlite_utils import Database
+
+from custodian.config.home import Home
+from custodian.config.settings import Settings, load_settings
+from custodian.domain.changes import Create
+from custodian.domain.decision import Decision, Logged
+from custodian.domain.errors import ModelError, RefusedError
+from custodian.inference.models import Models, blaming
+from custodian.runtime.demand import Demand
+from custodian.store.database import open_for_reading, open_for_writing
+from custodian.store.index.cache import VectorCache
+from custodian.store.index.search_index import Passage
+from custodian.store.lock import writer_lock
+from custodian.store.reader import Reader
+from custodian.store.tally import Tally
+from custodian.store.writer import Writer
+
+
+class Runtime:
+    def __init__(self, home: Home, settings: Settings | None = None, models: Models | None = None) -> None:
+        self.home = home
+        self.settings = settings or load_settings(home)
+        if models:
+            self.models = models
+        self.cache = VectorCache()
+        self.tally = Tally()
+        self.demand = Demand()
+        # Set when the process is asked to end. Long work looks at it between steps.
+        self.stopping = threading.Event()
+        # What is failing beside intake, by task. The daemon's status carries it to health.
+        self.faults: dict[str, str] = {}
+        self._idle: list[Database] = []
+        self._writer: Writer | None = None
+        self._turn = threading.RLock()
+
+    @cached_property
+    def models(self) -> Models:
+        return Models.configured(self.settings)
+
+    @property
+    def is_writer(self) -> bool:
+        return self._writer is not None
+
+    @contextmanager
+    def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
+        """A consistent, read-only view of what is committed, confined to `scopes` if given. Keep it short."""
+        try:
+            db = self._idle.pop()
+        except IndexError:
+            self.home.require()
+            db = open_for_reading(self.home.database)
+        db.conn.execute("BEGIN")
+        try:
+            yield Reader(db, scopes)
+        finally:
+            db.conn.rollback()
+            self._idle.append(db)
+
+    @contextmanager
+    def as_writer(self, role: str) -> Iterator[None]:
+        """Be the one writer for a while. `role` tells whoever finds the lock taken who has it."""
+        if self._writer:
+            yield
+            return
+        self.home.make_folders()
+        with writer_lock(self.home.lock, role):
+            self._writer = Writer(open_for_writing(self.home.database))
+            try:
+                yield
+            finally:
+                with self._turn:
+                    writer, self._writer = self._writer, None
+                    # The last connection to close folds the WAL into the database, if it may write.
+                    self.close_readers()
+                    writer.db.close()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Writer]:
+        """This thread's turn at the writer, outside any transaction."""
+        with self._turn:
+            if not self._writer:
+                raise RefusedError("This process is not the writer. Changes go through the daemon or take the lock.")
+            yield self._writer
+
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        """One transaction. Intake waits for it, so do slow work before, not inside."""
+        with self.exclusive() as writer, writer.transaction():
+            yield writer
+
+    def commit(self, *decisions: Decision) -> list[Logged]:
+        """Embed what the decisions create, apply them all or none, and return them as logged."""
+        changes = (change for decision in decisions for change in decision.changes)
+        passages = self.passages(c.record.text for c in changes if isinstance(c, Create) and not c.record.purged)
+        with self.writing() as writer:
+            if passages:
+                writer.adopt_embedder(self.models.embedder.name, self.models.embedder.size)
+            for decision in decisions:
+                writer.apply(decision, passages)
+            return [writer.decision(decision.id) for decision in decisions]
+
+    def passages(self, texts: Iterable[str]) -> dict[str, list[Passage]]:
+        """Split and embed texts, in one batch."""
+        if not (distinct := list(dict.fromkeys(texts))):
+            return {}
+        embedder = self.models.embedder
+        with blaming("embedder"):
+            spans = [(text, start, end) for text in distinct for start, end in embedder.split(text)]
+            vectors = embedder.embed([text[start:end] for text, start, end in spans])
+            if vectors.shape != (len(spans), embedder.size) or not np.isfinite(vectors).all():
+                raise ModelError(f"The embedder {embedder.name} returned unusable vectors. Restart the daemon.")
+        passages: dict[str, list[Passage]] = {text: [] for text in distinct}
+        for (text, start, end), vector in zip(spans, vectors, strict=True):
+            passages[text].append(Passage(start, end, vector))
+        return passages
+
+    def close_readers(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def close(self) -> None:
+        self.close_readers()
+        if "models" in self.__dict__:
+            self.models.close()

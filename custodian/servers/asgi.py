@@ -1,0 +1,78 @@
+"""Serving an ASGI application: the agents' HTTP and the owner's pages do it in the same way."""
+
+import logging
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from custodian.domain.errors import RefusedError
+from custodian.runtime.background import repeating
+from custodian.runtime.process import Runtime
+
+# At boot the address, such as a VPN's, may not exist yet.
+_RETRY_SECONDS = 5
+_GRACE_SECONDS = 2
+_LOOK_SECONDS = 0.01
+
+
+def configure(application: ASGIApp, **options: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        application,
+        log_config=None,
+        log_level=logging.ERROR,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+        **options,
+    )
+
+
+def listen(host: str, port: int, settings: str) -> socket.socket:
+    """`settings` names what the owner can change if the address cannot be had."""
+    try:
+        opened = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise RefusedError(f"Nothing can listen on {host}:{port}: {cause}. Change {settings}.") from error
+    # Connections inherit this. Without it a reply's second packet waits 40 ms for an acknowledgement.
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return opened
+
+
+class Server(uvicorn.Server):
+    """Runs until a signal comes or, in a thread, `until` is set."""
+
+    def __init__(self, config: uvicorn.Config, until: threading.Event) -> None:
+        super().__init__(config)
+        self._until = until
+
+    async def on_tick(self, counter: int) -> bool:
+        return self._until.is_set() or await super().on_tick(counter)
+
+
+@contextmanager
+def in_a_thread(
+    runtime: Runtime, task: str, serve: Callable[[Callable[[], None], threading.Event], None]
+) -> Iterator[None]:
+    """Keep `serve(listening, until)` running. It calls `listening` once it has its address."""
+    bound, ended = threading.Event(), threading.Event()
+
+    def listening() -> None:
+        runtime.faults.pop(task, None)
+        bound.set()
+
+    with repeating(runtime, task, _RETRY_SECONDS, lambda: serve(listening, ended)):
+        try:
+            # Bound before the daemon says that it is ready, so that no caller who comes then is refused.
+            while not (bound.wait(_LOOK_SECONDS) or task in runtime.faults or runtime.stopping.is_set()):
+                pass
+            yield
+        finally:
+            ended.set()

@@ -1,0 +1,123 @@
+"""What the holder of a token can do. The routes and MCP over HTTP both go through here."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from custodian import clock
+from custodian.domain.decision import Seen
+from custodian.domain.errors import CustodianError, NotFoundError, RefusedError, StoreError
+from custodian.domain.receipt import Receipt
+from custodian.domain.record import DEFAULT_SCOPE, Kind
+from custodian.domain.submission import MalformedError, Submission
+from custodian.intake.admit import admit
+from custodian.intake.inbox.folder import CLAIMED
+from custodian.intake.inbox.parse import Item
+from custodian.operations import dispatch
+from custodian.runtime.process import Runtime
+from custodian.servers.http.tokens import Grant
+from custodian.transport.drop import await_receipt, drop
+
+# Listed one by one: a new operation is closed to tokens until someone has seen that it keeps to scopes.
+READS = (
+    "search.search",
+    "context.context",
+    "context.entries",
+    "context.scope_of",
+    "authority.check",
+    "records.show",
+    "records.history",
+    "records.listing",
+    "records.log",
+    "records.waiting",
+    "entities.listing",
+    "entities.show",
+    "views.page",
+)
+MOST_SUBMISSIONS = 5000
+_FILE = re.compile(r"[A-Za-z0-9-]{1,120}\.json")
+
+
+@dataclass(frozen=True)
+class Caller:
+    runtime: Runtime
+    grant: Grant
+    machine: str
+
+    def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        if name not in READS:
+            raise RefusedError(f"A token cannot call {name[:80]}. Run that command on the daemon's machine.")
+        grant = self.grant
+        return dispatch.read(
+            self.runtime, name, arguments, agent=grant.agent, machine=self.machine, scopes=grant.scopes
+        )
+
+    def send(self, submissions: Sequence[Mapping[str, Any]], wait: float) -> Receipt | None:
+        path = self.receipt_path(self.spool(submissions))
+        return await_receipt(path, wait, lambda: not self.runtime.stopping.is_set())
+
+    def spool(self, items: Sequence[Any]) -> str:
+        """Put all the items, masked, where intake finds them, or none. Returns the file's name."""
+        if self.grant.read_only:
+            raise RefusedError(f"The token of {self.grant.agent} is for reading only.")
+        if not 0 < len(items) <= MOST_SUBMISSIONS:
+            raise MalformedError(f"Send between 1 and {MOST_SUBMISSIONS} submissions at a time.")
+        accepted = [self._placed(self._checked(item, number)) for number, item in enumerate(items, 1)]
+        fields = [submission.model_dump(mode="json", exclude_unset=True) for submission in accepted]
+        try:
+            return drop(self.runtime.home.spool / self.grant.agent, fields, self.grant.agent)
+        except CustodianError as error:
+            # The daemon's disk is at fault, so the sender must keep its copy.
+            raise StoreError(str(error)) from error
+
+    def receipt_path(self, file: str) -> Path:
+        """Where the receipt of one of this agent's files is, or will be."""
+        home, name = self.runtime.home, f"{self.grant.agent}/{file}"
+        # In the order in which a file moves, so that it is seen at one place or the next.
+        if _FILE.fullmatch(file) and (
+            (home.spool / name).exists()
+            or any((home.spool / CLAIMED).glob(f"*/{name}"))
+            or (home.spool_receipts / name).exists()
+        ):
+            return home.spool_receipts / name
+        raise NotFoundError("This token sent no such file, or its receipt is pruned. Sending it again is harmless.")
+
+    def _checked(self, item: Any, number: int) -> Submission:
+        if isinstance(item, Mapping):
+            item = _lowered(item)
+            if isinstance(given := item.get("provenance") or {}, Mapping):
+                defaults = {"machine": self.machine, "session": "http", "at": clock.now().isoformat()}
+                item["provenance"] = {**defaults, **_lowered(given), "agent": self.grant.agent}
+        seen = Seen(channel="http", sender=self.grant.agent, at=clock.now())
+        entry = admit(Item(fields=item), self.runtime.settings.zone, seen)
+        if entry.submission is None:
+            raise MalformedError(f"Nothing was submitted. Item {number}: {entry.fault}")
+        return entry.submission
+
+    def _placed(self, submission: Submission) -> Submission:
+        """With its scope settled: as given, else its target's, else the default one, else the token's first."""
+        scopes = self.grant.scopes
+        confined = scopes is not None and DEFAULT_SCOPE not in scopes
+        scope = submission.scope
+        if "scope" not in submission.model_fields_set:
+            scope = self._scope_of_target(submission) or (scopes[0] if scopes and confined else DEFAULT_SCOPE)
+        if scopes is not None and scope not in scopes:
+            raise RefusedError(f"Nothing was submitted. This token writes to {', '.join(scopes)}, and not to {scope}.")
+        if confined and submission.kind is Kind.TURN:
+            # Extraction would otherwise file the profile facts that it draws from the turn under the default scope.
+            submission = submission.model_copy(update={"tags": [*submission.tags, "confined"]})
+        return submission.model_copy(update={"scope": scope})
+
+    def _scope_of_target(self, submission: Submission) -> str | None:
+        if name := submission.replaces or submission.target:
+            with self.runtime.reading(self.grant.scopes) as reader:
+                record = reader.resolve(name, self.grant.agent)
+            return record.scope if record else None
+        return None
+
+
+def _lowered(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Intake reads field names in any case, so the stamp must be fixed in any case."""
+    return {str(name).strip().lower(): value for name, value in fields.items()}

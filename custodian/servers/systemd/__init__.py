@@ -1,0 +1,1 @@
+"""Running under systemd: its units and its notify protocol."""

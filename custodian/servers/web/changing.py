@@ -1,0 +1,84 @@
+"""The pages that change memory. Each change is one of the owner's operations."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from custodian.domain.errors import RefusedError
+from custodian.domain.record import Kind, Status
+from custodian.servers.web.visit import Visit, go
+from custodian.store.queries import browse
+
+_EXAMPLES = 5
+
+
+def add_form(visit: Visit) -> Response:
+    with visit.runtime.reading() as reader:
+        scopes = browse.scopes(reader)
+    return visit.page("add", kinds=list(Kind), scopes=scopes)
+
+
+def add(visit: Visit) -> Response:
+    return _submit(visit, {name: visit.field(name) for name in ("text", "kind", "scope", "folder")})
+
+
+def change(visit: Visit) -> Response:
+    match visit.field("do"):
+        case "correct":
+            with visit.runtime.reading() as reader:
+                old = reader.get(visit.id)
+            if old.status is not Status.ACTIVE:
+                raise RefusedError(f"This record has become {old.status} meanwhile. Correct its current version.")
+            return _submit(visit, {"text": visit.field("text"), "replaces": old.id, "scope": old.scope})
+        case "pin" | "unpin" as how:
+            done = visit.act("edit.pin", id=visit.id, pinned=how == "pin")
+        case "forget" | "restore" as how:
+            (done,) = visit.act(f"edit.{how}", ids=[visit.id])
+        case _:
+            raise RefusedError("A record can be corrected, pinned, unpinned, forgotten or restored.")
+    return _after(done["record_id"], done["id"])
+
+
+def undo(visit: Visit) -> Response:
+    if batch := visit.field("batch"):
+        visit.act("undo.undo_batch", batch=batch)
+        return go("/log", outcome="undone")
+    (done,) = visit.act("undo.undo", ids=[visit.field("decision")])
+    return _after(done["record_id"], done["id"])
+
+
+def purge_form(visit: Visit) -> Response:
+    with visit.runtime.reading() as reader:
+        text = (reader.decision if visit.id.startswith("d_") else reader.get)(visit.id).text
+    return visit.page("purge", id=visit.id, text=text or "", purged=None)
+
+
+def purge(visit: Visit) -> Response:
+    return visit.page("purge", id=visit.id, purged=visit.act("purge.purge", ids=[visit.id]))
+
+
+def clear_form(visit: Visit) -> Response:
+    asked = visit.asked(browse.RecordFilter)
+    wanted = browse.RecordFilter(kind=asked.kind, scope=asked.scope, status=Status.ACTIVE)
+    with visit.runtime.reading() as reader:
+        count, through = browse.count_to_clear(reader, asked.kind, asked.scope) if asked.kind or asked.scope else (0, 0)
+        examples = browse.records(reader, wanted, _EXAMPLES) if count else []
+        scopes = browse.scopes(reader)
+    return visit.page("clear", kinds=list(Kind), scopes=scopes, count=count, through=through, examples=examples)
+
+
+def clear(visit: Visit) -> Response:
+    kind, scope = visit.field("kind") or None, visit.field("scope") or None
+    if visit.field("confirm").strip() != (name := scope or kind):
+        raise RefusedError(f"Nothing was cleared. Go back and type {name!r} to confirm.")
+    cleared = visit.act("review.clear", kind=kind, scope=scope, through=visit.field("through"))
+    return go("/log", batch=cleared["batch"])
+
+
+def _submit(visit: Visit, submission: dict[str, Any]) -> Response:
+    result = visit.act("edit.add", submission=submission)
+    return _after(result["record_id"], result["decision_id"])
+
+
+def _after(record_id: str | None, decision_id: str) -> Response:
+    return go(f"/records/{record_id}", done=decision_id) if record_id else go(f"/log/{decision_id}")

@@ -1,0 +1,104 @@
+"""What a page is given: memory, the request's fields, and the ways to reply."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from jinja2 import Environment
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from custodian import clock
+from custodian.domain.errors import CustodianError
+from custodian.runtime.process import Runtime
+from custodian.servers.web.login import Login
+from custodian.store.queries import review
+from custodian.upkeep.report.rendering import environment
+
+PAGE_SIZE = 50
+
+Operate = Callable[[str, Mapping[str, Any]], Any]
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass
+class Site:
+    """Lists are read through `runtime`. What needs the models or the writer goes through `read` and `act`."""
+
+    runtime: Runtime
+    read: Operate
+    act: Operate
+
+    @cached_property
+    def login(self) -> Login:
+        return Login(self.runtime.home)
+
+    @cached_property
+    def templates(self) -> Environment:
+        templates = environment(self.runtime.settings.zone, "custodian.servers.web")
+        templates.globals["url"] = url
+        return templates
+
+
+@dataclass(frozen=True)
+class Visit:
+    """`session` is empty until the owner has logged in."""
+
+    site: Site
+    request: Request
+    session: str
+    form: FormData
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.site.runtime
+
+    @property
+    def id(self) -> str:
+        return str(self.request.path_params["id"])
+
+    @property
+    def query(self) -> dict[str, str]:
+        """The fields that were not left blank."""
+        return {name: value for name, value in self.request.query_params.items() if value}
+
+    def field(self, name: str) -> str:
+        return str(self.form.get(name, ""))
+
+    def asked(self, model: type[M], **instead: object) -> M:
+        try:
+            return model.model_validate({**self.query, **instead})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise CustodianError(f"{fault['loc'][0]}: {fault['msg']}. Correct the address.") from error
+
+    def read(self, name: str, /, **arguments: object) -> Any:
+        return self.site.read(name, arguments)
+
+    def act(self, name: str, /, **arguments: object) -> Any:
+        return self.site.act(name, arguments)
+
+    def page(self, template: str, status: int = 200, **values: object) -> Response:
+        """With the frame of every page: how much waits, and what the decision named by `done` just did."""
+        with self.runtime.reading() as reader:
+            waiting = review.waiting_count(reader, clock.now())
+            done = reader.decision(self.query["done"]) if "done" in self.query and status == 200 else None
+        token = self.site.login.form_token(self.session)
+        return self.bare(template, status, waiting=waiting, done=done, token=token, **values)
+
+    def bare(self, template: str, status: int = 200, **values: object) -> Response:
+        frame = {"path": self.request.url.path, "query": self.query, "now": clock.now()}
+        return HTMLResponse(self.site.templates.get_template(f"{template}.html").render(**frame, **values), status)
+
+
+def url(path: str, /, **fields: object) -> str:
+    query = urlencode({name: value for name, value in fields.items() if value})
+    return f"{path}?{query}" if query else path
+
+
+def go(path: str, /, **fields: object) -> Response:
+    return RedirectResponse(url(path, **fields), status_code=303)

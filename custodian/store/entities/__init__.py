@@ -1,0 +1,1 @@
+"""The tables of entities, their names and their relations."""

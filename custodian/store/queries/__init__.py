@@ -1,0 +1,1 @@
+"""Queries that serve one feature each."""

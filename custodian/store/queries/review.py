@@ -1,0 +1,189 @@
+"""What the review chooses from, and the owner's answers."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlite_utils import Database
+
+from custodian.domain.decision import Logged
+from custodian.domain.record import Proposal, Record, Value
+from custodian.store import log
+from custodian.store.database import insert, rows, scalar
+from custodian.store.reader import Reader
+from custodian.store.rows import OPEN_PROPOSALS
+from custodian.text.dates.times import utc_text
+
+_JUDGED = "(certainty IS NOT NULL OR outcome = 'skipped')"
+_ANSWERED = "EXISTS (SELECT 1 FROM answers WHERE item = {} AND active AND answer != 'skip')"
+_USES = "coalesce((SELECT sum(count) FROM usage WHERE usage.record_id IN ({})), 0)"
+
+
+class Answered(Value):
+    n: int = 0
+    at: datetime
+    item: str
+    topic: str
+    answer: str
+    random: bool
+    old: str | None
+    new: str | None
+    label: str | None
+    decisions: list[str]
+
+
+class Conflict(NamedTuple):
+    source: str
+    target: str
+    decision_id: str
+
+
+class Complaint(NamedTuple):
+    decision_id: str
+    record_id: str
+    verdict: str
+    agent: str
+
+
+def save(db: Database, answered: Answered) -> None:
+    row = {**answered.model_dump(exclude={"n"}), "at": utc_text(answered.at), "active": True}
+    insert(db, "answers", {**row, "decisions": json.dumps(answered.decisions)})
+
+
+def withdraw(db: Database, n: int) -> None:
+    db.conn.execute("UPDATE answers SET active = 0 WHERE n = ?", [n])
+
+
+def answers(db: Database, since: datetime | None = None) -> list[Answered]:
+    """Those that stand, oldest first. One whose effect the owner has undone since does not."""
+    sql = "SELECT * FROM answers WHERE active AND at >= ? ORDER BY n"
+    found = rows(db, sql, [utc_text(since) if since else ""])
+    given = [Answered(**{**row, "decisions": json.loads(row["decisions"])}) for row in found]
+    return [answered for answered in given if not any(log.undone_by(db, name) for name in answered.decisions)]
+
+
+def is_answered(db: Database, item_id: str) -> bool:
+    return bool(scalar(db, f"SELECT {_ANSWERED.format('?')}", [item_id]))
+
+
+def uses(db: Database, record_ids: Iterable[str]) -> dict[str, int]:
+    sql = "SELECT record_id, count FROM usage WHERE record_id IN (SELECT value FROM json_each(?))"
+    return dict(db.conn.execute(sql, [json.dumps(list(record_ids))]))
+
+
+def reason(db: Database, decision_id: str, names: Mapping[str, str]) -> str:
+    """A decision's reason, with these names for the records that are shown beside it."""
+    sql = "SELECT body ->> 'reason' FROM notes JOIN decisions ON n = decision_n WHERE id = ?"
+    written: str = scalar(db, sql, [decision_id]) or log.PURGED
+    for record_id, name in names.items():
+        written = written.replace(f"{{{record_id}}}", name)
+    return log.spell_out(db, written)
+
+
+def advice(db: Database, link: Conflict) -> str | None:
+    """The latest decision in which a job gave its opinion on a conflict, and changed nothing."""
+    sql = """
+        SELECT id FROM touches JOIN decisions ON n = decision_n
+        WHERE touches.record_id = ? AND actor LIKE 'job:%' AND outcome = 'noted' AND candidates ->> '$[0].record_id' = ?
+        ORDER BY n DESC
+    """
+    found: str | None = scalar(db, sql, [link.source, link.target])
+    return found
+
+
+def proposals(reader: Reader, limit: int) -> list[Proposal]:
+    """The most retrieved first, and of several for one record the newest, which is the one to approve."""
+    scopes, parameters = reader.scope_filter(column="old.scope")
+    sql = f"{OPEN_PROPOSALS} AND {scopes} ORDER BY {_USES.format('p.target')} DESC, 7 DESC LIMIT ?"
+    return [Proposal(**row) for row in rows(reader.db, sql, [*parameters, limit])]
+
+
+def proposal(reader: Reader, proposal_id: str) -> Proposal | None:
+    return next((Proposal(**row) for row in rows(reader.db, f"{OPEN_PROPOSALS} AND p.id = ?", [proposal_id])), None)
+
+
+def new_rules(reader: Reader, now: datetime, limit: int) -> list[Record]:
+    scopes, parameters = reader.scope_filter()
+    where = f"kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1) AND +{scopes}"
+    order = f"{_USES.format('records.id')} DESC, n"
+    return reader.select(f"{where} ORDER BY {order} LIMIT ?", [utc_text(now), *parameters, limit])
+
+
+def waiting_count(reader: Reader, now: datetime) -> int:
+    sql = """
+        SELECT (SELECT count(*) FROM proposals WHERE state = 'open') + count(*) FROM records
+        WHERE kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1)
+    """
+    return int(scalar(reader.db, sql, [utc_text(now)]))
+
+
+def conflicts(reader: Reader, limit: int) -> list[Conflict]:
+    """The most retrieved first. An import's conflicts wait until an agent has been given one of the two."""
+    scopes, parameters = reader.scope_filter(column="a.scope")
+    sql = f"""
+        SELECT source, target, decision_id FROM (
+            SELECT l.source, l.target, l.decision_id, d.n, d.batch, {_USES.format("l.source, l.target")} AS uses
+            FROM links l INDEXED BY links_in_conflict
+            CROSS JOIN records a ON a.id = l.source CROSS JOIN records b ON b.id = l.target
+            CROSS JOIN decisions d ON d.id = l.decision_id
+            WHERE l.type = 'conflicts' AND l.active AND a.status = 'active' AND b.status = 'active' AND {scopes}
+        ) WHERE batch IS NULL OR uses ORDER BY uses DESC, n DESC LIMIT ?
+    """
+    return [Conflict(*row) for row in reader.db.conn.execute(sql, [*parameters, limit])]
+
+
+def conflict(db: Database, one: str, other: str) -> Conflict | None:
+    sql = """
+        SELECT source, target, decision_id FROM links WHERE type = 'conflicts' AND active
+            AND (source = :one AND target = :other OR source = :other AND target = :one)
+    """
+    return next((Conflict(*row) for row in db.conn.execute(sql, {"one": one, "other": other})), None)
+
+
+def complaints(reader: Reader, limit: int, decision_id: str | None = None) -> list[Complaint]:
+    """Each active record's latest feedback that it is wrong or stale, unless the owner has confirmed it since."""
+    sql = f"""
+        SELECT m.decision_id, m.record_id, m.type, m.provenance ->> 'agent'
+        FROM mentions m CROSS JOIN records r ON r.id = m.record_id
+        WHERE m.active AND m.type IN ('wrong', 'stale') AND r.status = 'active' AND coalesce(m.decision_id = ?, 1)
+            AND NOT EXISTS (
+                SELECT 1 FROM mentions later JOIN decisions d ON d.id = later.decision_id
+                WHERE later.record_id = m.record_id AND later.n > m.n AND later.active
+                    AND (later.type IN ('wrong', 'stale') OR later.type = 'confirm' AND d.actor = 'owner')
+            )
+        ORDER BY {_USES.format("m.record_id")} DESC, m.n DESC LIMIT ?
+    """
+    return [Complaint(*row) for row in reader.db.conn.execute(sql, [decision_id, limit])]
+
+
+def least_certain(reader: Reader, outcomes: Collection[str], since: datetime, limit: int) -> list[Logged]:
+    """Unanswered judgements: those on retrieved records first, then by doubt.
+
+    The door gives no certainty, so among skips the longest text counts as the most doubtful.
+    """
+    used = _USES.format("SELECT decisions.record_id UNION SELECT value ->> 'record_id' FROM json_each(candidates)")
+    length = "(SELECT length(body ->> '$.submission.text') FROM notes WHERE decision_n = decisions.n)"
+    order = f"AND (batch IS NULL OR {used}) ORDER BY {used} > 0 DESC, certainty, iif(certainty, 0, {length}) DESC"
+    return _judgements(reader, outcomes, since, limit, index="decisions_by_outcome", order=order)
+
+
+def drawn_at_random(reader: Reader, outcomes: Collection[str], since: datetime, limit: int) -> list[Logged]:
+    """Unanswered judgements. Ids are random, so the lowest are a fair sample, and the same each time it is drawn."""
+    return _judgements(reader, outcomes, since, limit, index="decisions_judged", order="ORDER BY id")
+
+
+def _judgements(
+    reader: Reader, outcomes: Collection[str], since: datetime, limit: int, *, index: str, order: str
+) -> list[Logged]:
+    scopes, parameters = reader.scope_filter()
+    sql = f"""
+        SELECT n FROM decisions INDEXED BY {index}
+        WHERE {_JUDGED} AND at >= ? AND outcome IN (SELECT value FROM json_each(?)) AND {scopes}
+            AND NOT {_ANSWERED.format("decisions.id")}
+        {order} LIMIT ?
+    """
+    given: Sequence[Any] = [utc_text(since), json.dumps(list(outcomes)), *parameters, limit]
+    numbers = [n for (n,) in reader.db.conn.execute(sql, given)]
+    found = {d.n: d for d in reader.select_decisions("n IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])}
+    return [found[n] for n in numbers]

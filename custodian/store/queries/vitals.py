@@ -1,0 +1,70 @@
+"""What health counts. The canary's scope is never among it."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sqlite_utils import Database
+
+from custodian.domain.record import CANARY_SCOPE
+from custodian.store.database import scalar
+from custodian.text.dates.times import utc_text
+
+SUBMISSION = "submission"
+
+
+class Sign(NamedTuple):
+    """One kind of action by one agent on one machine on one day, with the time of the last."""
+
+    agent: str
+    machine: str
+    action: str
+    times: int
+    at: datetime
+
+
+def signs_of_life(db: Database, since: datetime) -> list[Sign]:
+    """Hooks, lookups and submissions. Imports, which come in batches, are no sign that an agent lives."""
+    sql = f"""
+        SELECT agent, machine, action, count, at FROM activity WHERE day >= substr(:since, 1, 10)
+        UNION ALL
+        SELECT agent, machine, '{SUBMISSION}', count(*), max(at) FROM decisions
+        WHERE at >= :since AND actor = 'intake' AND machine IS NOT NULL AND batch IS NULL AND scope != :canary
+        GROUP BY agent, machine, substr(at, 1, 10)
+    """
+    found = db.execute(sql, {"since": utc_text(since), "canary": CANARY_SCOPE})
+    return [Sign(agent, machine, action, n, datetime.fromisoformat(at)) for agent, machine, action, n, at in found]
+
+
+def last_seen(db: Database, column: Literal["agent", "machine"], name: str) -> datetime | None:
+    sql = f"""
+        SELECT max(at) FROM (
+            SELECT max(at) AS at FROM activity WHERE {column} = :name
+            UNION ALL
+            SELECT * FROM (
+                SELECT at FROM decisions WHERE {column} = :name AND actor = 'intake' AND scope != :canary
+                ORDER BY n DESC LIMIT 1
+            )
+        )
+    """
+    at = scalar(db, sql, {"name": name, "canary": CANARY_SCOPE})
+    return datetime.fromisoformat(at) if at else None
+
+
+def outcomes_by_agent(db: Database, since: datetime) -> dict[str | None, Counter[str]]:
+    """What became of each agent's submissions. A file that could not be parsed names no agent."""
+    sql = (
+        "SELECT agent, outcome, count(*) FROM decisions WHERE at >= ? AND actor = 'intake' AND scope != ? GROUP BY 1, 2"
+    )
+    counts: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for agent, outcome, count in db.execute(sql, [utc_text(since), CANARY_SCOPE]):
+        counts[agent][outcome] = count
+    return counts
+
+
+def tasks_due(db: Database, before: datetime, now: datetime) -> int:
+    sql = """
+        SELECT count(*) FROM records WHERE kind = 'task' AND status = 'active' AND due_at < ?
+        AND (expires_at IS NULL OR expires_at > ?)
+    """
+    return int(scalar(db, sql, [utc_text(before), utc_text(now)]))

@@ -1,0 +1,1 @@
+"""Times, and the periods that a question names."""

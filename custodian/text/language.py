@@ -1,0 +1,47 @@
+"""Whether a statement is in a language on which the judge's error rates were measured."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+from custodian.text.names.lexicon import is_common
+
+MEASURED = ("en", "de", "es", "fr")
+# Frequent in English and rare elsewhere: they settle most statements without loading the identifier.
+ENGLISH = re.compile(
+    r"\b(the|and|with|from|that|this|are|has|his|she|our|your|my|user|will|not|now|its|it's|i'm)\b", re.I
+)
+ENGLISH_SHARE = 0.65
+# Names say nothing about the sentence around them.
+INNER_NAME = re.compile(r"(?<=\s)[A-Z][\w'’-]*")
+# Dialects and creoles that short statements in a measured language are mistaken for.
+LOOK_ALIKES = frozenset({"an", "ext", "gcf", "la", "pcm", "sco", "zxx"})
+# Terse technical notes look like no language at all, and are read as English unless another clearly fits.
+LEAST_PROBABILITY, LEAST_LEAD = 0.2, 3.0
+MOST_OTHER_SCRIPT = 0.1
+
+
+@lru_cache(maxsize=1024)
+def is_measured(text: str) -> bool:
+    letters = [letter for letter in text if letter.isalpha()]
+    other_script = sum(not (letter.isascii() or "LATIN" in unicodedata.name(letter, "")) for letter in letters)
+    if other_script > MOST_OTHER_SCRIPT * len(letters):
+        return False
+    words = re.findall(r"[^\W\d_]{2,}", INNER_NAME.sub("", text).lower())
+    if ENGLISH.search(text) or sum(map(is_common, words)) >= ENGLISH_SHARE * len(words):
+        return True
+    return not (_is_other(text) and _is_other(INNER_NAME.sub("", text), LEAST_PROBABILITY / 4))
+
+
+def _is_other(text: str, least: float = LEAST_PROBABILITY) -> bool:
+    ranking: dict[str, float] = dict(_identifier().rank(text))
+    other = max(share for language, share in ranking.items() if language not in {*MEASURED, *LOOK_ALIKES})
+    return other >= max(least, LEAST_LEAD * max(ranking[language] for language in MEASURED))
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

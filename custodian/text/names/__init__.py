@@ -1,0 +1,1 @@
+"""Names in a text, their types and their relations."""

@@ -1,0 +1,190 @@
+import pytest
+
+from custodian.domain.decision import Decision
+from custodian.domain.errors import CustodianError, NotFoundError, RefusedError
+from custodian.operations import dispatch
+from custodian.store.entities import entity_index
+
+
+def names(memory, **filters):
+    return {e["name"]: (e["type"], e["aliases"], e["records"]) for e in memory.read("entities.listing", **filters)}
+
+
+def relations(memory, name):
+    return [(r["subject"], r["type"], r["object"]) for r in memory.read("entities.show", name=name)["relations"]]
+
+
+def submit_all(memory, *texts, **fields):
+    return [memory.submit(text, **fields).record_id for text in texts]
+
+
+def test_entities_come_from_the_text_and_from_about(memory):
+    memory.submit("Wanjiru Kamau installed Postgres on the host alder.", about=["project:Heron"])
+    assert {name: kind for name, (kind, *_) in names(memory).items()} == {
+        "Wanjiru Kamau": "person",
+        "Postgres": "tool",
+        "alder": "machine",
+        "Heron": "project",
+    }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_first_name_joins_the_only_full_name_that_fits(memory, order):
+    submit_all(memory, *["Runa Eklund likes rye bread.", "Runa keeps bees."][::order])
+    assert names(memory) == {"Runa Eklund": ("person", ["Runa"], 2)}
+
+
+def test_a_first_name_that_fits_two_people_joins_neither(memory):
+    submit_all(memory, "Runa Eklund likes rye.", "Runa keeps bees.", "Runa Osei likes figs.", "Runa sings alto.")
+    assert names(memory) == {
+        "Runa Eklund": ("person", ["Runa"], 2),
+        "Runa Osei": ("person", [], 1),
+        "Runa": ("person", [], 1),
+    }
+
+
+def test_case_accents_and_titles_do_not_make_a_second_entity(memory):
+    submit_all(memory, "Dr. José Marín likes chess.", "Jose Marin speaks Basque.")
+    memory.submit("Check-ups are in spring.", about=["dr josé marín"])
+    assert names(memory, type="person") == {"José Marín": ("person", [], 3)}
+
+
+def test_a_known_machine_is_recognised_without_its_label(memory):
+    submit_all(memory, "The cache lives on the host alder.", "alder has a failing fan.")
+    assert names(memory) == {"alder": ("machine", [], 2)}
+
+
+def test_a_project_and_a_person_of_the_same_name_stay_apart(memory):
+    submit_all(memory, "Project Juno ships in May.", "My niece Juno likes otters.")
+    assert sorted(e["type"] for e in memory.read("entities.listing")) == ["person", "project"]
+    with pytest.raises(CustodianError, match="names several entities"):
+        memory.read("entities.show", name="Juno")
+
+
+def test_active_and_passive_wordings_share_one_directed_relation(memory):
+    ids = submit_all(memory, "Anna manages Tom.", "Tom is managed by Anna.", "Tom mentors Anna.")
+    assert relations(memory, "Tom") == [("Anna", "manages", "Tom"), ("Tom", "mentors", "Anna")]
+    assert memory.read("entities.show", name="Anna")["relations"][0]["record_ids"] == ids[:2]
+
+
+def test_a_relation_ends_with_the_record_that_stated_it(memory):
+    memory.runtime.settings.approval = "none"
+    old = memory.submit("Henrike lives in Bremen.")
+    memory.submit("Henrike lives in Graz.", replaces=old.record_id)
+    assert relations(memory, "Henrike") == [("Henrike", "lives_in", "Graz")]
+    assert "Bremen" not in names(memory)
+    assert "Bremen" in names(memory, all=True)
+
+
+def test_a_pending_change_shows_in_no_entity(memory):
+    old = memory.submit("Henrike lives in Bremen.")
+    assert memory.submit("Henrike lives in Graz.", replaces=old.record_id).outcome == "pending"
+    assert set(names(memory)) == {"Henrike", "Bremen"}
+
+
+def test_a_merge_keeps_directions_and_catches_later_mentions_until_it_is_undone(memory):
+    submit_all(memory, "Robert Lindqvist manages Anna.", "Anna mentors Bob.")
+    merged = memory.act("regroup.merge", name="Bob", into="Robert Lindqvist")
+    memory.submit("Bob likes kayaks.")
+    assert names(memory)["Robert Lindqvist"] == ("person", ["Bob"], 3)
+    assert relations(memory, "Bob") == [
+        ("Robert Lindqvist", "manages", "Anna"),
+        ("Anna", "mentors", "Robert Lindqvist"),
+    ]
+    assert len(entity_index.records_naming(memory.runtime._writer.db, "bob")) == 3
+    memory.act("undo.undo", ids=[merged["id"]])
+    assert (names(memory)["Robert Lindqvist"], names(memory)["Bob"]) == (("person", [], 1), ("person", [], 2))
+    assert memory.problems() == []
+
+
+def test_an_alias_that_was_split_off_is_not_joined_again(memory):
+    submit_all(memory, "Runa Eklund likes rye.", "Runa keeps bees.")
+    split = memory.act("regroup.split", name="Runa Eklund", alias="runa")
+    memory.submit("Runa sings alto.")
+    assert names(memory) == {"Runa Eklund": ("person", [], 1), "Runa": ("person", [], 2)}
+    memory.act("undo.undo", ids=[split["id"]])
+    assert names(memory) == {"Runa Eklund": ("person", ["Runa"], 3)}
+
+
+def test_two_people_of_one_name_are_split_by_record(memory):
+    _, second = submit_all(memory, "Sam lives in Oslo.", "Sam lives in Lima on weekdays.")
+    memory.act("regroup.split", name="Sam", records=[second])
+    people = memory.read("entities.listing", type="person")
+    assert sorted(relations(memory, person["id"])[0][2] for person in people) == ["Lima", "Oslo"]
+
+
+def test_undoing_out_of_order_cannot_make_a_circle_of_merges(memory):
+    submit_all(memory, "Bob likes tea.", "Rob likes figs.")
+    undone = memory.act("undo.undo", ids=[memory.act("regroup.merge", name="Bob", into="Rob")["id"]])
+    memory.act("regroup.merge", name="Rob", into="Bob")
+    with pytest.raises(RefusedError, match="one entity already"):
+        memory.act("undo.undo", ids=[undone[0]["id"]])
+
+
+@pytest.mark.parametrize(
+    ("operation", "arguments", "message"),
+    [
+        ("merge", {"name": "Bob", "into": "bob"}, "one entity already"),
+        ("merge", {"name": "Bob", "into": "Nobody"}, "no entity 'Nobody'"),
+        ("merge", {"name": "Bob", "into": "Anna"}, "inside a scope"),
+        ("split", {"name": "Bob"}, "Say what to split off"),
+        ("split", {"name": "Bob", "alias": "Rob"}, "not called 'Rob'"),
+        ("split", {"name": "Bob", "alias": "Bob"}, "every mention"),
+        ("split", {"name": "Bob", "records": ["r_0"]}, "no such record"),
+    ],
+)
+def test_a_regrouping_that_makes_no_sense_is_refused_with_the_reason(memory, operation, arguments, message):
+    memory.submit("Bob likes tea.")
+    memory.submit("Anna likes figs.", scope="work")
+    with pytest.raises(CustodianError, match=message):
+        memory.act(f"regroup.{operation}", **arguments)
+
+
+def test_a_confined_reader_learns_no_name_from_another_scope(memory):
+    memory.submit("Runa Eklund likes rye.", scope="private")
+    memory.submit("Runa sings alto.", scope="work")
+    listed = dispatch.read(memory.runtime, "entities.listing", {}, scopes=["work"])
+    assert [(entity["name"], entity["aliases"]) for entity in listed] == [("Runa", [])]
+    with pytest.raises(NotFoundError):
+        dispatch.read(memory.runtime, "entities.show", {"name": "Runa Eklund"}, scopes=["work"])
+
+
+def test_a_purge_erases_a_name_even_after_it_was_merged_and_split(memory):
+    secret, _ = submit_all(memory, "Zbigniew Quarrelstone manages Anna.", "Anna likes figs.")
+    memory.act("regroup.merge", name="Zbigniew Quarrelstone", into="Anna")
+    memory.act("regroup.split", name="Anna", alias="Zbigniew Quarrelstone")
+    memory.act("purge.purge", ids=[secret])
+    assert memory.files_holding("uarrelstone") == memory.files_holding("bigniew") == []
+    assert names(memory) == {"Anna": ("person", [], 1)}
+
+
+def test_what_is_known_of_a_name_decides_whether_a_change_waits(memory):
+    submit_all(memory, "Project Zorvik ships in May.", "My cousin Tevita likes rugby.")
+    project, person = submit_all(memory, "Zorvik is behind schedule.", "The staging server belongs to Tevita.")
+    assert memory.submit("Zorvik is on schedule.", replaces=project).outcome == "replaced"
+    assert memory.submit("The staging server is shared.", replaces=person).outcome == "pending"
+
+
+def test_a_link_between_entities_named_together_can_be_undone(memory):
+    record_id = memory.submit("Anna had lunch with Tom.").record_id
+    anna, tom = (entity["id"] for entity in memory.read("entities.listing"))
+    link = entity_index.link_change(anna, tom, record_id)
+    (linked,) = memory.runtime.commit(
+        Decision(outcome="linked", reason="Named together.", actor="job:reflect", method="t", changes=[link])
+    )
+    assert relations(memory, "Tom") == [("Anna", "mentioned_with", "Tom")]
+    memory.act("undo.undo", ids=[linked.id])
+    assert relations(memory, "Tom") == []
+
+
+@pytest.mark.slow
+def test_the_command_lists_shows_merges_and_splits(command):
+    command.run("submit", "Robert Lindqvist manages Anna.")
+    command.run("submit", "Bob likes kayaks.")
+    command.run("run", "--once")
+    assert "entities-merged" in command.run("entities", "merge", "Bob", "Robert Lindqvist")
+    assert "Robert Lindqvist, Bob" in command.run("entities", "--type", "person")
+    shown = command.run("entities", "show", "bob")
+    assert "manages" in shown and "Bob likes kayaks." in shown
+    command.run("entities", "split", "Robert Lindqvist", "--alias", "Bob")
+    assert len(command.json("entities")) == 3
