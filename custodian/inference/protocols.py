@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from custodian.domain.judging.findings import PairScores
+from custodian.domain.reading import InContext, Reading
 
 Vectors = NDArray[np.float32]
 
@@ -45,6 +46,24 @@ class Judge(Protocol):
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each (evidence, claim), the probability that the evidence supports the claim."""
+
+
+class ReadingModel(Protocol):
+    @property
+    def version(self) -> str:
+        """Names the model and its adapter. Statements that another version read are read again."""
+
+    def read(self, statements: Sequence[InContext]) -> list[Reading]:
+        """What each statement is."""
+
+
+class StatementJudge(Protocol):
+    @property
+    def version(self) -> str:
+        """Names the model and its adapter in the decision log."""
+
+    def compare(self, pairs: Sequence[tuple[InContext, InContext]]) -> list[PairScores]:
+        """How each (older, newer) pair relates. `updates` means that a state is overtaken, or a task is over."""
 
 
 class Llm(Protocol):
