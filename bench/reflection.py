@@ -12,6 +12,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,6 @@ from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.domain.judging.findings import PairScores
 from custodian.domain.record import Record
-from custodian.inference.models import Models
 from custodian.inference.protocols import Judge, Vectors
 from custodian.intake import outcomes
 from custodian.runtime.process import Runtime
@@ -78,7 +78,7 @@ def measure(home: Path, records: int, real_judge: bool) -> Iterator[tuple[object
     runtime = Runtime(Home(home), Settings(timezone="UTC"))
     judge = CountingJudge(runtime.models.judge if real_judge else None)
     judge.compare([("It is warm.", "It is warm.")])
-    runtime.models = Models(runtime.models.embedder, runtime.models.reranker, judge)
+    runtime.models = replace(runtime.models, judge=judge, llm=None)
     items = ({**item, "parts": parts} for item, parts in corpus.items(records + sum(CHANGES), seed=1, turn_share=0))
     old = ({**item, "folder": f"old/{n % FOLDERS}"} for n, item in enumerate(islice(items, records)))
     preload(home, old, _vector)

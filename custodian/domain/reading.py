@@ -1,11 +1,14 @@
 """What the reading model says about one statement."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
 NameType = Literal["person", "project", "machine", "tool", "agent", "organisation", "place"]
+
+# How much of what was said before goes into the context of a spoken statement.
+REPLY_CHARACTERS, OPENING_CHARACTERS, RECENT_CHARACTERS = 80, 110, 100
 
 
 class Role(StrEnum):
@@ -24,7 +27,7 @@ class InContext:
     """A statement as a model is given it.
 
     `context` is the title and headings above a written statement. For one that was `spoken` to an assistant, it is
-    what was said before it, in order.
+    what was said before it, as `as_spoken` puts it.
     """
 
     text: str
@@ -73,3 +76,25 @@ class Reading:
     def chance(self, *roles: Role) -> float:
         """The probability that it has one of these roles."""
         return sum(self.roles.get(role, 0.0) for role in roles)
+
+
+def as_spoken(sentences: Sequence[str], assistant_said: str = "") -> list[InContext]:
+    """The sentences of one message to an assistant, each in the context that the reading model was trained on.
+
+    That is the end of the assistant's last turn and what the message has said so far. Of a long message the start is
+    kept too, because a role-play or a paste is announced there.
+    """
+    reply = f"assistant: {_last_words(assistant_said, REPLY_CHARACTERS)}\n" if assistant_said.strip() else ""
+    statements, said = [], ""
+    for sentence in sentences:
+        statements.append(InContext(sentence, f"{reply}user: {said}".rstrip(), spoken=True))
+        said = f"{said} {sentence}".strip()
+        if len(said) > OPENING_CHARACTERS + RECENT_CHARACTERS:
+            said = f"{said[:OPENING_CHARACTERS]} … {_last_words(said, RECENT_CHARACTERS)}"
+            reply = ""
+    return statements
+
+
+def _last_words(text: str, characters: int) -> str:
+    text = " ".join(text[-4 * characters :].split())
+    return text if len(text) <= characters else text[-characters:].split(" ", 1)[-1]

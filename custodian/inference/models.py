@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from custodian.config.settings import Settings
 from custodian.domain.errors import CustodianError, ModelError
-from custodian.inference.protocols import Embedder, Judge, Llm, Reranker
+from custodian.inference.protocols import Embedder, Judge, Llm, ReadingModel, Reranker, StatementJudge
 
 
 @dataclass
@@ -14,6 +14,8 @@ class Models:
     embedder: Embedder
     reranker: Reranker
     judge: Judge
+    reading: ReadingModel
+    statement_judge: StatementJudge
     llm: Llm | None = None
     device: Callable[[], str] = lambda: "cpu"
 
@@ -22,14 +24,19 @@ class Models:
         """The owner's models. None is loaded before it is used."""
         from custodian.inference.embedder import SentenceEmbedder
         from custodian.inference.judge.nli import NliJudge
+        from custodian.inference.judge.statements import NliStatementJudge
         from custodian.inference.llm.base import open_llm
         from custodian.inference.loading import pick_device
+        from custodian.inference.reading.model import EncoderReadingModel
         from custodian.inference.reranker import CrossReranker
 
+        judge = NliJudge(settings.judge, settings.device, settings.careful_judge)
         return cls(
             SentenceEmbedder(settings.embedder, settings.device),
             CrossReranker(settings.reranker, settings.device),
-            NliJudge(settings.judge, settings.device, settings.careful_judge),
+            judge,
+            EncoderReadingModel(settings.device),
+            NliStatementJudge(judge),
             open_llm(settings),
             device=lambda: pick_device(settings.device),
         )

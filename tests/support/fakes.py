@@ -7,6 +7,7 @@ import numpy as np
 
 from custodian.domain.judging.findings import PairScores
 from custodian.inference.models import Models
+from tests.support.fake_reading import RuleReader
 
 NEW = PairScores(duplicate=0.0, updates=0.0, extends=0.0, new=1.0)
 VERDICTS = {
@@ -65,5 +66,26 @@ class ScriptedJudge:
         return [float(set(words(claim)) <= set(words(evidence))) for evidence, claim in pairs]
 
 
+class ScriptedStatementJudge:
+    """Finds every pair new, but for those that a test has told it about. `seen` holds every pair that it was given."""
+
+    version = "scripted"
+
+    def __init__(self):
+        self.script = {}
+        self.seen = []
+
+    def tell(self, old, new, verdict):
+        """The verdict holds for each pair whose older text contains `old` and whose newer text contains `new`."""
+        self.script[old, new] = VERDICTS.get(verdict, verdict)
+
+    def compare(self, pairs):
+        self.seen += pairs
+        return [self._compare(older.text, newer.text) for older, newer in pairs]
+
+    def _compare(self, older, newer):
+        return next((scores for (old, new), scores in self.script.items() if old in older and new in newer), NEW)
+
+
 def fake_models():
-    return Models(WordEmbedder(), WordReranker(), ScriptedJudge())
+    return Models(WordEmbedder(), WordReranker(), ScriptedJudge(), RuleReader(), ScriptedStatementJudge())

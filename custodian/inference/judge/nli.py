@@ -64,6 +64,13 @@ class NliJudge:
                     scores[index] = combine(scores[index], PairScores(*row))
         return [score if read else _without_hiding(score) for score, read in zip(scores, whole, strict=True)]
 
+    def compare_quickly(self, pairs: Sequence[tuple[str, str]]) -> list[PairScores]:
+        """By the quick model alone."""
+        with self._lock:
+            words = self._vocabulary
+            rows = [words.join(*_shorten(words.tokens(old), words.tokens(new))) for old, new in pairs]
+            return [PairScores(*row) for row in _classify(self._quick, rows, "relation")]
+
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """By the quick model without its adapter. A claim too long to be read whole counts as unsupported."""
         support = [0.0] * len(pairs)

@@ -1,0 +1,1 @@
+"""The reading model, which says what a statement is."""
