@@ -56,7 +56,7 @@ def fill(runtime: Runtime, size: int) -> None:
             for decision in (outcomes.stored(old, "New.", "bench"), second_of(old, new, chance)):
                 writer.apply(decision.model_copy(update={"agent": "bench"}), passages)
         runtime.tally.used(record.id for record in records[::RETRIEVED_ONE_IN])
-        runtime.tally.flush(writer.db)
+        runtime.tally.flush(writer)
         for name in COPIED:
             writer.db.execute(f"CREATE TEMP TABLE original AS SELECT * FROM {name}")
             values = ", ".join(in_a_copy(name, column.name) for column in writer.db[name].columns)

@@ -40,7 +40,7 @@ def preload(home: Path, items: Iterable[Json], vector_of: Callable[[Json], Vecto
                 for n in numbers:
                     insert(writer.db, "record_states", {"record_n": n, "status": "active", "at": usual["recorded_at"]})
                 for n, item in zip(numbers, batch, strict=True):
-                    search_index.add(writer.db, n, item["text"], passages[item["text"]])
+                    search_index.add(writer, n, item["text"], passages[item["text"]])
     runtime.close()
 
 

@@ -85,9 +85,9 @@ def measure(home: Path, records: int, real_judge: bool) -> Iterator[tuple[object
     with runtime.as_writer("a benchmark"):
         with runtime.writing() as writer:
             for step in ("pairs", "filing", "linking"):
-                store.advance(writer.db, step, store.last_change(writer.db))
+                store.advance(writer, step, store.last_change(writer))
         with runtime.reading() as reader:
-            runtime.cache.current(reader.db)  # As in a daemon that has answered one search.
+            runtime.cache.current(reader)  # As in a daemon that has answered one search.
         began = time.perf_counter()
         written = build(runtime, lambda: False)
         yield records, "first build", "", "", written, time.perf_counter() - began

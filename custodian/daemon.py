@@ -148,7 +148,7 @@ class Daemon:
     def _count_use(self) -> None:
         if self._runtime.tally:
             with self._runtime.writing() as writer:
-                self._runtime.tally.flush(writer.db)
+                self._runtime.tally.flush(writer)
 
     def _load_models(self) -> None:
         def load() -> None:

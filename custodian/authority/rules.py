@@ -103,7 +103,7 @@ def decide(action: str, records: Sequence[Record], scope: str | None, now: datet
     warnings = [
         f"The owner has not approved the rule {_name(m.rule)}, so it permits nothing."
         for m in matches
-        if _in_date(m.rule, now) and not m.rule.approved
+        if m.rule.is_current(now) and not m.rule.approved
     ]
     return Check(
         action=action,
@@ -149,7 +149,7 @@ def _outcome(part: Reading, risk: Risk, matches: list[_Match], now: datetime) ->
     for match in matches:
         sure = match.fit is Fit.YES
         doubt = sure or (risk is not Risk.LOW and not match.void and not (allowing and _fits_better(allowing, matches)))
-        if match.terms.effect is not Effect.ALLOW and _in_date(match.rule, now) and doubt:
+        if match.terms.effect is not Effect.ALLOW and match.rule.is_current(now) and doubt:
             why = "would restrict it, but is not approved" if sure else "may cover it"
             return _Outcome(Answer.ASK, f"The rule {_name(match.rule)} {why}.")
     if allowing:
@@ -163,10 +163,6 @@ def _fits_better(allowing: Record, matches: list[_Match]) -> bool:
     """A permission that names its object outweighs a restriction that merely comes near. A blanket one does not."""
     phrases = (phrase for m in matches if m.rule is allowing for phrase in m.terms.governs)
     return any(part.things for phrase in phrases for part in parts_of(phrase))
-
-
-def _in_date(rule: Record, now: datetime) -> bool:
-    return rule.status is Status.ACTIVE and not rule.expired(now)
 
 
 def _why_void(rule: Record, terms: Terms, scope: str | None, now: datetime) -> str | None:

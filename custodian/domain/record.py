@@ -138,6 +138,10 @@ class Record(Value):
     def expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
 
+    def is_current(self, now: datetime) -> bool:
+        """Whether it is served as true: active, and not past its expiry."""
+        return self.status is Status.ACTIVE and not self.expired(now)
+
     def confidence_at(self, now: datetime, monthly_decay: float) -> float:
         """The stored confidence, decayed since the last mention or use."""
         stated = min(self.provenance.at, self.recorded_at)

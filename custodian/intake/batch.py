@@ -19,7 +19,6 @@ from custodian.intake.decide import Authority, by_judgement, by_same_text
 from custodian.intake.door import classifier
 from custodian.intake.reconcile import Reconciler
 from custodian.runtime.process import Runtime
-from custodian.store import log
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 from custodian.text.echo import strip_recalled
@@ -105,7 +104,7 @@ class _Batch:
             decision, fingerprint = outcomes.rejected(entry.place, str(error)), None
         decision = _with_origin(decision, entry, draft, writer, accepted=fingerprint is not None)
         writer.apply(decision, self._passages, fingerprint)
-        return _result(decision, log.spell_out(writer.db, decision.reason))
+        return _result(decision, writer.spell_out(decision.reason))
 
     def _decide(self, draft: _Draft, memory: Reader) -> Decision:
         new, authority = draft.record, Authority(memory, self._runtime.settings.approval)

@@ -25,7 +25,7 @@ class Authority:
         """Why `new` may not retire `old` unasked. What the owner wrote is approved already."""
         if new.approved or old.scope == CANARY_SCOPE:
             return None
-        return policy.why_owner_decides(old, new.basis, self.approval, entity_index.known_types(self.memory.db, old))
+        return policy.why_owner_decides(old, new.basis, self.approval, entity_index.known_types(self.memory, old))
 
 
 def by_same_text(new: Record, memory: Reader, authority: Authority) -> Decision | None:

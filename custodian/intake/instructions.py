@@ -70,7 +70,7 @@ def _replace(new: Record, target: Record, memory: Reader, authority: Authority) 
         if asked := [twin for twin in twins if twin.id in {proposal.record_id for proposal in old.proposed}]:
             return outcomes.duplicate(new, asked[0], "the same words", outcomes.SAME_TEXT)
         return outcomes.pending(new, old, why, AS_INSTRUCTED)
-    if live := [twin for twin in twins if twin.status is Status.ACTIVE and not twin.expired(new.recorded_at)]:
+    if live := [twin for twin in twins if twin.is_current(new.recorded_at)]:
         changes = [*outcomes.corroborate(live[0], new, "duplicate"), *supersede(old, live[0].id)]
         return noted(live[0], f"Replaces {quote(old)} with a record that has these words.", changes, Outcome.REPLACED)
     return outcomes.replaced(new, [old], "the sender said so", AS_INSTRUCTED)

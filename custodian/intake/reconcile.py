@@ -60,7 +60,7 @@ class Reconciler:
         self._near: dict[str, Near] = {}
         self._archived: dict[str, Near] = {}
         with runtime.reading() as reader:
-            self._tuning = tuning.current(reader.db, runtime.models.judge.version)
+            self._tuning = tuning.current(reader, runtime.models.judge.version)
             for scope in {record.scope for record in records}:
                 members = [i for i, record in enumerate(records) if record.scope == scope]
                 self._find(reader, [records[i] for i in members], np.stack([vectors[i] for i in members]))
@@ -83,8 +83,8 @@ class Reconciler:
 
     def _find(self, reader: Reader, records: list[Record], vectors: Vectors) -> None:
         texts = [record.text for record in records]
-        stored = nearest(reader.db, self._runtime.cache, records[0].scope, texts, vectors, FETCHED)
-        archived = nearest(reader.db, self._runtime.cache, records[0].scope, texts, vectors, JUDGED, [Status.ARCHIVED])
+        stored = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, FETCHED)
+        archived = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, JUDGED, [Status.ARCHIVED])
         known = reader.by_numbers(
             {n for row in (*stored, *archived) for n, cosine in row if cosine >= LEAST_SIMILARITY}
         )

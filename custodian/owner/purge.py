@@ -44,13 +44,13 @@ def purge(runtime: Runtime, ids: list[str]) -> Purged:
             if not records and not notes:
                 raise RefusedError(f"{', '.join(ids)}: already purged.")
             record_ids = [record.id for record in records]
-            notes = sorted({*notes, *erasure.notes_holding(writer.db, record_ids, texts)})
+            notes = sorted({*notes, *erasure.notes_holding(writer, record_ids, texts)})
             decision = enact(writer, _decision(writer, records, notes))
             # Files go before the commit: after it, a crash would leave them with no way to find the text again.
             _remember(home, [*record_ids, *notes])
             _scrub_files(home, texts, record_ids)
-        emptied = erasure.truncate_wal(writer.db)
-        holders = erasure.still_holding(writer.db, record_ids, texts)
+        emptied = erasure.truncate_wal(writer)
+        holders = erasure.still_holding(writer, record_ids, texts)
     return Purged(
         decision=decision,
         records=record_ids,
@@ -65,7 +65,7 @@ def purge(runtime: Runtime, ids: list[str]) -> Purged:
 def purge_again(runtime: Runtime) -> Purged | None:
     """After a backup is restored: purge whatever in it has been purged since it was made."""
     with runtime.exclusive() as writer:
-        ids = erasure.not_erased(writer.db, _remembered(runtime.home))
+        ids = erasure.not_erased(writer, _remembered(runtime.home))
         return purge(runtime, ids) if ids else None
 
 

@@ -38,7 +38,7 @@ def split(
     with runtime.writing() as writer:
         whole = lookup.find(writer, name, scope, every_status=True)
         chosen = _choose(whole, lookup.mentions_of(writer, whole), alias, records or [])
-        mentions = [[record_id, entity_index.name_digest(writer.db, key)] for record_id, key in chosen]
+        mentions = [[record_id, entity_index.name_digest(writer, key)] for record_id, key in chosen]
         part = new_id("e")
         do = {"entity": part, "into": None, "scope": whole.scope, "type": whole.type, "mentions": mentions}
         reason = f"The owner split {len(chosen)} mention(s) off the entity {whole.id}, as {part}."

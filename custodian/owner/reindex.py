@@ -4,7 +4,6 @@ from custodian.domain.errors import RefusedError
 from custodian.inference.models import blaming
 from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
-from custodian.store.database import get_meta, set_meta
 from custodian.store.index import search_index
 
 
@@ -15,13 +14,11 @@ def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int
     if embedder != runtime.settings.embedder:
         raise RefusedError(f"The daemon still runs with {model.name}. Stop it, reindex, and start it again.")
     with blaming("embedder"):
-        wanted = {"embedder": model.name, "embedder_size": str(model.size)}
+        name, size = model.name, model.size
     with runtime.writing() as writer:
-        if everything or any(get_meta(writer.db, key) != value for key, value in wanted.items()):
-            search_index.clear(writer.db)
-            for key, value in {**wanted, "reindexing": "1"}.items():
-                set_meta(writer.db, key, value)
-        return search_index.unindexed(writer.db, -1)
+        if everything or not search_index.is_built_by(writer, name, size):
+            search_index.begin_rebuild(writer, name, size)
+        return search_index.unindexed(writer, -1)
 
 
 @owner_operation
@@ -31,12 +28,12 @@ def step(runtime: Runtime, numbers: list[int]) -> None:
     with runtime.writing() as writer:
         for record in writer.by_numbers(numbers).values():
             if not record.purged:
-                search_index.add(writer.db, record.n, record.text, passages[record.text])
+                search_index.add(writer, record.n, record.text, passages[record.text])
 
 
 @owner_operation
 def finish(runtime: Runtime) -> None:
     with runtime.writing() as writer:
-        if search_index.unindexed(writer.db, 1):
+        if search_index.unindexed(writer, 1):
             raise RefusedError("Some records are still not indexed. Run `custodian reindex` again.")
-        set_meta(writer.db, "reindexing", None)
+        search_index.finish_rebuild(writer)

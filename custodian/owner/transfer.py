@@ -51,9 +51,9 @@ class Past(Value):
 
 def export(reader: Reader) -> Iterator[dict[str, Any]]:
     """The whole memory, an object a line. The last line shows that none is missing."""
-    yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader.db)}
+    yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader)}
     written = 0
-    for line in tables.dump(reader.db):
+    for line in tables.dump(reader):
         written += 1
         yield line
     yield {"type": _ENDS, "lines": written}
@@ -100,7 +100,7 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
     texts = [line.get("text", "") for line in lines if line["type"] == "records"]
     with runtime.reading() as reader:
         if reader.last_decision():
-            return _THERE if tables.has_hash(reader.db, heading["hash"]) else _NOT_EMPTY, len(texts)
+            return _THERE if tables.has_hash(reader, heading["hash"]) else _NOT_EMPTY, len(texts)
     if dry_run:
         return _RESTORED, len(texts)
     passages = runtime.passages(filter(None, texts))
@@ -113,10 +113,8 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
             tables.load(writer, lines, passages)
         except (KeyError, TypeError, AttributeError) as error:
             raise CustodianError(f"{path} was altered: a line lacks {error}. Nothing was imported.") from error
-        if problems := verify(writer.db):
+        if problems := verify(writer):
             raise RefusedError(f"{path} does not verify, so nothing was imported. {problems[0]} Export it again.")
-        # The digests' key came with the rows, and the writer may hold the one it had before.
-        vars(writer).pop("_key", None)
     return _RESTORED, len(texts)
 
 

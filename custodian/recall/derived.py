@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from custodian.domain.record import Kind, Record, Status
+from custodian.domain.record import Kind, Record
 from custodian.store.pages.shelf import OWN_AGENT
 from custodian.store.reader import Reader
 
@@ -14,7 +14,7 @@ def is_derived(record: Record) -> bool:
 
 def is_settled(record: Record, now: datetime) -> bool:
     """Current, and disputed by no other record and no waiting change."""
-    return record.status is Status.ACTIVE and not (record.expired(now) or record.conflicts_with or record.proposed)
+    return record.is_current(now) and not (record.conflicts_with or record.proposed)
 
 
 def outdated(reader: Reader, records: Sequence[Record], now: datetime) -> set[str]:

@@ -6,7 +6,7 @@ from pydantic import NonNegativeInt
 
 from custodian import clock
 from custodian.domain.decision import Logged
-from custodian.domain.errors import NotFoundError, RefusedError
+from custodian.domain.errors import NotFoundError
 from custodian.domain.record import Kind, Proposal, Record, Status
 from custodian.runtime.access import Call, read_operation
 from custodian.store import verify as checks
@@ -76,8 +76,6 @@ def waiting(call: Call) -> list[Proposal]:
 @read_operation
 def verify(call: Call, embedder: str | None = None) -> list[str]:
     """`embedder` is the one in the caller's settings, which may have changed since the daemon started."""
-    if call.reader.scopes is not None:
-        raise RefusedError("Verifying reads every scope.")
     changed = embedder and embedder != call.runtime.settings.embedder
     call.reader.check_embedder(embedder if embedder and changed else call.runtime.models.embedder.name)
-    return checks.verify(call.reader.db)
+    return checks.verify(call.reader)

@@ -64,7 +64,7 @@ def answer(runtime: Runtime, ids: list[str], given: Answer, text: str | None, ra
             if _shown(questions.find(item.id)) != _shown(item):
                 continue
             made = _Repair(runtime, writer, item).make(given, text or "")
-            review.save(writer.db, _example(item, given, made, item.id in random, now))
+            review.save(writer, _example(item, given, made, item.id in random, now))
             answered.append(item.id)
             decisions += made
     return Reply(answered=answered, gone=[name for name in ids if name not in answered], decisions=decisions)
@@ -73,13 +73,13 @@ def answer(runtime: Runtime, ids: list[str], given: Answer, text: str | None, ra
 def take_back(runtime: Runtime) -> list[str]:
     """Undo the latest answer, or the latest group of answers, and return the items that are open again."""
     with runtime.writing() as writer:
-        if not (given := review.answers(writer.db, since=clock.now() - WEEK)):
+        if not (given := review.answers(writer, since=clock.now() - WEEK)):
             raise RefusedError("There is no recent answer to take back. `custodian undo` reverses any decision.")
         latest = [earlier for earlier in given if earlier.at == given[-1].at]
         if decisions := [name for earlier in latest for name in earlier.decisions]:
             undo(runtime, decisions)
         for earlier in latest:
-            review.withdraw(writer.db, earlier.n)
+            review.withdraw(writer, earlier.n)
     return [earlier.item for earlier in latest]
 
 
@@ -229,7 +229,7 @@ class _Repair:
         return made
 
     def _end_conflict(self) -> list[Change]:
-        link = review.conflict(self._writer.db, self._old.id, self._new.id)
+        link = review.conflict(self._writer, self._old.id, self._new.id)
         return [Link(source=link.source, type=LinkType.CONFLICTS, target=link.target, on=False)] if link else []
 
     def _enact(self, outcome: str, reason: str, record: Record, changes: list[Change]) -> list[Logged]:

@@ -44,7 +44,7 @@ class Questions:
         """The item with this id as it stands now, whether or not this week's queue holds it."""
         reader = self._reader
         if _VERSUS in item_id:
-            link = review.conflict(reader.db, *item_id.split(_VERSUS, 1))
+            link = review.conflict(reader, *item_id.split(_VERSUS, 1))
             return link and self.conflict(link)
         if record := reader.find(item_id):
             if waiting := reader.proposals(record_id=record.id):
@@ -54,9 +54,10 @@ class Questions:
             return self.proposal(proposal)
         if complaints := review.complaints(reader, 1, item_id):
             return self.complaint(complaints[0])
-        if review.is_answered(reader.db, item_id):
+        if review.is_answered(reader, item_id):
             return None
-        return next(map(self.judgement, reader.select_decisions("id = ?", [item_id])), None)
+        decision = reader.find_decision(item_id)
+        return self.judgement(decision) if decision else None
 
     def proposal(self, proposal: Proposal) -> Item:
         old, decision = self._record(proposal.target), self._reader.decision(proposal.id)
@@ -84,7 +85,7 @@ class Questions:
 
     def conflict(self, link: review.Conflict) -> Item | None:
         old, new = _in_order(self._record(link.target), self._record(link.source))
-        if not _live(old) or not _live(new):
+        if not old.is_current(clock.now()) or not new.is_current(clock.now()):
             return None
         decision = self._reader.decision(link.decision_id)
         item = self._pair(decision, Topic.CONFLICT, old, new)
@@ -92,7 +93,7 @@ class Questions:
         if decision.outcome != Outcome.CONFLICT:
             # That decision did something else, and noted this conflict on the side.
             reason, certainty = "They may not both be true.", None
-        if advice := review.advice(self._reader.db, link):
+        if advice := review.advice(self._reader, link):
             reason += " " + self._reason(advice, {old.id: _OLDER, new.id: _NEWER})
         return item.model_copy(update={"id": f"{old.id}{_VERSUS}{new.id}", "reason": reason, "certainty": certainty})
 
@@ -108,7 +109,7 @@ class Questions:
     def due(self, record: Record) -> Item | None:
         now = clock.now()
         confidence = record.confidence_at(now, self._settings.monthly_decay)
-        if not _live(record):
+        if not record.is_current(clock.now()):
             return None
         if record.review_at and record.review_at <= now:
             reason = f"It was to be looked at again on {self._day(record.review_at)}."
@@ -129,16 +130,17 @@ class Questions:
             return None
         if topic is Topic.MERGE and decision.submission:
             kept = self._record(decision.record_id)
-            return self._not_stored(decision, topic, kept) if _live(kept) else None
+            return self._not_stored(decision, topic, kept) if kept.is_current(clock.now()) else None
         if topic is Topic.APART:
             nearest = _nearest(decision)
             pair = nearest and _in_order(self._record(nearest), self._record(decision.record_id))
-            standing = pair and all(map(_live, pair)) and not self._reader.ruling(pair[0].text, pair[1].text)
+            current = all(record.is_current(clock.now()) for record in pair or ())
+            standing = pair and current and not self._reader.ruling(pair[0].text, pair[1].text)
             return self._pair(decision, topic, *pair) if pair and standing else None
         hidden = self._record(name) if (name := _hidden(decision)) else None
         if not hidden or hidden.purged or not hidden.superseded_by:
             return None
-        if not _live(kept := self._record(hidden.superseded_by)):
+        if not (kept := self._record(hidden.superseded_by)).is_current(clock.now()):
             return None
         return self._pair(decision, topic, *((kept, hidden) if topic is Topic.MERGE else (hidden, kept)))
 
@@ -174,7 +176,7 @@ class Questions:
         return self._fetched.get(record_id) or self._reader.get(record_id)
 
     def _reason(self, decision_id: str, names: dict[str, str]) -> str:
-        return _NEEDLESS.sub("", review.reason(self._reader.db, decision_id, names))
+        return _NEEDLESS.sub("", review.reason(self._reader, decision_id, names))
 
     def _statement(self, record: Record) -> Statement:
         return Statement(
@@ -184,16 +186,12 @@ class Questions:
             scope=record.scope,
             agent=record.provenance.agent,
             at=record.occurred_at,
-            uses=review.uses(self._reader.db, [record.id]).get(record.id, 0),
+            uses=review.uses(self._reader, [record.id]).get(record.id, 0),
         )
 
     def _day(self, moment: datetime) -> str:
         local = moment.astimezone(self._settings.zone)
         return f"{local.day} {local:%b %Y}"
-
-
-def _live(record: Record) -> bool:
-    return record.status is Status.ACTIVE and not record.expired(clock.now())
 
 
 def _in_order(one: Record, other: Record) -> tuple[Record, Record]:

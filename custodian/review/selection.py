@@ -39,7 +39,7 @@ _DOUBTFUL_LENGTH = 200
 def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
     """What is left of this week's review or, with `more`, a whole further one."""
     now, size = clock.now(), settings.review_size
-    lately = review.answers(reader.db, since=now - WEEK)
+    lately = review.answers(reader, since=now - WEEK)
     skipped = {given.item for given in lately if given.answer == Answer.SKIP}
     counted = [] if more else lately
     room = max(size - len(counted), 0)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
-from sqlite_utils import Database
 
 from custodian.config.home import Home
 from custodian.config.settings import Settings, load_settings
@@ -15,7 +14,7 @@ from custodian.domain.decision import Decision, Logged
 from custodian.domain.errors import ModelError, RefusedError
 from custodian.inference.models import Models, blaming
 from custodian.runtime.demand import Demand
-from custodian.store.database import open_for_reading, open_for_writing
+from custodian.store.connections import ReaderPool, open_writer
 from custodian.store.index.cache import VectorCache
 from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock
@@ -37,7 +36,7 @@ class Runtime:
         self.stopping = threading.Event()
         # What is failing beside intake, by task. The daemon's status carries it to health.
         self.faults: dict[str, str] = {}
-        self._idle: list[Database] = []
+        self._readers = ReaderPool(home.database)
         self._writer: Writer | None = None
         self._turn = threading.RLock()
 
@@ -52,17 +51,10 @@ class Runtime:
     @contextmanager
     def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
         """A consistent, read-only view of what is committed, confined to `scopes` if given. Keep it short."""
-        try:
-            db = self._idle.pop()
-        except IndexError:
+        if self._readers.is_empty:
             self.home.require()
-            db = open_for_reading(self.home.database)
-        db.conn.execute("BEGIN")
-        try:
-            yield Reader(db, scopes)
-        finally:
-            db.conn.rollback()
-            self._idle.append(db)
+        with self._readers.reading(scopes) as reader:
+            yield reader
 
     @contextmanager
     def as_writer(self, role: str) -> Iterator[None]:
@@ -72,7 +64,7 @@ class Runtime:
             return
         self.home.make_folders()
         with writer_lock(self.home.lock, role):
-            self._writer = Writer(open_for_writing(self.home.database))
+            self._writer = open_writer(self.home.database)
             try:
                 yield
             finally:
@@ -80,7 +72,7 @@ class Runtime:
                     writer, self._writer = self._writer, None
                     # The last connection to close folds the WAL into the database, if it may write.
                     self.close_readers()
-                    writer.db.close()
+                    writer.close()
 
     @contextmanager
     def exclusive(self) -> Iterator[Writer]:
@@ -123,8 +115,7 @@ class Runtime:
         return passages
 
     def close_readers(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        self._readers.close()
 
     def close(self) -> None:
         self.close_readers()

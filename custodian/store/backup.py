@@ -3,18 +3,19 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
-from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
 
 from custodian.domain.errors import StoreError
 from custodian.store.database import DatabaseError, open_for_reading
+from custodian.store.reader import Reader
 from custodian.store.verify import verify
 
 
-def copy(db: Database, path: Path) -> None:
+def copy(reader: Reader, path: Path) -> None:
     """Write one committed state to a file that stands alone. The writer is not held up."""
+    reader.require_all_scopes()
     with closing(sqlite3.connect(path)) as target:
-        db.conn.backup(target)
+        reader.db.conn.backup(target)
         # In WAL mode, merely reading the copy would leave side files beside it.
         target.execute("PRAGMA journal_mode = DELETE").fetchall()
 
@@ -23,7 +24,7 @@ def problems(path: Path) -> list[str]:
     """Open a copy and put it through everything that `custodian verify` checks."""
     try:
         with open_for_reading(path) as db:
-            return verify(db)
+            return verify(Reader(db))
     except (StoreError, DatabaseError, ValueError) as error:
         return [f"It cannot be read: {error.__cause__ or error}."]
 

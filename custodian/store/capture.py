@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from sqlite_utils import Database
-
 from custodian.domain.record import Record
 from custodian.store.database import scalar
 from custodian.store.reader import Reader
+from custodian.store.writer import Writer
 
 
 def unmined_turns(reader: Reader, after: int, limit: int) -> list[Record]:
@@ -16,18 +15,14 @@ def unmined_turns(reader: Reader, after: int, limit: int) -> list[Record]:
     return reader.select(where, [after, limit])
 
 
-def mark_mined(db: Database, turns: Iterable[Record]) -> None:
-    db.conn.executemany("INSERT OR IGNORE INTO mined_turns VALUES (?)", [[turn.n] for turn in turns])
+def mark_mined(writer: Writer, turns: Iterable[Record]) -> None:
+    writer.db.conn.executemany("INSERT OR IGNORE INTO mined_turns VALUES (?)", [[turn.n] for turn in turns])
 
 
-def last_record(db: Database) -> int:
-    return int(scalar(db, "SELECT coalesce(max(n), 0) FROM records"))
-
-
-def has_ended(db: Database, turn: Record) -> bool:
+def has_ended(reader: Reader, turn: Record) -> bool:
     """Whether the turn's session has since left its experience."""
     sql = "SELECT 1 FROM records WHERE n > ? AND kind = 'experience' AND agent = ? AND session = ?"
-    return bool(scalar(db, sql, [turn.n, turn.provenance.agent, turn.provenance.session]))
+    return bool(scalar(reader.db, sql, [turn.n, turn.provenance.agent, turn.provenance.session]))
 
 
 def own_documents(reader: Reader, agent: str) -> list[Record]:

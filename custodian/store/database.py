@@ -14,6 +14,10 @@ from custodian.store.migrations import FORMAT, migrate
 # The driver's own base class. The standard library's sqlite3.Error does not catch it.
 DatabaseError: type[Exception] = sqlite3.Error
 
+# Completes "column ..." for any number of values, which are given as one JSON list.
+AMONG = "IN (SELECT value FROM json_each(?))"
+AMONG_IDS = AMONG.replace("?", ":ids")
+
 _BUSY_SECONDS = 15
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20

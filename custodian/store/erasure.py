@@ -4,13 +4,11 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from custodian.domain.record import Record
-from custodian.store.database import open_for_reading, scalar
+from custodian.store.database import AMONG, open_for_reading, scalar
 from custodian.store.reader import Reader
+from custodian.store.writer import Writer
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 # A shorter text, such as "yes", occurs inside notes that have nothing to do with it.
 DISTINCTIVE_LENGTH = 12
 
@@ -31,47 +29,49 @@ def with_copies(reader: Reader, record: Record) -> list[Record]:
     return reader.select(sql, [record.id])
 
 
-def notes_holding(db: Database, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
+def notes_holding(reader: Reader, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
     """The decisions whose notes are about these records, or hold one of these texts."""
+    reader.require_all_scopes()
     ids = json.dumps(list(record_ids))
     needles = [json.dumps(text, ensure_ascii=False) for text in texts]
     needles = [needle[1:-1] if len(needle) > DISTINCTIVE_LENGTH else needle for needle in needles]
     needles += [f'"record_id":"{record_id}"' for record_id in record_ids]
     sql = f"""
         SELECT id FROM decisions JOIN notes ON decision_n = n WHERE body IS NOT NULL
-        AND (record_id {_AMONG} OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, value))
-            AND (record_id IS NULL OR scope IN (SELECT scope FROM records WHERE id {_AMONG})))
+        AND (record_id {AMONG} OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, value))
+            AND (record_id IS NULL OR scope IN (SELECT scope FROM records WHERE id {AMONG})))
     """
-    return [name for (name,) in db.execute(sql, [ids, json.dumps(needles), ids])]
+    return [name for (name,) in reader.db.execute(sql, [ids, json.dumps(needles), ids])]
 
 
-def still_holding(db: Database, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
+def still_holding(reader: Reader, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
     """Other records that were the source of these, or contain one of their texts."""
+    reader.require_all_scopes()
     sql = f"""
         SELECT id FROM records WHERE NOT purged AND (
-            id IN (SELECT target FROM links WHERE type = 'source' AND source {_AMONG})
+            id IN (SELECT target FROM links WHERE type = 'source' AND source {AMONG})
             OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))
         )
     """
     needles = [text.rstrip(".!") for text in texts if len(text) > DISTINCTIVE_LENGTH]
-    return [name for (name,) in db.execute(sql, [json.dumps(list(record_ids)), json.dumps(needles)])]
+    return [name for (name,) in reader.db.execute(sql, [json.dumps(list(record_ids)), json.dumps(needles)])]
 
 
-def not_erased(db: Database, ids: Collection[str]) -> list[str]:
+def not_erased(reader: Reader, ids: Collection[str]) -> list[str]:
     """Those of these records and decisions whose content the database holds."""
     sql = f"""
-        SELECT id FROM records WHERE NOT purged AND id {_AMONG}
-        UNION ALL SELECT id FROM decisions JOIN notes ON decision_n = n WHERE body IS NOT NULL AND id {_AMONG}
+        SELECT id FROM records WHERE NOT purged AND id {AMONG}
+        UNION ALL SELECT id FROM decisions JOIN notes ON decision_n = n WHERE body IS NOT NULL AND id {AMONG}
     """
-    return [name for (name,) in db.execute(sql, [json.dumps(list(ids))] * 2)]
+    return [name for (name,) in reader.db.execute(sql, [json.dumps(list(ids))] * 2)]
 
 
 def copy_holds(path: Path, ids: Collection[str]) -> bool:
     """Whether another database, such as a backup, has the content of any of these."""
     with open_for_reading(path) as db:
-        return bool(not_erased(db, ids))
+        return bool(not_erased(Reader(db), ids))
 
 
-def truncate_wal(db: Database) -> bool:
+def truncate_wal(writer: Writer) -> bool:
     """Empty the write-ahead log, whose old pages still hold erased text. False if a long reader prevents it."""
-    return not scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+    return not scalar(writer.db, "PRAGMA wal_checkpoint(TRUNCATE)")

@@ -3,10 +3,10 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlite_utils import Database
-
 from custodian.domain.record import Value
 from custodian.store.database import insert, rows
+from custodian.store.reader import Reader
+from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
 # Over a year of a daily job.
@@ -36,32 +36,33 @@ class Run(Value):
         return self.outcome not in (RunOutcome.RUNNING, RunOutcome.INTERRUPTED)
 
 
-def save(db: Database, run: Run) -> None:
+def save(writer: Writer, run: Run) -> None:
     """Record a run, in place of what was recorded when it began."""
     began = utc_text(run.started_at)
-    db.execute("DELETE FROM job_runs WHERE job = ? AND started_at = ? AND outcome = 'running'", [run.job, began])
-    insert(db, "job_runs", {**run.model_dump(mode="json"), "started_at": began})
-    db.execute(
+    writer.db.execute("DELETE FROM job_runs WHERE job = ? AND started_at = ? AND outcome = 'running'", [run.job, began])
+    insert(writer.db, "job_runs", {**run.model_dump(mode="json"), "started_at": began})
+    writer.db.execute(
         "DELETE FROM job_runs WHERE n IN (SELECT n FROM job_runs WHERE job = ? ORDER BY n DESC LIMIT -1 OFFSET ?)",
         [run.job, _RUNS_KEPT],
     )
 
 
-def history(db: Database, job: str, limit: int = _RUNS_KEPT) -> list[Run]:
+def history(reader: Reader, job: str, limit: int = _RUNS_KEPT) -> list[Run]:
     """The latest first."""
     return [
-        Run(**row) for row in rows(db, "SELECT * FROM job_runs WHERE job = ? ORDER BY n DESC LIMIT ?", [job, limit])
+        Run(**row)
+        for row in rows(reader.db, "SELECT * FROM job_runs WHERE job = ? ORDER BY n DESC LIMIT ?", [job, limit])
     ]
 
 
-def scheduled_since(db: Database, job: str, start: datetime, end: datetime) -> list[Run]:
+def scheduled_since(reader: Reader, job: str, start: datetime, end: datetime) -> list[Run]:
     """The scheduler's runs that began in a period, the latest first."""
     sql = "SELECT * FROM job_runs WHERE job = ? AND scheduled AND started_at BETWEEN ? AND ? ORDER BY n DESC"
-    return [Run(**row) for row in rows(db, sql, [job, utc_text(start), utc_text(end)])]
+    return [Run(**row) for row in rows(reader.db, sql, [job, utc_text(start), utc_text(end)])]
 
 
-def close_abandoned(db: Database) -> None:
+def close_abandoned(writer: Writer) -> None:
     """Mark what an earlier process left running."""
-    db.execute(
+    writer.db.execute(
         "UPDATE job_runs SET outcome = 'interrupted', summary = 'Its process ended first.' WHERE outcome = 'running'"
     )

@@ -1,7 +1,8 @@
 """Reading records and decisions, within the scopes that the caller may see."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,11 +10,11 @@ from typing import Any, NamedTuple
 from sqlite_utils import Database
 
 from custodian.domain.decision import Logged
-from custodian.domain.errors import NotFoundError, StoreError
+from custodian.domain.errors import NotFoundError, RefusedError, StoreError
 from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CANARY_SCOPE, DEFAULT_SCOPE, Kind, Proposal, Record, Status, same_text_key
 from custodian.store import digests, log
-from custodian.store.database import get_meta, rows, scalar
+from custodian.store.database import AMONG, get_meta, rows, scalar
 from custodian.store.rows import OPEN_PROPOSALS, to_records
 from custodian.text.dates.times import utc_text
 
@@ -31,9 +32,26 @@ class Earlier(NamedTuple):
 
 class Reader:
     def __init__(self, db: Database, scopes: Collection[str] | None = None) -> None:
-        """`scopes` confines every read; None allows all."""
+        """`scopes` confines every read; None allows all. Only the store's own modules may use `db`."""
         self.db = db
         self.scopes = None if scopes is None else frozenset(scopes)
+
+    @contextmanager
+    def one_commit(self) -> Iterator[None]:
+        """Make every read inside see the same commit."""
+        if self.db.conn.in_transaction:
+            yield
+            return
+        self.db.conn.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.conn.rollback()
+
+    def require_all_scopes(self) -> None:
+        """For a query about the whole store, which cannot be narrowed to some scopes."""
+        if self.scopes is not None:
+            raise RefusedError("This concerns every scope, and the caller may see only some. Ask the owner.")
 
     def visible(self, scope: str | None = None) -> list[str] | None:
         """The scopes that a read in `scope` covers: it and the default one. None means all but the canary's."""
@@ -69,11 +87,11 @@ class Reader:
         raise NotFoundError(f"There is no record {record_id}. `custodian list --all` shows the ids.")
 
     def by_ids(self, record_ids: Iterable[str]) -> dict[str, Record]:
-        found = self.select("id IN (SELECT value FROM json_each(?))", [json.dumps(list(record_ids))])
+        found = self.select(f"id {AMONG}", [json.dumps(list(record_ids))])
         return {record.id: record for record in found}
 
     def by_numbers(self, numbers: Iterable[int]) -> dict[int, Record]:
-        found = self.select("n IN (SELECT value FROM json_each(?))", [json.dumps([int(n) for n in numbers])])
+        found = self.select(f"n {AMONG}", [json.dumps([int(n) for n in numbers])])
         return {record.n: record for record in found}
 
     def records(
@@ -175,9 +193,17 @@ class Reader:
         """For the store's own modules: decisions by an SQL condition, which may end in ORDER BY and LIMIT."""
         return [decision for decision in log.read(self.db, where, parameters) if self._may_see(decision.scope)]
 
+    def find_decision(self, decision_id: str) -> Logged | None:
+        return next(iter(self.select_decisions("id = ?", [decision_id])), None)
+
+    def spell_out(self, reason: str) -> str:
+        """A reason with the words, date and agent of each record that it quotes."""
+        self.require_all_scopes()
+        return log.spell_out(self.db, reason)
+
     def decision(self, decision_id: str) -> Logged:
-        if found := self.select_decisions("id = ?", [decision_id]):
-            return found[0]
+        if found := self.find_decision(decision_id):
+            return found
         if decision_id.startswith("r_"):
             raise NotFoundError(
                 f"{decision_id} names a record, not a decision. `custodian show {decision_id}` lists its decisions."
@@ -212,6 +238,10 @@ class Reader:
         sql = f"{' AND '.join([where, *given])} ORDER BY n DESC LIMIT ?"
         return self.select_decisions(sql, [*parameters, *given.values(), _NO_LIMIT if limit is None else limit])[::-1]
 
+    def last_record(self) -> int:
+        """The number of the record that was stored last."""
+        return int(scalar(self.db, "SELECT coalesce(max(n), 0) FROM records"))
+
     def last_decision(self) -> int:
         """The number of the latest decision. It moves whenever memory does."""
         return int(scalar(self.db, "SELECT coalesce(max(n), 0) FROM decisions"))
@@ -242,6 +272,10 @@ class Reader:
                 f"This memory was indexed with the embedder {stored} ({stored_size} dimensions), but {name}"
                 f"{f' ({size} dimensions)' if size else ''} is configured. Run `custodian reindex`, or set it back."
             )
+
+    def forget_key(self) -> None:
+        """Read the digests' key anew, after an export has brought its own."""
+        vars(self).pop("_key", None)
 
     @cached_property
     def _key(self) -> str:

@@ -9,11 +9,10 @@ from sqlite_utils import Database
 
 from custodian.domain.changes import FILING_FIELDS, STATE_FIELDS, LinkType, plain
 from custodian.domain.record import Record
-from custodian.store.database import rows
+from custodian.store.database import AMONG_IDS, rows
 from custodian.text.dates.times import utc_text
 
 _LISTS = ("about", "tags", "governs", "requires")
-_AMONG = "IN (SELECT value FROM json_each(:ids))"
 _LINK_FIELDS = {LinkType.CONFLICTS: "conflicts_with", LinkType.EXTENDS: "extends", LinkType.CITES: "cites"}
 
 _PROPOSAL = """
@@ -76,7 +75,7 @@ def _extras(db: Database, record_ids: list[str]) -> dict[str, dict[str, Any]]:
     links = f"""
         SELECT l.source, l.type, l.target FROM links l
         JOIN records a ON a.id = l.source JOIN records b ON b.id = l.target
-        WHERE (l.source {_AMONG} OR l.target {_AMONG}) AND l.active
+        WHERE (l.source {AMONG_IDS} OR l.target {AMONG_IDS}) AND l.active
             AND (+l.type IN ('extends', 'cites')
                 OR +l.type = 'conflicts' AND a.status = 'active' AND b.status = 'active')
     """
@@ -91,7 +90,8 @@ def _extras(db: Database, record_ids: list[str]) -> dict[str, dict[str, Any]]:
         FROM records r CROSS JOIN records old ON old.id IN (r.id, r.root) OR old.root = r.root
         CROSS JOIN proposals p INDEXED BY proposals_by_target ON p.target = old.id AND p.state = 'open'
         LEFT JOIN records new ON new.id = p.record_id
-        WHERE r.id {_AMONG} AND (old.id = r.id OR r.status = 'active' AND coalesce(new.ordered_at, p.at) > r.ordered_at)
+        WHERE r.id {AMONG_IDS}
+            AND (old.id = r.id OR r.status = 'active' AND coalesce(new.ordered_at, p.at) > r.ordered_at)
         ORDER BY at DESC, p.rowid DESC
     """
     for proposal in rows(db, proposals, ids):
@@ -99,16 +99,16 @@ def _extras(db: Database, record_ids: list[str]) -> dict[str, dict[str, Any]]:
 
     repeats = f"""
         SELECT record_id, provenance, max(at) FROM mentions
-        WHERE record_id {_AMONG} AND active AND type IN ('duplicate', 'confirm')
+        WHERE record_id {AMONG_IDS} AND active AND type IN ('duplicate', 'confirm')
         GROUP BY record_id, provenance ->> 'agent', provenance ->> 'machine' ORDER BY 3
     """
     for record_id, provenance, at in execute(repeats, ids):
         extras[record_id].setdefault("corroborated_by", []).append(json.loads(provenance))
         extras[record_id]["affirmed_at"] = at
 
-    parents = f"SELECT r.id, old.text FROM records r JOIN records old ON old.id = r.parent WHERE r.id {_AMONG}"
+    parents = f"SELECT r.id, old.text FROM records r JOIN records old ON old.id = r.parent WHERE r.id {AMONG_IDS}"
     for record_id, text in execute(parents, ids):
         extras[record_id]["previously"] = text or None
-    for record_id, at in execute(f"SELECT record_id, at FROM usage WHERE record_id {_AMONG}", ids):
+    for record_id, at in execute(f"SELECT record_id, at FROM usage WHERE record_id {AMONG_IDS}", ids):
         extras[record_id]["used_at"] = at
     return extras

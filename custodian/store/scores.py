@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from sqlite_utils import Database
-
 from custodian.domain.record import Record
 from custodian.store.database import insert
 from custodian.store.reader import Reader
+from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
 
-def add(db: Database, at: datetime, answers: str) -> None:
-    insert(db, "scores", {"at": utc_text(at), "answers": answers})
+def add(writer: Writer, at: datetime, answers: str) -> None:
+    insert(writer.db, "scores", {"at": utc_text(at), "answers": answers})
 
 
-def latest(db: Database, limit: int) -> list[tuple[datetime, str]]:
-    """The oldest first."""
-    found = db.conn.execute("SELECT at, answers FROM scores ORDER BY n DESC LIMIT ?", [limit]).fetchall()
+def latest(reader: Reader, limit: int) -> list[tuple[datetime, str]]:
+    """The oldest first. A score quotes records of any scope, so a confined reader gets none."""
+    if reader.scopes is not None:
+        return []
+    found = reader.db.conn.execute("SELECT at, answers FROM scores ORDER BY n DESC LIMIT ?", [limit]).fetchall()
     return [(datetime.fromisoformat(at), answers) for at, answers in reversed(found)]
 
 

@@ -4,9 +4,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from sqlite_utils import Database
-
 from custodian import clock
+from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
 
@@ -29,14 +28,14 @@ class Tally:
         with self._lock:
             self._actions[agent, machine, action] += 1
 
-    def flush(self, db: Database) -> None:
+    def flush(self, writer: Writer) -> None:
         with self._lock:
             uses, self._uses = self._uses, Counter()
             actions, self._actions = self._actions, Counter()
         at = utc_text(clock.now())
         add = "ON CONFLICT DO UPDATE SET count = count + excluded.count, at = excluded.at"
-        db.conn.executemany(f"INSERT INTO usage VALUES (?, ?, ?) {add}", [(*use, at) for use in uses.items()])
-        db.conn.executemany(
+        writer.db.conn.executemany(f"INSERT INTO usage VALUES (?, ?, ?) {add}", [(*use, at) for use in uses.items()])
+        writer.db.conn.executemany(
             f"INSERT INTO activity VALUES (?, ?, ?, ?, ?, ?) {add}",
             [(at[:10], *who, count, at) for who, count in actions.items()],
         )

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from sqlite_utils import Database
-
 from custodian.domain.changes import STATE_FIELDS
 from custodian.store import digests
 from custodian.store.database import rows
 from custodian.store.index import search_index
+from custodian.store.reader import Reader
 
 # One fault often shows in thousands of rows.
 _MOST_PROBLEMS = 50
@@ -74,22 +73,34 @@ class _Replay:
                 self.erased.update(change["record_ids"], change["decision_ids"])
 
 
-def verify(db: Database) -> list[str]:
+def verify(reader: Reader) -> list[str]:
     """What is wrong, each in a sentence; nothing if the store is whole. Call it inside one read transaction."""
+    reader.require_all_scopes()
     replay = _Replay()
-    checks = chain(_file(db), _chain(db, replay), _records(db, replay), _ties(db, replay), _lineage(db), _index(db))
+    checks = chain(
+        _file(reader),
+        _chain(reader, replay),
+        _records(reader, replay),
+        _ties(reader, replay),
+        _lineage(reader),
+        _index(reader),
+    )
     return list(islice(checks, _MOST_PROBLEMS))
 
 
-def _file(db: Database) -> Iterator[str]:
+def _file(reader: Reader) -> Iterator[str]:
     # FTS5 checks against the structure that this connection last saw, and only a query brings that up to date.
-    db.execute("SELECT rowid FROM passage_words WHERE passage_words MATCH 'any' LIMIT 1").fetchall()
-    yield from (f"The database file is damaged: {line}" for (line,) in db.execute("PRAGMA quick_check") if line != "ok")
+    reader.db.execute("SELECT rowid FROM passage_words WHERE passage_words MATCH 'any' LIMIT 1").fetchall()
+    yield from (
+        f"The database file is damaged: {line}" for (line,) in reader.db.execute("PRAGMA quick_check") if line != "ok"
+    )
 
 
-def _chain(db: Database, replay: _Replay) -> Iterator[str]:
+def _chain(reader: Reader, replay: _Replay) -> Iterator[str]:
     previous = ""
-    for row in rows(db, "SELECT decisions.*, salt, body FROM decisions LEFT JOIN notes ON decision_n = n ORDER BY n"):
+    for row in rows(
+        reader.db, "SELECT decisions.*, salt, body FROM decisions LEFT JOIN notes ON decision_n = n ORDER BY n"
+    ):
         if row["hash"] != digests.of_decision(previous, row):
             yield f"The log's chain breaks at decision {row['id']}: it was altered, or the one before it was removed."
         else:
@@ -104,8 +115,8 @@ def _chain(db: Database, replay: _Replay) -> Iterator[str]:
         yield f"The note of decision {decision_id} is gone, and no purge in the log's chain erased it."
 
 
-def _records(db: Database, replay: _Replay) -> Iterator[str]:
-    for row in rows(db, "SELECT * FROM records"):
+def _records(reader: Reader, replay: _Replay) -> Iterator[str]:
+    for row in rows(reader.db, "SELECT * FROM records"):
         name = row["id"]
         if (state := replay.states.pop(name, None)) is None:
             yield f"Record {name} was created by no decision in the log."
@@ -120,20 +131,20 @@ def _records(db: Database, replay: _Replay) -> Iterator[str]:
     yield from (f"Record {name} is in the log, but missing from the database." for name in replay.states)
 
 
-def _ties(db: Database, replay: _Replay) -> Iterator[str]:
+def _ties(reader: Reader, replay: _Replay) -> Iterator[str]:
     for table, sql, expected in (
         ("links", "SELECT source, type, target FROM links WHERE active", replay.links),
         ("mentions", "SELECT record_id, type, decision_id FROM mentions WHERE active", replay.mentions),
         ("proposals", "SELECT id, state FROM proposals", set(replay.proposals.items())),
     ):
-        if differing := set(db.execute(sql)) ^ expected:
+        if differing := set(reader.db.execute(sql)) ^ expected:
             yield f"The {table} disagree with the log in {len(differing)} places, such as {' '.join(min(differing))}."
 
 
-def _lineage(db: Database) -> Iterator[str]:
+def _lineage(reader: Reader) -> Iterator[str]:
     for fault, sql in _LINEAGE.items():
-        yield from (f"Record {name} {fault}." for (name,) in db.execute(sql))
+        yield from (f"Record {name} {fault}." for (name,) in reader.db.execute(sql))
 
 
-def _index(db: Database) -> Iterator[str]:
-    yield from search_index.problems(db)
+def _index(reader: Reader) -> Iterator[str]:
+    yield from search_index.problems(reader)

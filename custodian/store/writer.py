@@ -49,6 +49,9 @@ class Writer(Reader):
         with self.db.atomic():
             yield
 
+    def close(self) -> None:
+        self.db.close()
+
     def apply(self, decision: Decision, passages: Passages | None = None, fingerprint: str | None = None) -> None:
         """Make a decision's changes and log it, together or not at all.
 
@@ -95,7 +98,7 @@ class Writer(Reader):
             case Ruling():
                 self._rule(change, decision.id)
             case Regroup():
-                entity_index.regroup(self.db, change.do)
+                entity_index.regroup(self, change.do)
             case Erase():
                 self._erase(change)
             case Created():
@@ -109,8 +112,8 @@ class Writer(Reader):
         n = insert(self.db, "records", row)
         insert(self.db, "record_states", {"record_n": n, "status": row["status"], "at": utc_text(now)})
         if not record.purged:
-            search_index.add(self.db, n, record.text, passages[record.text])
-            entity_index.add(self.db, n, record)
+            search_index.add(self, n, record.text, passages[record.text])
+            entity_index.add(self, n, record)
         state = {name: row[name] for name in STATE_FIELDS if row[name] is not None}
         return Created(record_id=record.id, digest="" if record.purged else digests.of_record(row), state=state)
 
@@ -126,8 +129,8 @@ class Writer(Reader):
             insert(self.db, "record_states", {"record_n": n, "status": change.after, "at": utc_text(now)})
         elif change.field == "about":
             record = self.get(change.record_id)
-            entity_index.add(self.db, n, record)
-            search_index.write_words(self.db, n, record.text)
+            entity_index.add(self, n, record)
+            search_index.write_words(self, n, record.text)
 
     def _mention(self, change: Mention, decision_id: str) -> None:
         self.db.conn.execute(
@@ -155,8 +158,8 @@ class Writer(Reader):
     def _erase(self, change: Erase) -> None:
         for record_id in change.record_ids:
             n = scalar(self.db, "SELECT n FROM records WHERE id = ?", [record_id])
-            search_index.remove(self.db, n)
-            entity_index.remove(self.db, n)
+            search_index.remove(self, n)
+            entity_index.remove(self, n)
             self.db.conn.execute(
                 "UPDATE records SET purged = 1, text = '', salt = NULL, text_key = NULL, folder = NULL, "
                 "about = '[]', tags = '[]', governs = '[]', requires = '[]' WHERE n = ?",

@@ -56,7 +56,7 @@ def back_up(runtime: Runtime) -> str:
     try:
         _start_afresh(draft)
         with runtime.reading() as reader:
-            copies.copy(reader.db, draft)
+            copies.copy(reader, draft)
         if problems := copies.problems(draft):
             # Damaged, it may still be the only copy of the latest records.
             draft.replace(unproved)

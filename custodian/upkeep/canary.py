@@ -77,7 +77,7 @@ class _Flight:
     def check_what_is_stored(self) -> None:
         """A fresh record is found even when all others are lost, or when the embedder's files have been swapped."""
         with self._runtime.reading() as reader:
-            if problems := search_index.problems(reader.db):
+            if problems := search_index.problems(reader):
                 raise CanaryError(" ".join(problems))
         earlier = self._search(Query(text=_PARAPHRASE, mode="vector", fast=True, all=True))
         if not all(map(_is_near, earlier)):

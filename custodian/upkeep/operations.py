@@ -54,7 +54,7 @@ def ping(call: Call) -> bool:
 
 def _runs(call: Call, job: registry.Job) -> list[Run]:
     """Health, run by hand or by the timer, writes nothing to the database. Its latest such run is in a file."""
-    runs = history(call.reader.db, job.name, _RUNS_LISTED)
+    runs = history(call.reader, job.name, _RUNS_LISTED)
     if job.name != registry.HEALTH or not (morning := alerts.last_morning(call.runtime.home)):
         return runs
     if runs and morning.at <= runs[0].started_at + _SAME_RUN:

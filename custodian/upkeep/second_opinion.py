@@ -128,7 +128,7 @@ class SecondOpinion:
             return None
         if policy.permitted(finding.relation, old, new) is not Relation.UPDATES:
             return f"this {new.kind} cannot take the place of that {old.kind}"
-        known = entity_index.known_types(memory.db, old)
+        known = entity_index.known_types(memory, old)
         return policy.why_owner_decides(old, new.basis, self._runtime.settings.approval, known)
 
 

@@ -25,7 +25,7 @@ def work(house, day):
 
 def runs(house):
     with house.runtime.reading() as reader:
-        return {name: history(reader.db, name) for name in JOBS}
+        return {name: history(reader, name) for name in JOBS}
 
 
 def test_month_with_a_clock_change_a_weekend_asleep_and_no_review_raises_no_alarm(home, monkeypatch, travel):

@@ -24,7 +24,7 @@ def daemon(memory):
 
 def activity(memory):
     with memory.runtime.writing() as writer:
-        memory.runtime.tally.flush(writer.db)
+        memory.runtime.tally.flush(writer)
         return dict(writer.db.execute("SELECT action, count FROM activity WHERE agent = 'claude-code'").fetchall())
 
 

@@ -86,7 +86,7 @@ def test_only_notes_given_for_a_prompt_count_as_used(memory):
     for query in (None, "staging Postgres port"):
         dispatch.read(memory.runtime, "context.context", {"query": query}, agent="coder")
     with memory.runtime.writing() as writer:
-        memory.runtime.tally.flush(writer.db)
+        memory.runtime.tally.flush(writer)
         assert writer.db.execute("SELECT record_id, count FROM usage").fetchall() == [(given.record_id, 1)]
 
 

@@ -91,7 +91,7 @@ def test_a_merge_keeps_directions_and_catches_later_mentions_until_it_is_undone(
         ("Robert Lindqvist", "manages", "Anna"),
         ("Anna", "mentors", "Robert Lindqvist"),
     ]
-    assert len(entity_index.records_naming(memory.runtime._writer.db, "bob")) == 3
+    assert len(entity_index.records_naming(memory.runtime._writer, "bob")) == 3
     memory.act("undo.undo", ids=[merged["id"]])
     assert (names(memory)["Robert Lindqvist"], names(memory)["Bob"]) == (("person", [], 1), ("person", [], 2))
     assert memory.problems() == []

@@ -11,7 +11,7 @@ from tests.support.memory import submission
 def nearest(memory, text, scope="default", k=1):
     with memory.runtime.reading() as reader:
         vectors = memory.runtime.models.embedder.embed([text])
-        (found,) = neighbours.nearest(reader.db, memory.runtime.cache, scope, [text], vectors, k)
+        (found,) = neighbours.nearest(reader, memory.runtime.cache, scope, [text], vectors, k)
         records = reader.by_numbers(n for n, _ in found)
     return [records[n].text for n, _ in found]
 
@@ -41,15 +41,15 @@ def test_a_damaged_index_is_reported_and_can_be_rebuilt(memory, damage):
     text = "The ferry leaves at noon."
     memory.submit(text)
     with memory.runtime.writing() as writer:
-        assert search_index.problems(writer.db) == []
+        assert search_index.problems(writer) == []
         writer.db.execute(damage)
     with memory.runtime.reading() as reader:
-        assert "custodian reindex" in search_index.problems(reader.db)[0]
+        assert "custodian reindex" in search_index.problems(reader)[0]
     with memory.runtime.writing() as writer:
-        search_index.clear(writer.db)
-        (n,) = search_index.unindexed(writer.db, 10)
-        search_index.add(writer.db, n, text, memory.runtime.passages([text])[text])
-        assert search_index.problems(writer.db) == []
+        search_index.clear(writer)
+        (n,) = search_index.unindexed(writer, 10)
+        search_index.add(writer, n, text, memory.runtime.passages([text])[text])
+        assert search_index.problems(writer) == []
     assert memory.found("ferry", mode="keyword") == [text]
 
 
@@ -66,7 +66,7 @@ def test_search_on_an_emptied_index_says_that_it_is_degraded(memory, table):
 def test_an_unusable_vector_is_refused_before_anything_is_written(memory, vector, error):
     memory.submit("The ferry leaves at noon.")
     with memory.runtime.writing() as writer, pytest.raises(error):
-        search_index.add(writer.db, 1, "ferry", [search_index.Passage(0, 5, vector)])
+        search_index.add(writer, 1, "ferry", [search_index.Passage(0, 5, vector)])
     assert memory.problems() == []
 
 
@@ -75,7 +75,7 @@ def test_the_cache_forgets_what_was_rolled_back(memory):
     memory.submit(text)
     with pytest.raises(InterruptedError), memory.runtime.writing() as writer:
         writer.db.execute("INSERT INTO record_states (record_n, status, at) VALUES (1, 'archived', '')")
-        memory.runtime.cache.current(writer.db)
+        memory.runtime.cache.current(writer)
         raise InterruptedError
     assert memory.found("ferry") == [text]
 
@@ -103,7 +103,7 @@ def test_neighbours_across_blocks_are_those_of_a_full_scan(memory, monkeypatch):
     memory.feed(*map(submission, texts[13:]))
     queries = rng.normal(size=(4, 128)).astype(np.float32)
     with memory.runtime.reading() as reader:
-        found = neighbours.nearest(reader.db, memory.runtime.cache, "default", [""] * 4, queries, 3)
+        found = neighbours.nearest(reader, memory.runtime.cache, "default", [""] * 4, queries, 3)
     expected = np.argsort(-queries @ memory.runtime.models.embedder.embed(texts).T)[:, :3] + 1
     assert [[n for n, _ in row] for row in found] == expected.tolist()
 

@@ -28,4 +28,4 @@ def retrieve(memory, *record_ids):
     """As if an agent had been given these records."""
     memory.runtime.tally.used(record_ids)
     with memory.runtime.writing() as writer:
-        memory.runtime.tally.flush(writer.db)
+        memory.runtime.tally.flush(writer)

@@ -49,7 +49,7 @@ def act(memory, agent, *actions):
     for action in actions:
         memory.runtime.tally.acted(agent, "desk", action)
     with memory.runtime.writing() as writer:
-        memory.runtime.tally.flush(writer.db)
+        memory.runtime.tally.flush(writer)
 
 
 def health(*findings):

@@ -21,7 +21,7 @@ def fails(_):
 
 def outcomes(memory, name):
     with memory.runtime.reading() as reader:
-        return [run.outcome for run in reversed(history.history(reader.db, name))]
+        return [run.outcome for run in reversed(history.history(reader, name))]
 
 
 def started(memory, *jobs):
@@ -96,7 +96,7 @@ def test_run_cut_off_by_a_crash_is_marked_and_tried_again(memory, travel):
     started(memory)
     travel(days=1)
     with memory.runtime.writing() as writer:
-        history.save(writer.db, history.Run(job="backup", scheduled=True, started_at=clock.now()))
+        history.save(writer, history.Run(job="backup", scheduled=True, started_at=clock.now()))
     travel(minutes=30)
     started(memory, job("backup")).look()
     assert outcomes(memory, "backup") == ["interrupted", "ok"]

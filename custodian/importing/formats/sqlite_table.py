@@ -10,9 +10,8 @@ MAGIC = b"SQLite format 3\0"
 
 
 def read(source: Source) -> Iterator[Found]:
-    with foreign.opened(source.path) as db:
-        tables, name = foreign.tables(db), source.options.table
-        if name not in tables and (name or len(tables) != 1):
-            raise UnreadableError(f"Name one of its tables with --table: {', '.join(tables)}.")
-        names, found = foreign.table(db, name or tables[0])
+    tables, name = foreign.tables(source.path), source.options.table
+    if name not in tables and (name or len(tables) != 1):
+        raise UnreadableError(f"Name one of its tables with --table: {', '.join(tables)}.")
+    names, found = foreign.table(source.path, name or tables[0])
     return rows.read(source, names, [(f"row {n}", row) for n, row in enumerate(found, 1)])

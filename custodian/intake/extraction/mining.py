@@ -68,7 +68,7 @@ class Miner:
         count, after, waiting = 0, self._done, list[Record]()
         while not self._runtime.stopping.is_set():
             with self._runtime.reading() as reader:
-                turns, last = capture.unmined_turns(reader, after, _TURNS_AT_ONCE), capture.last_record(reader.db)
+                turns, last = capture.unmined_turns(reader, after, _TURNS_AT_ONCE), reader.last_record()
             if not turns:
                 self._done = min((turn.n - 1 for turn in waiting), default=last)
                 break
@@ -81,7 +81,7 @@ class Miner:
                 break
             count += self._submit(self._ask(window))
             with self._runtime.writing() as writer:
-                capture.mark_mined(writer.db, window)
+                capture.mark_mined(writer, window)
             self._ruled -= {turn.n for turn in window}
         return count
 
@@ -94,7 +94,7 @@ class Miner:
             sessions.setdefault((turn.provenance.agent, turn.provenance.session), []).append(turn)
         for turns in sessions.values():
             with self._runtime.reading() as reader:
-                ended = everything or capture.has_ended(reader.db, turns[-1])
+                ended = everything or capture.has_ended(reader, turns[-1])
             ended = ended or (clock.now() - turns[-1].recorded_at).total_seconds() > _QUIET_SECONDS
             for start in range(0, len(turns), _TURNS_PER_QUESTION):
                 window = turns[start : start + _TURNS_PER_QUESTION]

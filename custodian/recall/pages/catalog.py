@@ -8,7 +8,6 @@ from custodian.domain.record import Record
 from custodian.recall.pages.selection import SECTIONS, Selection
 from custodian.recall.pages.text import Line, fit
 from custodian.recall.pages.wiki import current_truth, wiki_page
-from custodian.recall.search.standing import is_current
 from custodian.store.entities import lookup
 from custodian.store.reader import Reader
 
@@ -36,7 +35,7 @@ def ranked(reader: Reader, settings: Settings, name: str, scope: str | None = No
     if family == "wiki":
         return current_truth(selection, lookup.find(reader, member, scope))
     lines = _lines(selection, family, member)
-    return [one.record for one in lines if one.record and is_current(one.record, selection.now)]
+    return [one.record for one in lines if one.record and one.record.is_current(selection.now)]
 
 
 def budget_of(settings: Settings, family: str) -> int:

@@ -149,7 +149,7 @@ class Selection:
             return DONE
         if record.status is Status.ARCHIVED or day_of(min(record.occurred_at, record.recorded_at), self.zone) != day:
             return None
-        if day >= self.today and (record.status is not Status.ACTIVE or record.expired(self.now)):
+        if day >= self.today and not record.is_current(self.now):
             return None
         if record.status is Status.SUPERSEDED:
             return REPLACED

@@ -25,7 +25,7 @@ from custodian.recall.search.shortlist import Candidate, Shortlist
 from custodian.recall.search.standing import weigh_standing
 from custodian.recall.search.tiers import is_strong
 from custodian.store.index import filters, search_index
-from custodian.store.index.cache import STATUSES, Mask, Scores, Snapshot, VectorCache, one_commit
+from custodian.store.index.cache import STATUSES, Mask, Scores, Snapshot, VectorCache
 from custodian.store.reader import Reader
 
 SHORTLIST = 20  # Records read whole, at least: standing and the reranker seldom lift one from further down.
@@ -44,15 +44,15 @@ class Searcher:
         self._cache = cache
 
     def search(self, reader: Reader, query: Query) -> Results:
-        with one_commit(reader.db):
+        with reader.one_commit():
             return self._search(reader, self._in_zone(query))
 
     def _search(self, reader: Reader, query: Query) -> Results:
         now = clock.now()
         reader.check_embedder(self._embedder.name)
-        snapshot = self._cache.current(reader.db)
-        degraded = [gap] if (gap := filters.index_gap(reader.db, snapshot)) else []
-        statuses = filters.statuses_at(reader.db, snapshot, query.as_of)
+        snapshot = self._cache.current(reader)
+        degraded = [gap] if (gap := filters.index_gap(reader, snapshot)) else []
+        statuses = filters.statuses_at(reader, snapshot, query.as_of)
         wanted = filters.eligible(reader, snapshot, query, statuses, now)
         question = read_question(query.text, (query.asked_at or query.as_of or now).astimezone(self._settings.zone))
         if not question.text or not wanted.any():

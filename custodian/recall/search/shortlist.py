@@ -47,7 +47,7 @@ class Shortlist:
         self._reader = reader
         self._question = question
         self._cosines = cosines
-        self._postings = {word: filters.rows_with(reader.db, snapshot, word, wanted) for word in question.keywords}
+        self._postings = {word: filters.rows_with(reader, snapshot, word, wanted) for word in question.keywords}
         self._reachable = wanted
         self._statements = wanted & routing.statements(snapshot)
         self._crowds: list[Mask] = []
@@ -113,8 +113,8 @@ class Shortlist:
         lift, statements = np.zeros_like(total), self._statements
         for source in self._read(_best_rows(self.snapshot, statements & self._reachable, total, HOP_SOURCES)):
             names = [name for name in names_in(source.passage) if name not in self._question.keywords][:HOP_NAMES]
-            paths = [filters.rows_with(self._reader.db, self.snapshot, name, statements) for name in names]
-            if len(linked := filters.linked(self._reader.db, source.record.n)):
+            paths = [filters.rows_with(self._reader, self.snapshot, name, statements) for name in names]
+            if len(linked := filters.linked(self._reader, source.record.n)):
                 paths.append(np.flatnonzero(statements & filters.rows_of_records(self.snapshot, linked)))
             for rows in paths:
                 if len(rows) <= HOP_FANOUT:

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import datetime
 
-from custodian.domain.record import CONFIDENCE, DEFAULT_IMPORTANCE, VERBATIM, Basis, Kind, Record, Status
+from custodian.domain.record import CONFIDENCE, DEFAULT_IMPORTANCE, VERBATIM, Basis, Kind
 from custodian.recall.search.question import Question, Route
 from custodian.recall.search.shortlist import Candidate
 from custodian.store.index import filters
@@ -33,8 +33,8 @@ def weigh_standing(
     candidates: list[Candidate], reader: Reader, question: Question, now: datetime, monthly_decay: float
 ) -> None:
     ids = [candidate.record.id for candidate in candidates]
-    verdicts = filters.feedback(reader.db, ids)
-    outdated = filters.outdated_sources(reader.db, ids) if question.route is Route.TRUTH else set()
+    verdicts = filters.feedback(reader, ids)
+    outdated = filters.outdated_sources(reader, ids) if question.route is Route.TRUTH else set()
     for candidate in candidates:
         record, parts = candidate.record, candidate.parts
         parts["importance"] = IMPORTANCE_WEIGHT * (record.importance - DEFAULT_IMPORTANCE)
@@ -46,12 +46,8 @@ def weigh_standing(
             parts["freshness"] = FRESHNESS_WEIGHT * 0.5 ** (max((now - record.current_as_of).days, 0) / FRESH_DAYS)
         if question.asks_when and (record.kind is Kind.EVENT or _A_TIME.search(candidate.passage)):
             parts["says when"] = WHEN_WEIGHT
-        if record.id in outdated or not is_current(record, now):
+        if record.id in outdated or not record.is_current(now):
             parts["outdated"] = -OUTDATED_PENALTY
-
-
-def is_current(record: Record, now: datetime) -> bool:
-    return record.status is Status.ACTIVE and not record.expired(now)
 
 
 def _feedback(verdicts: dict[str, int]) -> float:

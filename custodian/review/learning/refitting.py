@@ -52,7 +52,7 @@ class ErrorRate(Value):
 
 
 def error_rate(reader: Reader) -> ErrorRate:
-    checks = [given for given in review.answers(reader.db) if given.random and given.answer != Answer.SKIP]
+    checks = [given for given in review.answers(reader) if given.random and given.answer != Answer.SKIP]
     # An edit changes the wording, and is no verdict on the judge.
     verdicts = [given.answer != Answer.AGREE for given in checks if given.answer != Answer.EDIT]
     count, wrong = len(verdicts), sum(verdicts)
@@ -68,7 +68,7 @@ def in_force(runtime: Runtime) -> Tuning:
     if not runtime.home.database.exists():
         return Tuning()
     with runtime.reading() as reader:
-        return tuning.current(reader.db, runtime.models.judge.version)
+        return tuning.current(reader, runtime.models.judge.version)
 
 
 def graded(tuned: Tuning, scores: Mapping[grading.Pair, PairScores]) -> grading.Grades:
@@ -78,7 +78,7 @@ def graded(tuned: Tuning, scores: Mapping[grading.Pair, PairScores]) -> grading.
 def refit(runtime: Runtime) -> Refit:
     judge, present = runtime.models.judge, in_force(runtime)
     with runtime.reading() as reader:
-        used, labelled = tuning.last_answer_used(reader.db, judge.version), _labelled(reader)
+        used, labelled = tuning.last_answer_used(reader, judge.version), _labelled(reader)
     unseen = sum(n > used for n, *_ in labelled)
     if missing := max(LEAST_ANSWERS - len(labelled), LEAST_NEW_ANSWERS - unseen, 0):
         return Refit(
@@ -123,10 +123,10 @@ def roll_back(runtime: Runtime) -> str:
     """Put the tuning before the present one back in force."""
     version = runtime.models.judge.version
     with runtime.writing() as writer:
-        if not (number := tuning.current(writer.db, version).number):
+        if not (number := tuning.current(writer, version).number):
             raise RefusedError("The judge is as it ships, so there is nothing to roll back.")
-        tuning.retire(writer.db, number)
-        earlier = tuning.current(writer.db, version).number
+        tuning.retire(writer, number)
+        earlier = tuning.current(writer, version).number
         now = f"uses tuning {earlier} again" if earlier else "is as it ships"
         reason = f"The owner rolled back tuning {number}. The judge {now}."
         writer.apply(Decision(outcome="rolled back", reason=reason, actor=OWNER, method=OWNER))
@@ -136,7 +136,7 @@ def roll_back(runtime: Runtime) -> str:
 def _adopt(runtime: Runtime, candidate: Tuning, last_answer: int, summary: str) -> Refit:
     version = runtime.models.judge.version
     with runtime.writing() as writer:
-        number = tuning.adopt(writer.db, candidate, version, last_answer, summary)
+        number = tuning.adopt(writer, candidate, version, last_answer, summary)
         reason = f"The judge adopted tuning {number}. {summary}"
         writer.apply(Decision(outcome="tuned", reason=reason, actor="job:report", method=version))
     return Refit(adopted=True, summary=reason)
@@ -158,7 +158,7 @@ def _set_apart(tuned: Tuning) -> str:
 def _labelled(reader: Reader) -> Sequence[tuple[int, Record, Record, Relation]]:
     """The latest word on each pair, oldest first. What was purged is no longer learned from."""
     latest: dict[tuple[str, str], tuple[int, Record, Record, Relation]] = {}
-    for given in [given for given in review.answers(reader.db) if given.label in _LABELS][-MOST_ANSWERS:]:
+    for given in [given for given in review.answers(reader) if given.label in _LABELS][-MOST_ANSWERS:]:
         old, new = _statement(reader, given.old), _statement(reader, given.new)
         if old and new and given.label:
             latest[old.text, new.text] = (given.n, old, new, Relation(given.label))

@@ -59,7 +59,7 @@ def record(visit: Visit) -> Response:
         values = {
             "record": shown,
             "confidence": shown.confidence_at(clock.now(), settings.monthly_decay),
-            "uses": review.uses(reader.db, [shown.id]).get(shown.id, 0),
+            "uses": review.uses(reader, [shown.id]).get(shown.id, 0),
             "terms": terms_of(shown) if shown.kind is Kind.RULE and not shown.purged else [],
             "question": Questions(reader, settings).find(shown.id),
             "versions": reader.history(shown.id)[::-1],

@@ -38,10 +38,10 @@ def _page(visit: Visit, health: Health | None) -> Response:
     running = (holder(home.lock) or {}).get("role") == DAEMON
     with visit.runtime.reading() as reader:
         values = {
-            "runs": {name: next(iter(runs.history(reader.db, name, 1)), None) for name in registry.JOBS},
+            "runs": {name: next(iter(runs.history(reader, name, 1)), None) for name in registry.JOBS},
             "charts": charts(reader, now - SPAN, now),
             "errors": refitting.error_rate(reader),
-            "examples": sum(given.label is not None for given in review.answers(reader.db)),
-            "tunings": tuning.adoptions(reader.db, _TUNINGS_SHOWN),
+            "examples": sum(given.label is not None for given in review.answers(reader)),
+            "tunings": tuning.adoptions(reader, _TUNINGS_SHOWN),
         }
     return visit.page("health", 200, health=health, running=running, daemon=running and last_status(home), **values)

@@ -45,7 +45,7 @@ def _show(visit: Visit, item_id: str | None) -> Response:
         if item_id and not shown:
             shown = Questions(reader, settings).find(item_id)
         settled = bool(item_id and not shown)
-        lately = review.answers(reader.db, since=clock.now() - WEEK)
+        lately = review.answers(reader, since=clock.now() - WEEK)
         errors = refitting.error_rate(reader)
     # A link to something settled must not put another question under the owner's thumb.
     shown = shown or (None if settled else next(iter(week.items), None))

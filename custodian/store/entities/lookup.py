@@ -9,7 +9,7 @@ from typing import Any
 from custodian.domain.entity import Entity, Stated, best_type, name_key
 from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.domain.record import Record
-from custodian.store.database import rows
+from custodian.store.database import AMONG, rows
 from custodian.store.reader import Reader
 
 _MENTIONS = "entities e JOIN entity_mentions m ON m.entity_n = e.n JOIN records r ON r.n = m.record_n"
@@ -78,7 +78,7 @@ def relations_of(reader: Reader, entity: Entity) -> list[Stated]:
 
 
 def _names(reader: Reader, ids: Collection[str], scope: str) -> dict[str, str]:
-    where = "e.root IN (SELECT n FROM entities WHERE id IN (SELECT value FROM json_each(?)))"
+    where = f"e.root IN (SELECT n FROM entities WHERE id {AMONG})"
     return {entity.id: entity.name for entity in _select(reader, where, [json.dumps(list(ids))], scope, False)}
 
 

@@ -6,17 +6,16 @@ Scanning a NumPy matrix is about eight times as fast as scanning sqlite-vec, whi
 import re
 import threading
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlite_utils import Database
 
 from custodian.domain.record import Kind, Status
 from custodian.store.index import search_index
 from custodian.store.pages.shelf import OWN_AGENT
+from custodian.store.reader import Reader
 
 BLOCK_ROWS = 4096  # Vectors are kept in blocks, so that growing never copies them.
 GATHER_BELOW = 0.25  # Copying the wanted rows out of a block pays only when they are under this share of it.
@@ -121,19 +120,6 @@ def among(codes: NDArray[Any], wanted: Sequence[int]) -> Mask:
     return found
 
 
-@contextmanager
-def one_commit(db: Database) -> Iterator[None]:
-    """Make every read inside see the same commit."""
-    if db.conn.in_transaction:
-        yield
-        return
-    db.conn.execute("BEGIN")
-    try:
-        yield
-    finally:
-        db.conn.rollback()
-
-
 class VectorCache:
     """One for each process, shared between threads. Reads only what was added since it last looked."""
 
@@ -142,14 +128,14 @@ class VectorCache:
         self._bookmark: tuple[Any, ...] = ()
         self._reset()
 
-    def current(self, db: Database) -> Snapshot:
-        with self._lock, one_commit(db):
+    def current(self, reader: Reader) -> Snapshot:
+        with self._lock, reader.one_commit():
             try:
-                if self._bookmark != self._read_bookmark(db):
+                if self._bookmark != self._read_bookmark(reader):
                     self._reset()
-                self._follow_passages(db)
-                self._follow_states(db)
-                self._bookmark = self._read_bookmark(db)
+                self._follow_passages(reader)
+                self._follow_states(reader)
+                self._bookmark = self._read_bookmark(reader)
             except BaseException:
                 self._reset()
                 raise
@@ -162,10 +148,10 @@ class VectorCache:
         self._last_state = 0
         self._bookmark = ()
 
-    def _read_bookmark(self, db: Database) -> tuple[Any, ...]:
+    def _read_bookmark(self, reader: Reader) -> tuple[Any, ...]:
         """Changes when rows already read are gone: after a purge, a reindex, a rollback or a restored backup."""
         return tuple(
-            db.execute(
+            reader.db.execute(
                 """SELECT (SELECT value FROM meta WHERE key = 'index_epoch'),
                     (SELECT r.id FROM passages p JOIN records r ON r.n = p.record_n WHERE p.n = ?),
                     (SELECT record_n || status || at FROM record_states WHERE n = ?)""",
@@ -173,10 +159,12 @@ class VectorCache:
             ).fetchone()
         )
 
-    def _follow_states(self, db: Database) -> None:
+    def _follow_states(self, reader: Reader) -> None:
         old = self._snapshot
-        changes = db.execute("SELECT n, record_n, status FROM record_states WHERE n > ? ORDER BY n", [self._last_state])
-        (records,) = db.execute("SELECT coalesce(max(n), 0) + 1 FROM records").fetchone()
+        changes = reader.db.execute(
+            "SELECT n, record_n, status FROM record_states WHERE n > ? ORDER BY n", [self._last_state]
+        )
+        (records,) = reader.db.execute("SELECT coalesce(max(n), 0) + 1 FROM records").fetchone()
         status = np.zeros(max(records, len(old.record_status)), np.int8)
         status[: len(old.record_status)] = old.record_status
         for n, record_n, name in changes:
@@ -184,14 +172,14 @@ class VectorCache:
             self._last_state = n
         self._snapshot = replace(old, record_status=status)
 
-    def _follow_passages(self, db: Database) -> None:
+    def _follow_passages(self, reader: Reader) -> None:
         old = self._snapshot
-        if not db.execute("SELECT 1 FROM passages WHERE n > ?", [int(old["n"][-1])]).fetchone():
+        if not reader.db.execute("SELECT 1 FROM passages WHERE n > ?", [int(old["n"][-1])]).fetchone():
             return
-        size = search_index.vector_size(db)
+        size = search_index.vector_size(reader)
         blocks, parts, row = list(old.blocks), [old.columns], len(old)
         lacks_vectors = old.lacks_vectors
-        cursor = _new_passages(db, int(old["n"][-1]), with_vectors=size is not None)
+        cursor = _new_passages(reader, int(old["n"][-1]), with_vectors=size is not None)
         while batch := cursor.fetchmany(BLOCK_ROWS):
             described = []
             for *passage, vector in batch:
@@ -225,9 +213,9 @@ class VectorCache:
         return (*common, automated, occurred, stretch, speaker, asks, before)
 
 
-def _new_passages(db: Database, after: int, with_vectors: bool) -> Any:
+def _new_passages(reader: Reader, after: int, with_vectors: bool) -> Any:
     vector = "(SELECT vector FROM passage_vectors WHERE rowid = p.n)" if with_vectors else "NULL"
-    return db.execute(
+    return reader.db.execute(
         f"""SELECT p.n, p.record_n, p.start, p.end, r.kind, r.scope, r.agent, r.automated,
             coalesce(unixepoch(r.occurred_at, 'subsec'), unixepoch(r.ordered_at, 'subsec')), r.session,
             iif(r.kind = 'turn', substr(r.text, 1, 48), ''),

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache as remember
 
 import numpy as np
-from sqlite_utils import Database
 
 from custodian.domain.errors import StoreError
 from custodian.domain.record import VERBATIM, Status
 from custodian.store.index import search_index
 from custodian.store.index.cache import BLOCK_ROWS, Mask, Rows, Scores, Snapshot, VectorCache, among
+from custodian.store.reader import Reader
 from custodian.text.words import keywords
 
 BY_KEYWORD = 2  # Beyond the k nearest: an update can share a name with its old version and little else.
@@ -19,7 +19,7 @@ PASSAGE_MARGIN = 2  # Rows fetched for each record wanted, since several may be 
 
 
 def nearest(
-    db: Database,
+    reader: Reader,
     cache: VectorCache,
     scope: str,
     texts: Sequence[str],
@@ -31,7 +31,7 @@ def nearest(
 
     Up to `k` by meaning and a few more by rare keywords, nearest first.
     """
-    snapshot = cache.current(db)
+    snapshot = cache.current(reader)
     wanted = snapshot.with_status(statuses) & ~snapshot.of_kinds(VERBATIM)
     wanted &= among(snapshot["scope"], snapshot.scopes.known([scope])) & ~snapshot.compiled()
     if not len(texts) or not wanted.any():
@@ -42,7 +42,7 @@ def nearest(
 
     @remember
     def rare_rows(word: str) -> Rows:
-        numbers = search_index.passages_with(db, word, RARE + 1)
+        numbers = search_index.passages_with(reader, word, RARE + 1)
         rows = snapshot.rows_of(numbers if len(numbers) <= RARE else numbers[:0])
         return rows[wanted[rows]]
 

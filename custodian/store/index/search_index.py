@@ -5,15 +5,19 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlite_utils import Database
 
 from custodian.domain.errors import ModelError, StoreError
-from custodian.store.database import DatabaseError, set_meta
+from custodian.store.database import DatabaseError, get_meta, set_meta
+from custodian.store.reader import Reader
 from custodian.text.names.mentions import unspoken
 from custodian.text.words import words
+
+if TYPE_CHECKING:
+    from custodian.store.writer import Writer
 
 CHUNK_SIZE = 64  # sqlite-vec walks a chunk's pages to reach one vector, so small chunks are quicker to write and read.
 PROBED_PASSAGES = 20  # How many passages `problems` looks up by their own words and vectors.
@@ -28,57 +32,72 @@ class Passage:
     vector: NDArray[np.float32]
 
 
-def add(db: Database, record_n: int, text: str, passages: Sequence[Passage]) -> None:
+def add(writer: "Writer", record_n: int, text: str, passages: Sequence[Passage]) -> None:
     """Index a record inside the caller's transaction, in place of whatever the index held for it."""
     if not passages:
         raise ModelError(f"The embedder gave no passage for record number {record_n}.")
-    blobs = _checked_blobs(db, passages)
-    if db.conn.execute("SELECT 1 FROM passages WHERE record_n = ?", [record_n]).fetchone():
-        remove(db, record_n)
+    blobs = _checked_blobs(writer, passages)
+    if writer.db.conn.execute("SELECT 1 FROM passages WHERE record_n = ?", [record_n]).fetchone():
+        remove(writer, record_n)
     for passage, blob in zip(passages, blobs, strict=True):
         place = [record_n, passage.start, passage.end]
-        n = db.conn.execute("INSERT INTO passages (record_n, start, end) VALUES (?, ?, ?)", place).lastrowid
-        db.conn.execute("INSERT INTO passage_vectors (rowid, vector) VALUES (?, ?)", [n, blob])
-    write_words(db, record_n, text)
+        n = writer.db.conn.execute("INSERT INTO passages (record_n, start, end) VALUES (?, ?, ?)", place).lastrowid
+        writer.db.conn.execute("INSERT INTO passage_vectors (rowid, vector) VALUES (?, ?)", [n, blob])
+    write_words(writer, record_n, text)
 
 
-def write_words(db: Database, record_n: int, text: str) -> None:
+def write_words(writer: "Writer", record_n: int, text: str) -> None:
     """Each passage is found by its own words, and by the names in `about` that the text leaves out."""
     sql = "SELECT p.n, p.start, p.end, r.about FROM passages p JOIN records r ON r.n = p.record_n WHERE r.n = ?"
-    rows = db.conn.execute(sql, [record_n]).fetchall()
+    rows = writer.db.conn.execute(sql, [record_n]).fetchall()
     subjects = words(" ".join(unspoken(text, json.loads(rows[0][3])))) if rows else []
     for n, start, end, _ in rows:
         folded = " ".join([*words(text[start:end]), *subjects])
-        db.conn.execute("INSERT OR REPLACE INTO passage_words (rowid, words) VALUES (?, ?)", [n, folded])
+        writer.db.conn.execute("INSERT OR REPLACE INTO passage_words (rowid, words) VALUES (?, ?)", [n, folded])
 
 
-def remove(db: Database, record_n: int) -> None:
+def remove(writer: "Writer", record_n: int) -> None:
     """Erase a record's passages, words and vectors."""
-    has_vectors = vector_size(db) is not None
-    for (n,) in db.conn.execute("SELECT n FROM passages WHERE record_n = ?", [record_n]).fetchall():
-        db.conn.execute("DELETE FROM passage_words WHERE rowid = ?", [n])
+    has_vectors = vector_size(writer) is not None
+    for (n,) in writer.db.conn.execute("SELECT n FROM passages WHERE record_n = ?", [record_n]).fetchall():
+        writer.db.conn.execute("DELETE FROM passage_words WHERE rowid = ?", [n])
         if has_vectors:
-            db.conn.execute("DELETE FROM passage_vectors WHERE rowid = ?", [n])
-    db.conn.execute("DELETE FROM passages WHERE record_n = ?", [record_n])
-    _new_epoch(db)
+            writer.db.conn.execute("DELETE FROM passage_vectors WHERE rowid = ?", [n])
+    writer.db.conn.execute("DELETE FROM passages WHERE record_n = ?", [record_n])
+    _new_epoch(writer)
 
 
-def clear(db: Database) -> None:
+def clear(writer: "Writer") -> None:
     """Empty the index, so that it can be filled with vectors of any size."""
-    db.conn.execute("DROP TABLE IF EXISTS passage_vectors")
+    writer.db.conn.execute("DROP TABLE IF EXISTS passage_vectors")
     # Deleting row by row would fail on a damaged index, and is slow under secure-delete.
-    (definition,) = db.conn.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_words'").fetchone()
-    db.conn.execute("DROP TABLE passage_words")
-    db.conn.execute(definition)
-    db.conn.execute("INSERT INTO passage_words (passage_words, rank) VALUES ('secure-delete', 1)")
-    db.conn.execute("DELETE FROM passages")
-    _new_epoch(db)
+    (definition,) = writer.db.conn.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_words'").fetchone()
+    writer.db.conn.execute("DROP TABLE passage_words")
+    writer.db.conn.execute(definition)
+    writer.db.conn.execute("INSERT INTO passage_words (passage_words, rank) VALUES ('secure-delete', 1)")
+    writer.db.conn.execute("DELETE FROM passages")
+    _new_epoch(writer)
 
 
-def unindexed(db: Database, limit: int) -> list[int]:
+def is_built_by(reader: Reader, embedder: str, size: int) -> bool:
+    return (get_meta(reader.db, "embedder"), get_meta(reader.db, "embedder_size")) == (embedder, str(size))
+
+
+def begin_rebuild(writer: "Writer", embedder: str, size: int) -> None:
+    """Empty the index for this embedder. It cannot be used until `finish_rebuild`."""
+    clear(writer)
+    for key, value in {"embedder": embedder, "embedder_size": str(size), "reindexing": "1"}.items():
+        set_meta(writer.db, key, value)
+
+
+def finish_rebuild(writer: "Writer") -> None:
+    set_meta(writer.db, "reindexing", None)
+
+
+def unindexed(reader: Reader, limit: int) -> list[int]:
     """Numbers of the records, purged ones aside, that lack passages, words or vectors; oldest first."""
-    no_vector = "NOT EXISTS (SELECT 1 FROM passage_vectors_rowids WHERE rowid = p.n)" if vector_size(db) else "1"
-    rows = db.conn.execute(
+    no_vector = "NOT EXISTS (SELECT 1 FROM passage_vectors_rowids WHERE rowid = p.n)" if vector_size(reader) else "1"
+    rows = reader.db.conn.execute(
         f"""SELECT DISTINCT r.n FROM records r LEFT JOIN passages p ON p.record_n = r.n
         WHERE NOT r.purged AND (
             p.n IS NULL OR NOT EXISTS (SELECT 1 FROM passage_words_content WHERE id = p.n) OR {no_vector})
@@ -88,25 +107,25 @@ def unindexed(db: Database, limit: int) -> list[int]:
     return [n for (n,) in rows]
 
 
-def problems(db: Database) -> list[str]:
+def problems(reader: Reader) -> list[str]:
     """What is wrong with the index, in sentences. Needs no write access."""
     try:
-        found = _missing(db) + _unfindable(db)
+        found = _missing(reader) + _unfindable(reader)
     except DatabaseError as error:
         found = [f"The search index cannot be read ({error})."]
     return [f"{problem} {REPAIR}" for problem in found]
 
 
-def vector_size(db: Database) -> int | None:
+def vector_size(reader: Reader) -> int | None:
     """The length of the stored vectors, or None before the first."""
-    row = db.conn.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_vectors'").fetchone()
+    row = reader.db.conn.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_vectors'").fetchone()
     found = re.search(r"float\[(\d+)\]", row[0]) if row else None
     return int(found[1]) if found else None
 
 
-def passages_with(db: Database, word: str, limit: int = -1) -> NDArray[np.int64]:
+def passages_with(reader: Reader, word: str, limit: int = -1) -> NDArray[np.int64]:
     """Numbers of the passages that hold a word, in ascending order. The word is quoted, so it is never FTS syntax."""
-    (listed,) = db.conn.execute(
+    (listed,) = reader.db.conn.execute(
         "SELECT group_concat(rowid) FROM (SELECT rowid FROM passage_words WHERE passage_words MATCH ? LIMIT ?)",
         [_quoted(word), limit],
     ).fetchone()
@@ -122,15 +141,15 @@ def _quoted(word: str) -> str:
     return '"' + word.replace('"', '""') + '"'
 
 
-def _checked_blobs(db: Database, passages: Sequence[Passage]) -> list[bytes]:
+def _checked_blobs(writer: "Writer", passages: Sequence[Passage]) -> list[bytes]:
     """sqlite-vec accepts NaN, and a refused insert can leave half a row, so vectors are checked first."""
     vectors = [np.asarray(passage.vector, dtype=np.float32) for passage in passages]
     if not all(np.isfinite(vector).all() for vector in vectors):
         raise ModelError("The embedder gave a vector that holds values that are not numbers.")
-    size = vector_size(db)
+    size = vector_size(writer)
     if size is None:
         size = len(vectors[0])
-        db.conn.execute(
+        writer.db.conn.execute(
             f"CREATE VIRTUAL TABLE passage_vectors USING vec0(vector float[{size}], chunk_size={CHUNK_SIZE})"
         )
     for vector in vectors:
@@ -139,33 +158,37 @@ def _checked_blobs(db: Database, passages: Sequence[Passage]) -> list[bytes]:
     return [vector.tobytes() for vector in vectors]
 
 
-def _new_epoch(db: Database) -> None:
+def _new_epoch(writer: "Writer") -> None:
     """Tell every cache that rows which it may hold are gone."""
-    set_meta(db, "index_epoch", secrets.token_hex(8))
+    set_meta(writer.db, "index_epoch", secrets.token_hex(8))
 
 
-def _missing(db: Database) -> list[str]:
-    lacking = unindexed(db, -1)
+def _missing(reader: Reader) -> list[str]:
+    lacking = unindexed(reader, -1)
     if not lacking:
         return []
-    (first,) = db.conn.execute("SELECT id FROM records WHERE n = ?", [lacking[0]]).fetchone()
+    (first,) = reader.db.conn.execute("SELECT id FROM records WHERE n = ?", [lacking[0]]).fetchone()
     return [f"Records missing from the keyword or vector index: {len(lacking)}, the first being {first}."]
 
 
-def _unfindable(db: Database) -> list[str]:
+def _unfindable(reader: Reader) -> list[str]:
     """Rows can be counted and still be useless, so look some up as a search would."""
-    (last,) = db.conn.execute("SELECT coalesce(max(n), 0) FROM passages").fetchone()
-    has_vectors = vector_size(db) is not None
+    (last,) = reader.db.conn.execute("SELECT coalesce(max(n), 0) FROM passages").fetchone()
+    has_vectors = vector_size(reader) is not None
     found = set()
     for start in {int(n) for n in np.linspace(0, last, PROBED_PASSAGES)}:
-        row = db.conn.execute("SELECT id, c0 FROM passage_words_content WHERE id >= ? LIMIT 1", [start]).fetchone()
+        row = reader.db.conn.execute(
+            "SELECT id, c0 FROM passage_words_content WHERE id >= ? LIMIT 1", [start]
+        ).fetchone()
         if not row:
             continue
         n, folded = row
         match = "SELECT 1 FROM passage_words WHERE passage_words MATCH ? AND rowid = ?"
-        if folded and not db.conn.execute(match, [_quoted(folded.split(" ")[0]), n]).fetchone():
+        if folded and not reader.db.conn.execute(match, [_quoted(folded.split(" ")[0]), n]).fetchone():
             found.add("The keyword index does not find words that it should hold.")
-        stored = has_vectors and db.conn.execute("SELECT vector FROM passage_vectors WHERE rowid = ?", [n]).fetchone()
+        stored = (
+            has_vectors and reader.db.conn.execute("SELECT vector FROM passage_vectors WHERE rowid = ?", [n]).fetchone()
+        )
         if stored and not abs(np.linalg.norm(np.frombuffer(stored[0], np.float32)) - 1) < UNIT_TOLERANCE:
             found.add("The vector index holds blank or damaged vectors.")
     return sorted(found)

@@ -24,7 +24,7 @@ _OF_THE_OWNER = """(
 # What has a place in a history: not erased, not written by reflection, and not a copy that it merged away.
 _TOLD = f"""{JUDGED} AND NOT {DERIVED} AND NOT purged
     AND NOT EXISTS (SELECT 1 FROM links WHERE source = records.id AND type = 'duplicates' AND active)"""
-_OF_ENTITY = """n IN (SELECT record_n FROM entities e JOIN entity_mentions ON entity_n = e.n
+OF_ENTITY = """n IN (SELECT record_n FROM entities e JOIN entity_mentions ON entity_n = e.n
     WHERE e.root = (SELECT root FROM entities WHERE id = ?))"""
 # A sender's day can begin this long before or after the same day in UTC.
 _WIDEST_OFFSET = timedelta(hours=14)
@@ -84,7 +84,7 @@ class Shelf:
     def of_entity(self, entity_id: str) -> list[Record]:
         """Events and agents' summaries come last, so that no number of them can crowd out a fact."""
         order = f"kind IN ('event', 'summary') AND NOT {DERIVED}, {_MOST_IMPORTANT}"
-        return self._current(f"{JUDGED} AND {_OF_ENTITY}", [entity_id], order=order)
+        return self._current(f"{JUDGED} AND {OF_ENTITY}", [entity_id], order=order)
 
     def around(self, day: date, start: datetime, end: datetime) -> list[Record]:
         """Current, replaced and done records of the day from `start` to `end`, or of that date for the sender."""
@@ -107,7 +107,7 @@ class Shelf:
 
     def timeline(self, entity_id: str) -> list[Record]:
         """What happened, was done, or was true of an entity, the latest first. What was forgotten is left out."""
-        where = f"""{_TOLD} AND {_OF_ENTITY} AND {self._in_scope} AND (
+        where = f"""{_TOLD} AND {OF_ENTITY} AND {self._in_scope} AND (
             +status = 'superseded' OR completed_at IS NOT NULL
             OR +status = 'active' AND (+kind = 'event' OR version > 1)
         ) ORDER BY coalesce(completed_at, ordered_at) DESC LIMIT ?"""
@@ -116,7 +116,7 @@ class Shelf:
     def activity(self, entity_id: str, limit: int) -> list[Logged]:
         """The latest decisions about an entity's records, but for mere housekeeping."""
         where = f"""n IN (SELECT decision_n FROM touches WHERE record_id IN (
-            SELECT id FROM records WHERE {JUDGED} AND NOT {DERIVED} AND {_OF_ENTITY}
+            SELECT id FROM records WHERE {JUDGED} AND NOT {DERIVED} AND {OF_ENTITY}
         )) AND +outcome NOT IN ('filed', 'linked', 'derived') AND {self._in_scope} ORDER BY n DESC LIMIT ?"""
         return self._reader.select_decisions(where, [entity_id, *self._scopes, limit])
 

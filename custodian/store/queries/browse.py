@@ -11,12 +11,11 @@ from custodian.domain.decision import INTAKE, Logged
 from custodian.domain.entity import best_type, name_key
 from custodian.domain.record import Kind, Record, Status, Value
 from custodian.store.database import scalar
+from custodian.store.pages.shelf import OF_ENTITY
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
 _JUDGED = "kind NOT IN ('turn', 'document')"
-_OF_ENTITY = """n IN (SELECT record_n FROM entities e JOIN entity_mentions ON entity_n = e.n
-    WHERE e.root = (SELECT root FROM entities WHERE id = ?))"""
 
 RowNumber = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -61,7 +60,7 @@ def records(reader: Reader, wanted: RecordFilter, limit: int) -> list[Record]:
             "+scope = ?": wanted.scope,
             "+agent = ?": wanted.agent,
             "folder = ?": wanted.folder,
-            _OF_ENTITY: wanted.entity,
+            OF_ENTITY: wanted.entity,
             "n < ?": wanted.before,
         },
     )
@@ -145,7 +144,7 @@ def companions(reader: Reader, entity_id: str, among: int, limit: int) -> list[t
     """The id and name of the entities most often named together with one, in its latest `among` active records."""
     sql = f"""
         SELECT head.id, max(name.name) FROM (
-            SELECT n FROM records WHERE {_OF_ENTITY} AND +status = 'active' ORDER BY n DESC LIMIT ?
+            SELECT n FROM records WHERE {OF_ENTITY} AND +status = 'active' ORDER BY n DESC LIMIT ?
         ) r CROSS JOIN entity_mentions m ON m.record_n = r.n JOIN entities e ON e.n = m.entity_n
         JOIN entities head ON head.n = e.root JOIN entity_names name ON name.entity_n = e.n AND name.key = m.key
         WHERE head.id != ? GROUP BY head.n ORDER BY count(*) DESC, head.n LIMIT ?

@@ -6,17 +6,16 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
-from sqlite_utils import Database
 
 from custodian.domain.record import CANARY_SCOPE, Record
 from custodian.store import log
-from custodian.store.database import get_meta, scalar, set_meta
+from custodian.store.database import AMONG, get_meta, scalar, set_meta
 from custodian.store.index.cache import BLOCK_ROWS, Scores, Snapshot
 from custodian.store.pages.shelf import DERIVED, JUDGED, OWN_AGENT
 from custodian.store.reader import Reader
+from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _DAYS_PER_MONTH = 30.44
 # An event with the same words can recur daily; only the copies stored nearest in time can be the same one.
 _TWINS = 10
@@ -38,26 +37,26 @@ _DISPOSABLE = """(basis = 'inferred' OR kind = 'summary') AND NOT pinned AND NOT
         WHERE touches.record_id = records.id AND d.outcome IN ('restored', 'undone'))"""
 
 
-def position(db: Database, step: str) -> int:
+def position(reader: Reader, step: str) -> int:
     """The last change of status that a step has dealt with."""
-    return int(get_meta(db, f"reflected:{step}") or 0)
+    return int(get_meta(reader.db, f"reflected:{step}") or 0)
 
 
-def advance(db: Database, step: str, to: int) -> None:
-    set_meta(db, f"reflected:{step}", str(to))
+def advance(writer: Writer, step: str, to: int) -> None:
+    set_meta(writer.db, f"reflected:{step}", str(to))
 
 
-def last_run(db: Database) -> datetime | None:
-    at = get_meta(db, "reflected_at")
+def last_run(reader: Reader) -> datetime | None:
+    at = get_meta(reader.db, "reflected_at")
     return datetime.fromisoformat(at) if at else None
 
 
-def note_run(db: Database, at: datetime) -> None:
-    set_meta(db, "reflected_at", utc_text(at))
+def note_run(writer: Writer, at: datetime) -> None:
+    set_meta(writer.db, "reflected_at", utc_text(at))
 
 
-def last_change(db: Database) -> int:
-    return int(scalar(db, "SELECT coalesce(max(n), 0) FROM record_states"))
+def last_change(reader: Reader) -> int:
+    return int(scalar(reader.db, "SELECT coalesce(max(n), 0) FROM record_states"))
 
 
 def activated(reader: Reader, after: int, until: int, limit: int) -> tuple[list[Record], int]:
@@ -77,10 +76,10 @@ def latest_changed(reader: Reader, after: int, limit: int) -> list[Record]:
     return reader.select(f"n IN ({numbers}) ORDER BY n DESC", [after, CANARY_SCOPE, limit])
 
 
-def vectors_of(snapshot: Snapshot, db: Database, records: Sequence[Record]) -> Scores | None:
+def vectors_of(snapshot: Snapshot, reader: Reader, records: Sequence[Record]) -> Scores | None:
     """The stored vector of each record's first passage. None if the index lacks any."""
     sql = "SELECT coalesce(min(n), 0) FROM passages WHERE record_n = ?"
-    numbers = np.array([scalar(db, sql, [record.n]) for record in records], np.int64)
+    numbers = np.array([scalar(reader.db, sql, [record.n]) for record in records], np.int64)
     found = snapshot.rows_of(numbers)
     if snapshot.lacks_vectors or not numbers.all() or len(found) != len(records):
         return None
@@ -94,64 +93,66 @@ def twins(reader: Reader, record: Record) -> list[Record]:
     return reader.select(where, [record.n, record.scope, record.n, record.n, record.n, _TWINS])
 
 
-def already_compared(db: Database, record: Record) -> set[str]:
+def already_compared(reader: Reader, record: Record) -> set[str]:
     """The records that intake judged it against, or that it was ever linked with."""
     sql = """
         SELECT value ->> 'record_id' FROM decisions, json_each(candidates)
         WHERE n = (SELECT min(decision_n) FROM touches WHERE record_id = :id)
         UNION SELECT target FROM links WHERE source = :id UNION SELECT source FROM links WHERE target = :id
     """
-    return {name for (name,) in db.conn.execute(sql, {"id": record.id})}
+    return {name for (name,) in reader.db.conn.execute(sql, {"id": record.id})}
 
 
-def overruled(db: Database, record_id: str, outcome: str) -> bool:
+def overruled(reader: Reader, record_id: str, outcome: str) -> bool:
     """Whether the owner has undone a decision with this outcome that touched the record."""
     sql = """SELECT d.id FROM touches t CROSS JOIN decisions d ON d.n = t.decision_n
         WHERE t.record_id = ? AND d.outcome = ?"""
-    return any(log.undone_by(db, name) for (name,) in db.conn.execute(sql, [record_id, outcome]).fetchall())
+    return any(
+        log.undone_by(reader.db, name) for (name,) in reader.db.conn.execute(sql, [record_id, outcome]).fetchall()
+    )
 
 
-def batch_of(db: Database, record_ids: Collection[str]) -> str | None:
+def batch_of(reader: Reader, record_ids: Collection[str]) -> str | None:
     """The batch, such as an import, that brought the latest of these records that came in one."""
     sql = """SELECT batch FROM decisions WHERE batch IS NOT NULL AND n IN (
         SELECT (SELECT min(decision_n) FROM touches WHERE record_id = value) FROM json_each(?)
     ) ORDER BY n DESC LIMIT 1"""
-    batch: str | None = scalar(db, sql, [json.dumps(list(record_ids))])
+    batch: str | None = scalar(reader.db, sql, [json.dumps(list(record_ids))])
     return batch
 
 
-def vouched_for(db: Database, record: Record) -> bool:
+def vouched_for(reader: Reader, record: Record) -> bool:
     """Whether the owner pinned, approved or restored it."""
     sql = """SELECT 1 FROM touches t CROSS JOIN decisions d ON d.n = t.decision_n
         WHERE t.record_id = ? AND d.outcome = 'restored'"""
-    return record.pinned or record.approved or bool(scalar(db, sql, [record.id]))
+    return record.pinned or record.approved or bool(scalar(reader.db, sql, [record.id]))
 
 
-def expired(db: Database, now: datetime) -> list[str]:
+def expired(reader: Reader, now: datetime) -> list[str]:
     sql = """SELECT id FROM records INDEXED BY records_to_expire
         WHERE status = 'active' AND expires_at <= ? AND scope != ?"""
-    return [name for (name,) in db.conn.execute(sql, [utc_text(now), CANARY_SCOPE])]
+    return [name for (name,) in reader.db.conn.execute(sql, [utc_text(now), CANARY_SCOPE])]
 
 
-def disposable(db: Database, monthly_decay: float, floor: float, now: datetime) -> list[str]:
+def disposable(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> list[str]:
     """Inferred records and summaries whose confidence has decayed below `floor`."""
     sql = f"SELECT id FROM {_FADED} AND {_DISPOSABLE}"
-    return [name for (name,) in db.conn.execute(sql, _decay(db, monthly_decay, floor, now))]
+    return [name for (name,) in reader.db.conn.execute(sql, _decay(reader, monthly_decay, floor, now))]
 
 
 def due_for_review(reader: Reader, monthly_decay: float, floor: float, now: datetime, limit: int) -> list[Record]:
     """Records past their review date, or decayed below `floor` and not for archiving; the most important first."""
     in_scope, scopes = reader.scope_filter(column="+scope")
-    numbers = _due(reader.db, monthly_decay, floor, now)
-    where = f"n {_AMONG} AND {in_scope} ORDER BY pinned DESC, importance DESC, n LIMIT ?"
+    numbers = _due(reader, monthly_decay, floor, now)
+    where = f"n {AMONG} AND {in_scope} ORDER BY pinned DESC, importance DESC, n LIMIT ?"
     return reader.select(where, [json.dumps(numbers), *scopes, limit])
 
 
-def count_due(db: Database, monthly_decay: float, floor: float, now: datetime) -> int:
-    return len(_due(db, monthly_decay, floor, now))
+def count_due(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> int:
+    return len(_due(reader, monthly_decay, floor, now))
 
 
-def derived_to_check(db: Database, now: datetime) -> list[str]:
+def derived_to_check(reader: Reader, now: datetime) -> list[str]:
     """Active summaries and insights that cite a record which may no longer be settled."""
     sql = f"""SELECT DISTINCT d.id FROM records d INDEXED BY records_by_submission
         CROSS JOIN links l ON l.source = d.id AND l.type = 'cites' CROSS JOIN records r ON r.id = l.target
@@ -159,7 +160,7 @@ def derived_to_check(db: Database, now: datetime) -> list[str]:
             r.status != 'active' OR r.expires_at <= ?
             OR EXISTS (SELECT 1 FROM proposals WHERE target = r.id AND state = 'open')
             OR EXISTS (SELECT 1 FROM links WHERE (source = r.id OR target = r.id) AND type = 'conflicts' AND active))"""
-    return [name for (name,) in db.conn.execute(sql, [utc_text(now)])]
+    return [name for (name,) in reader.db.conn.execute(sql, [utc_text(now)])]
 
 
 def derived_named(reader: Reader, prefix: str) -> list[Record]:
@@ -168,7 +169,7 @@ def derived_named(reader: Reader, prefix: str) -> list[Record]:
     return reader.select(where, [prefix, f"{prefix}~"])
 
 
-def named_in(db: Database, record: Record) -> list[tuple[str, str, Collection[str]]]:
+def named_in(reader: Reader, record: Record) -> list[tuple[str, str, Collection[str]]]:
     """For each entity that a record names: its id, its name as first stored, and the types that it was given."""
     sql = """
         SELECT head.id, (
@@ -178,36 +179,40 @@ def named_in(db: Database, record: Record) -> list[tuple[str, str, Collection[st
         FROM entity_mentions m CROSS JOIN entities e ON e.n = m.entity_n CROSS JOIN entities head ON head.n = e.root
         WHERE m.record_n = ? GROUP BY e.root ORDER BY nullif(instr(?, m.key), 0) NULLS LAST, e.root
     """
-    found = db.conn.execute(sql, [record.n, record.text.casefold()])
+    found = reader.db.conn.execute(sql, [record.n, record.text.casefold()])
     return [(entity_id, name, json.loads(types)) for entity_id, name, types in found]
 
 
-def is_lone(db: Database, entity_id: str) -> bool:
+def is_lone(reader: Reader, entity_id: str) -> bool:
     """Whether no active record relates it to another entity, and the owner has undone no link for it."""
     mentions = "entities e CROSS JOIN entity_mentions m ON m.entity_n = e.n"
     its = "e.root = (SELECT root FROM entities WHERE id = ?)"
     related = f"""SELECT 1 FROM {mentions}
         CROSS JOIN entity_relations x ON x.record_n = m.record_n AND m.key IN (x.subject, x.object)
         CROSS JOIN records r ON r.n = m.record_n WHERE {its} AND r.status = 'active'"""
-    if scalar(db, related, [entity_id]):
+    if scalar(reader.db, related, [entity_id]):
         return False
     records = f"SELECT r.id FROM {mentions} CROSS JOIN records r ON r.n = m.record_n WHERE {its}"
-    return not any(overruled(db, name, "linked") for (name,) in db.conn.execute(records, [entity_id]).fetchall())
+    return not any(
+        overruled(reader, name, "linked") for (name,) in reader.db.conn.execute(records, [entity_id]).fetchall()
+    )
 
 
-def _due(db: Database, monthly_decay: float, floor: float, now: datetime) -> list[int]:
+def _due(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> list[int]:
     sql = f"""SELECT n FROM (
         SELECT n, expires_at FROM {_FADED} AND NOT ({_DISPOSABLE})
         UNION SELECT n, expires_at FROM records INDEXED BY records_to_review
         WHERE status = 'active' AND review_at <= :now AND NOT EXISTS (
             SELECT 1 FROM mentions WHERE record_id = records.id AND active AND type = 'confirm' AND at >= review_at)
     ) WHERE expires_at IS NULL OR expires_at > :now"""
-    return [n for (n,) in db.conn.execute(sql, _decay(db, monthly_decay, floor, now))]
+    return [n for (n,) in reader.db.conn.execute(sql, _decay(reader, monthly_decay, floor, now))]
 
 
-def _decay(db: Database, monthly_decay: float, floor: float, now: datetime) -> dict[str, object]:
+def _decay(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> dict[str, object]:
     """Also `before`: nothing stated later can have fallen below the floor, whatever its offset."""
-    least = scalar(db, "SELECT min(confidence) FROM records INDEXED BY records_by_confidence WHERE status = 'active'")
+    least = scalar(
+        reader.db, "SELECT min(confidence) FROM records INDEXED BY records_by_confidence WHERE status = 'active'"
+    )
     if least is not None and least < floor:
         days = 0.0
     elif least is None or not floor or monthly_decay == 1:

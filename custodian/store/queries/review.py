@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlite_utils import Database
-
 from custodian.domain.decision import Logged
 from custodian.domain.record import Proposal, Record, Value
 from custodian.store import log
-from custodian.store.database import insert, rows, scalar
+from custodian.store.database import AMONG, insert, rows, scalar
 from custodian.store.reader import Reader
 from custodian.store.rows import OPEN_PROPOSALS
+from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
 _JUDGED = "(certainty IS NOT NULL OR outcome = 'skipped')"
@@ -46,49 +45,50 @@ class Complaint(NamedTuple):
     agent: str
 
 
-def save(db: Database, answered: Answered) -> None:
+def save(writer: Writer, answered: Answered) -> None:
     row = {**answered.model_dump(exclude={"n"}), "at": utc_text(answered.at), "active": True}
-    insert(db, "answers", {**row, "decisions": json.dumps(answered.decisions)})
+    insert(writer.db, "answers", {**row, "decisions": json.dumps(answered.decisions)})
 
 
-def withdraw(db: Database, n: int) -> None:
-    db.conn.execute("UPDATE answers SET active = 0 WHERE n = ?", [n])
+def withdraw(writer: Writer, n: int) -> None:
+    writer.db.conn.execute("UPDATE answers SET active = 0 WHERE n = ?", [n])
 
 
-def answers(db: Database, since: datetime | None = None) -> list[Answered]:
+def answers(reader: Reader, since: datetime | None = None) -> list[Answered]:
     """Those that stand, oldest first. One whose effect the owner has undone since does not."""
+    reader.require_all_scopes()
     sql = "SELECT * FROM answers WHERE active AND at >= ? ORDER BY n"
-    found = rows(db, sql, [utc_text(since) if since else ""])
+    found = rows(reader.db, sql, [utc_text(since) if since else ""])
     given = [Answered(**{**row, "decisions": json.loads(row["decisions"])}) for row in found]
-    return [answered for answered in given if not any(log.undone_by(db, name) for name in answered.decisions)]
+    return [answered for answered in given if not any(log.undone_by(reader.db, name) for name in answered.decisions)]
 
 
-def is_answered(db: Database, item_id: str) -> bool:
-    return bool(scalar(db, f"SELECT {_ANSWERED.format('?')}", [item_id]))
+def is_answered(reader: Reader, item_id: str) -> bool:
+    return bool(scalar(reader.db, f"SELECT {_ANSWERED.format('?')}", [item_id]))
 
 
-def uses(db: Database, record_ids: Iterable[str]) -> dict[str, int]:
-    sql = "SELECT record_id, count FROM usage WHERE record_id IN (SELECT value FROM json_each(?))"
-    return dict(db.conn.execute(sql, [json.dumps(list(record_ids))]))
+def uses(reader: Reader, record_ids: Iterable[str]) -> dict[str, int]:
+    sql = f"SELECT record_id, count FROM usage WHERE record_id {AMONG}"
+    return dict(reader.db.conn.execute(sql, [json.dumps(list(record_ids))]))
 
 
-def reason(db: Database, decision_id: str, names: Mapping[str, str]) -> str:
+def reason(reader: Reader, decision_id: str, names: Mapping[str, str]) -> str:
     """A decision's reason, with these names for the records that are shown beside it."""
     sql = "SELECT body ->> 'reason' FROM notes JOIN decisions ON n = decision_n WHERE id = ?"
-    written: str = scalar(db, sql, [decision_id]) or log.PURGED
+    written: str = scalar(reader.db, sql, [decision_id]) or log.PURGED
     for record_id, name in names.items():
         written = written.replace(f"{{{record_id}}}", name)
-    return log.spell_out(db, written)
+    return reader.spell_out(written)
 
 
-def advice(db: Database, link: Conflict) -> str | None:
+def advice(reader: Reader, link: Conflict) -> str | None:
     """The latest decision in which a job gave its opinion on a conflict, and changed nothing."""
     sql = """
         SELECT id FROM touches JOIN decisions ON n = decision_n
         WHERE touches.record_id = ? AND actor LIKE 'job:%' AND outcome = 'noted' AND candidates ->> '$[0].record_id' = ?
         ORDER BY n DESC
     """
-    found: str | None = scalar(db, sql, [link.source, link.target])
+    found: str | None = scalar(reader.db, sql, [link.source, link.target])
     return found
 
 
@@ -100,7 +100,9 @@ def proposals(reader: Reader, limit: int) -> list[Proposal]:
 
 
 def proposal(reader: Reader, proposal_id: str) -> Proposal | None:
-    return next((Proposal(**row) for row in rows(reader.db, f"{OPEN_PROPOSALS} AND p.id = ?", [proposal_id])), None)
+    scopes, parameters = reader.scope_filter(column="old.scope")
+    found = rows(reader.db, f"{OPEN_PROPOSALS} AND p.id = ? AND {scopes}", [proposal_id, *parameters])
+    return next((Proposal(**row) for row in found), None)
 
 
 def new_rules(reader: Reader, now: datetime, limit: int) -> list[Record]:
@@ -111,6 +113,7 @@ def new_rules(reader: Reader, now: datetime, limit: int) -> list[Record]:
 
 
 def waiting_count(reader: Reader, now: datetime) -> int:
+    reader.require_all_scopes()
     sql = """
         SELECT (SELECT count(*) FROM proposals WHERE state = 'open') + count(*) FROM records
         WHERE kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1)
@@ -133,16 +136,17 @@ def conflicts(reader: Reader, limit: int) -> list[Conflict]:
     return [Conflict(*row) for row in reader.db.conn.execute(sql, [*parameters, limit])]
 
 
-def conflict(db: Database, one: str, other: str) -> Conflict | None:
+def conflict(reader: Reader, one: str, other: str) -> Conflict | None:
     sql = """
         SELECT source, target, decision_id FROM links WHERE type = 'conflicts' AND active
             AND (source = :one AND target = :other OR source = :other AND target = :one)
     """
-    return next((Conflict(*row) for row in db.conn.execute(sql, {"one": one, "other": other})), None)
+    return next((Conflict(*row) for row in reader.db.conn.execute(sql, {"one": one, "other": other})), None)
 
 
 def complaints(reader: Reader, limit: int, decision_id: str | None = None) -> list[Complaint]:
     """Each active record's latest feedback that it is wrong or stale, unless the owner has confirmed it since."""
+    reader.require_all_scopes()
     sql = f"""
         SELECT m.decision_id, m.record_id, m.type, m.provenance ->> 'agent'
         FROM mentions m CROSS JOIN records r ON r.id = m.record_id
@@ -179,11 +183,11 @@ def _judgements(
     scopes, parameters = reader.scope_filter()
     sql = f"""
         SELECT n FROM decisions INDEXED BY {index}
-        WHERE {_JUDGED} AND at >= ? AND outcome IN (SELECT value FROM json_each(?)) AND {scopes}
+        WHERE {_JUDGED} AND at >= ? AND outcome {AMONG} AND {scopes}
             AND NOT {_ANSWERED.format("decisions.id")}
         {order} LIMIT ?
     """
     given: Sequence[Any] = [utc_text(since), json.dumps(list(outcomes)), *parameters, limit]
     numbers = [n for (n,) in reader.db.conn.execute(sql, given)]
-    found = {d.n: d for d in reader.select_decisions("n IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])}
+    found = {d.n: d for d in reader.select_decisions(f"n {AMONG}", [json.dumps(numbers)])}
     return [found[n] for n in numbers]

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sqlite_utils import Database
-
 from custodian.domain.record import CANARY_SCOPE
 from custodian.store.database import scalar
+from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
 SUBMISSION = "submission"
@@ -23,8 +22,9 @@ class Sign(NamedTuple):
     at: datetime
 
 
-def signs_of_life(db: Database, since: datetime) -> list[Sign]:
+def signs_of_life(reader: Reader, since: datetime) -> list[Sign]:
     """Hooks, lookups and submissions. Imports, which come in batches, are no sign that an agent lives."""
+    reader.require_all_scopes()
     sql = f"""
         SELECT agent, machine, action, count, at FROM activity WHERE day >= substr(:since, 1, 10)
         UNION ALL
@@ -32,11 +32,11 @@ def signs_of_life(db: Database, since: datetime) -> list[Sign]:
         WHERE at >= :since AND actor = 'intake' AND machine IS NOT NULL AND batch IS NULL AND scope != :canary
         GROUP BY agent, machine, substr(at, 1, 10)
     """
-    found = db.execute(sql, {"since": utc_text(since), "canary": CANARY_SCOPE})
+    found = reader.db.execute(sql, {"since": utc_text(since), "canary": CANARY_SCOPE})
     return [Sign(agent, machine, action, n, datetime.fromisoformat(at)) for agent, machine, action, n, at in found]
 
 
-def last_seen(db: Database, column: Literal["agent", "machine"], name: str) -> datetime | None:
+def last_seen(reader: Reader, column: Literal["agent", "machine"], name: str) -> datetime | None:
     sql = f"""
         SELECT max(at) FROM (
             SELECT max(at) AS at FROM activity WHERE {column} = :name
@@ -47,24 +47,25 @@ def last_seen(db: Database, column: Literal["agent", "machine"], name: str) -> d
             )
         )
     """
-    at = scalar(db, sql, {"name": name, "canary": CANARY_SCOPE})
+    at = scalar(reader.db, sql, {"name": name, "canary": CANARY_SCOPE})
     return datetime.fromisoformat(at) if at else None
 
 
-def outcomes_by_agent(db: Database, since: datetime) -> dict[str | None, Counter[str]]:
+def outcomes_by_agent(reader: Reader, since: datetime) -> dict[str | None, Counter[str]]:
     """What became of each agent's submissions. A file that could not be parsed names no agent."""
+    reader.require_all_scopes()
     sql = (
         "SELECT agent, outcome, count(*) FROM decisions WHERE at >= ? AND actor = 'intake' AND scope != ? GROUP BY 1, 2"
     )
     counts: dict[str | None, Counter[str]] = defaultdict(Counter)
-    for agent, outcome, count in db.execute(sql, [utc_text(since), CANARY_SCOPE]):
+    for agent, outcome, count in reader.db.execute(sql, [utc_text(since), CANARY_SCOPE]):
         counts[agent][outcome] = count
     return counts
 
 
-def tasks_due(db: Database, before: datetime, now: datetime) -> int:
+def tasks_due(reader: Reader, before: datetime, now: datetime) -> int:
     sql = """
         SELECT count(*) FROM records WHERE kind = 'task' AND status = 'active' AND due_at < ?
         AND (expires_at IS NULL OR expires_at > ?)
     """
-    return int(scalar(db, sql, [utc_text(before), utc_text(now)]))
+    return int(scalar(reader.db, sql, [utc_text(before), utc_text(now)]))

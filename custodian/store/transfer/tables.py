@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlite_utils import Database
-
 from custodian.domain.errors import RefusedError
 from custodian.store.database import rows, scalar
 from custodian.store.index import search_index
+from custodian.store.reader import Reader
 from custodian.store.writer import Passages, Writer
 
 # The search index is rebuilt by the embedder of the home that takes the rows in.
@@ -24,10 +23,11 @@ _LISTS = ("about", "tags", "governs", "requires")
 _FLAGS = ("automated", "purged", "approved", "pinned")
 
 
-def dump(db: Database) -> Iterator[dict[str, Any]]:
+def dump(reader: Reader) -> Iterator[dict[str, Any]]:
     """One object a row, whose `type` names its table. Call it inside one read transaction."""
-    for table in _tables(db):
-        for row in rows(db, f'SELECT * FROM "{table}"'):
+    reader.require_all_scopes()
+    for table in _tables(reader):
+        for row in rows(reader.db, f'SELECT * FROM "{table}"'):
             if table == "records":
                 yield {"type": table, **_readable(row)}
             elif table != "meta" or row["key"] not in _OF_THE_INDEX:
@@ -37,7 +37,7 @@ def dump(db: Database) -> Iterator[dict[str, Any]]:
 def load(writer: Writer, lines: Iterable[Mapping[str, Any]], passages: Passages) -> None:
     """Insert dumped rows and index their records, inside the caller's transaction."""
     db = writer.db
-    columns = {table: set(db.table(table).columns_dict) for table in _tables(db)}
+    columns = {table: set(db.table(table).columns_dict) for table in _tables(writer)}
     db.conn.execute("PRAGMA defer_foreign_keys = ON")
     for line in lines:
         table = line["type"]
@@ -52,19 +52,20 @@ def load(writer: Writer, lines: Iterable[Mapping[str, Any]], passages: Passages)
             f'INSERT OR REPLACE INTO "{table}" ({names}) VALUES ({", ".join("?" * len(row))})', list(row.values())
         )
         if table == "records" and not row["purged"]:
-            search_index.add(db, row["n"], row["text"], passages[row["text"]])
+            search_index.add(writer, row["n"], row["text"], passages[row["text"]])
+    writer.forget_key()
 
 
-def has_hash(db: Database, decision_hash: str) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM decisions WHERE hash = ?", [decision_hash]))
+def has_hash(reader: Reader, decision_hash: str) -> bool:
+    return bool(scalar(reader.db, "SELECT 1 FROM decisions WHERE hash = ?", [decision_hash]))
 
 
-def last_hash(db: Database) -> str:
-    return scalar(db, "SELECT hash FROM decisions ORDER BY n DESC LIMIT 1") or ""
+def last_hash(reader: Reader) -> str:
+    return scalar(reader.db, "SELECT hash FROM decisions ORDER BY n DESC LIMIT 1") or ""
 
 
-def _tables(db: Database) -> list[str]:
-    return [name for (name,) in db.conn.execute(_TABLES).fetchall()]
+def _tables(reader: Reader) -> list[str]:
+    return [name for (name,) in reader.db.conn.execute(_TABLES).fetchall()]
 
 
 def _readable(row: dict[str, Any]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def submissions(exam: Exam) -> Iterator[Finding]:
     morning = alerts.last_morning(exam.runtime.home)
     since = min(exam.now - _DAY, morning.at if morning else exam.now)
     with exam.runtime.reading() as reader:
-        counts = vitals.outcomes_by_agent(reader.db, since)
+        counts = vitals.outcomes_by_agent(reader, since)
     where = f"The reasons are in {exam.runtime.home.rejected}."
     for agent, outcomes in counts.items():
         rejected, sender = outcomes[Outcome.REJECTED], some([agent or "an unnamed sender"])
@@ -47,9 +47,9 @@ def submissions(exam: Exam) -> Iterator[Finding]:
 def activity(exam: Exam) -> Iterator[Finding]:
     settings = exam.runtime.settings
     with exam.runtime.reading() as reader:
-        signs = vitals.signs_of_life(reader.db, exam.now - _REMEMBERED)
-        agents = {name: vitals.last_seen(reader.db, "agent", name) for name in settings.expected_agents}
-        machines = {name: vitals.last_seen(reader.db, "machine", name) for name in settings.expected_machines}
+        signs = vitals.signs_of_life(reader, exam.now - _REMEMBERED)
+        agents = {name: vitals.last_seen(reader, "agent", name) for name in settings.expected_agents}
+        machines = {name: vitals.last_seen(reader, "machine", name) for name in settings.expected_machines}
     by_agent: dict[str, list[Sign]] = defaultdict(list)
     for sign in signs:
         if sign.agent not in settings.unwatched_agents:

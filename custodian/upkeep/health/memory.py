@@ -34,7 +34,7 @@ def embedder(exam: Exam) -> Iterator[Finding]:
 def integrity(exam: Exam) -> Iterator[Finding]:
     """The log's chain, the records against it, and how much of them the indexes cover."""
     with exam.runtime.reading() as reader:
-        problems = verify(reader.db)
+        problems = verify(reader)
     if history := [problem for problem in problems if not problem.endswith(search_index.REPAIR)]:
         more = f" `custodian verify` lists {len(history) - 1} more." if len(history) > 1 else ""
         yield broken("chain", history[0] + more, _RESTORE)
@@ -67,7 +67,7 @@ def tasks(exam: Exam) -> Iterator[Finding]:
     zone = exam.runtime.settings.zone
     midnight = datetime.combine(exam.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
     with exam.runtime.reading() as reader:
-        if due := vitals.tasks_due(reader.db, midnight, exam.now):
+        if due := vitals.tasks_due(reader, midnight, exam.now):
             yield news("tasks", f"{due} task(s) are due today or overdue: see views/agenda.md.")
 
 

@@ -16,7 +16,7 @@ GRACE = timedelta(minutes=45)
 def jobs(exam: Exam) -> Iterator[Finding]:
     for job in JOBS.values():
         with exam.runtime.reading() as reader:
-            runs = [run for run in history(reader.db, job.name) if run.concluded]
+            runs = [run for run in history(reader, job.name) if run.concluded]
         if job.timetable(exam.runtime.settings):
             yield from _failure(exam, job, runs) or _lateness(exam, job, runs)
 

@@ -68,7 +68,7 @@ def _reflected(runtime: Runtime, start: Start) -> bool:
     from custodian.store.queries.reflection import last_run
 
     with runtime.reading() as reader:
-        return (at := last_run(reader.db)) is not None and at >= start.at
+        return (at := last_run(reader)) is not None and at >= start.at
 
 
 def _backed_up(runtime: Runtime, start: Start) -> bool:

@@ -107,6 +107,6 @@ def _record(runtime: Runtime, run: Run) -> None:
 
     def save() -> None:
         with runtime.writing() as writer:
-            history.save(writer.db, run)
+            history.save(writer, run)
 
     attempt(runtime, "Recording a job's run", save)

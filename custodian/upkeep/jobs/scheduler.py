@@ -60,7 +60,7 @@ class Scheduler:
         self._mark()
         canary.remember_inbox(self._runtime.home)
         with self._runtime.writing() as writer:
-            history.close_abandoned(writer.db)
+            history.close_abandoned(writer)
 
     def run(self) -> None:
         pace = schedule.Scheduler()
@@ -93,7 +93,7 @@ class Scheduler:
         if not timetable or (due := timetable.latest(now)) < self._uptime.since:
             return False
         with self._runtime.reading() as reader:
-            runs = history.scheduled_since(reader.db, job.name, due, now)
+            runs = history.scheduled_since(reader, job.name, due, now)
         tried = self._tried[job.name] = [at for at in self._tried[job.name] if due <= at <= now]
         if max(len(runs), len(tried)) >= MOST_ATTEMPTS or any(run.outcome is RunOutcome.OK for run in runs):
             return False

@@ -11,11 +11,11 @@ from custodian.upkeep.reflection.night import Night, decided
 def expire(night: Night) -> None:
     def decide(writer: Writer, record: Record) -> Decision | None:
         is_over = record.status is Status.ACTIVE and record.expired(night.now)
-        if not is_over or store.overruled(writer.db, record.id, "expired"):
+        if not is_over or store.overruled(writer, record.id, "expired"):
             return None
         reason = f"Archived {quote(record)}: the time for which it was given has passed."
         return decided("expired", reason, record, archive(writer, record), "expiry")
 
     with night.runtime.reading() as reader:
-        record_ids = store.expired(reader.db, night.now)
+        record_ids = store.expired(reader, night.now)
     night.each(record_ids, decide)

@@ -13,7 +13,7 @@ def fade(night: Night) -> None:
 
     def decide(writer: Writer, record: Record) -> Decision | None:
         confidence = record.confidence_at(night.now, decay)
-        if record.status is not Status.ACTIVE or confidence >= floor or store.vouched_for(writer.db, record):
+        if record.status is not Status.ACTIVE or confidence >= floor or store.vouched_for(writer, record):
             return None
         what = "a summary" if record.kind is Kind.SUMMARY else f"only {Basis.INFERRED}"
         reason = (
@@ -24,8 +24,8 @@ def fade(night: Night) -> None:
 
     with night.runtime.writing() as writer:
         # A use that is still only counted in memory keeps a record alive too.
-        night.runtime.tally.flush(writer.db)
+        night.runtime.tally.flush(writer)
     with night.runtime.reading() as reader:
-        record_ids = store.disposable(reader.db, decay, floor, night.now)
-        night.counts["due"] = store.count_due(reader.db, decay, floor, night.now)
+        record_ids = store.disposable(reader, decay, floor, night.now)
+        night.counts["due"] = store.count_due(reader, decay, floor, night.now)
     night.each(record_ids, decide)

@@ -22,7 +22,7 @@ def file_records(night: Night) -> None:
             by_scope: dict[str, list[tuple[Record, list[Change]]]] = {}
             for record in writer.by_ids(record.id for record in batch).values():
                 changes = [] if record.purged else edit(record, folder=_folder(writer, record))
-                if changes and not store.overruled(writer.db, record.id, OUTCOME):
+                if changes and not store.overruled(writer, record.id, OUTCOME):
                     by_scope.setdefault(record.scope, []).append((record, changes))
             # One decision for many records, so that filing does not double the log.
             for moves in by_scope.values():
@@ -39,7 +39,7 @@ def _folder(writer: Writer, record: Record) -> str:
         return "user"
     if record.kind is Kind.SUMMARY:
         return f"summaries/{_level(record.provenance.agent)}"
-    named = [(best_type(types), name) for _, name, types in store.named_in(writer.db, record)]
+    named = [(best_type(types), name) for _, name, types in store.named_in(writer, record)]
     kind = _BY_KIND.get(record.kind)
     for wanted, top in _BY_TYPE.items():
         if name := next((name for found, name in named if found == wanted), None):

@@ -11,15 +11,15 @@ def link_lone_entities(night: Night) -> None:
     for batch in night.changed("linking"):
         with night.runtime.writing() as writer:
             for record in writer.by_ids(record.id for record in batch).values():
-                named = [entity_id for entity_id, _, _ in store.named_in(writer.db, record)]
+                named = [entity_id for entity_id, _, _ in store.named_in(writer, record)]
                 if record.status is not Status.ACTIVE or len(named) < 2:
                     continue
                 # Each other name is linked with the first, which is usually the subject.
                 first, *others = named
-                lone = [other for other in others if store.is_lone(writer.db, other)]
-                if not lone and store.is_lone(writer.db, first):
+                lone = [other for other in others if store.is_lone(writer, other)]
+                if not lone and store.is_lone(writer, first):
                     lone = others[:1]
-                if lone and not store.overruled(writer.db, record.id, "linked"):
+                if lone and not store.overruled(writer, record.id, "linked"):
                     changes = [entity_index.link_change(first, other, record.id) for other in lone]
                     reason = f"Linked entities that are named together in {quote(record)}."
                     night.apply(writer, decided("linked", reason, record, changes, "named-together"))

@@ -38,14 +38,14 @@ class Night:
     def changed(self, step: str) -> Iterator[list[Record]]:
         """In batches, the records that became active since this step last ran. A batch is done once it returns."""
         with self.runtime.reading() as reader:
-            position, until = store.position(reader.db, step), store.last_change(reader.db)
+            position, until = store.position(reader, step), store.last_change(reader)
         while position < until and not self.must_stop():
             with self.runtime.reading() as reader:
                 records, position = store.activated(reader, position, until, BATCH)
             if records:
                 yield records
             with self.runtime.writing() as writer:
-                store.advance(writer.db, step, position)
+                store.advance(writer, step, position)
 
     def each(self, record_ids: Sequence[str], decide: Callable[[Writer, Record], Decision | None]) -> None:
         """Decide on each record as it stands inside the transaction, so that intake cannot have moved it."""
@@ -60,7 +60,7 @@ class Night:
         if decision:
             # What becomes of an imported record is part of its import, which can then still be undone as a whole.
             touched = {record_id for change in decision.changes for record_id in records_touched(change)}
-            writer.apply(decision.model_copy(update={"batch": store.batch_of(writer.db, touched)}))
+            writer.apply(decision.model_copy(update={"batch": store.batch_of(writer, touched)}))
             self.counts[decision.outcome] += 1
 
 

@@ -13,11 +13,11 @@ def retire_outdated(night: Night) -> None:
     def decide(writer: Writer, record: Record) -> Decision | None:
         if record.status is not Status.ACTIVE or not derived.outdated(writer, [record], night.now):
             return None
-        if store.vouched_for(writer.db, record) or store.overruled(writer.db, record.id, "outdated"):
+        if store.vouched_for(writer, record) or store.overruled(writer, record.id, "outdated"):
             return None
         reason = f"Archived {quote(record)}: a record that it cites is no longer current, or is disputed."
         return decided("outdated", reason, record, archive(writer, record), "citations")
 
     with night.runtime.reading() as reader:
-        record_ids = store.derived_to_check(reader.db, night.now)
+        record_ids = store.derived_to_check(reader, night.now)
     night.each(record_ids, decide)

@@ -8,7 +8,7 @@ from custodian.domain.decision import Candidate
 from custodian.domain.errors import ModelError, StoreError
 from custodian.domain.judging.findings import Finding, PairScores, Relation
 from custodian.domain.judging.tuning import origin_of
-from custodian.domain.record import Record, Status, same_text_key
+from custodian.domain.record import Record, same_text_key
 from custodian.inference.models import blaming
 from custodian.intake.outcomes import SAME_TEXT
 from custodian.recall.derived import is_derived
@@ -55,9 +55,9 @@ def _merge_twins(night: Night, batch: Sequence[Record]) -> None:
 
 def _pairs(night: Night, reader: Reader, records: list[Record]) -> list[Pair]:
     cache = night.runtime.cache
-    if (vectors := store.vectors_of(cache.current(reader.db), reader.db, records)) is None:
+    if (vectors := store.vectors_of(cache.current(reader), reader, records)) is None:
         raise StoreError(f"Some records have no vector. {search_index.REPAIR}")
-    found = nearest(reader.db, cache, records[0].scope, [record.text for record in records], vectors, FETCHED + 1)
+    found = nearest(reader, cache, records[0].scope, [record.text for record in records], vectors, FETCHED + 1)
     # A pair is the business of its later record, unless the owner's approval made the earlier one active since.
     near = [
         [(n, cosine) for n, cosine in row if cosine >= LEAST_SIMILARITY and n != r.n and (n < r.n or r.approved)]
@@ -81,8 +81,8 @@ def _is_open(night: Night, reader: Reader, one: Record, other: Record) -> bool:
         _is_live(other, night)
         and possible != {Relation.NEW}
         and same_text_key(one.text) != same_text_key(other.text)
-        and other.id not in store.already_compared(reader.db, one)
-        and one.id not in store.already_compared(reader.db, other)
+        and other.id not in store.already_compared(reader, one)
+        and one.id not in store.already_compared(reader, other)
     )
 
 
@@ -94,7 +94,7 @@ def _judge(night: Night, pairs: Sequence[Pair]) -> None:
         raise ModelError("The judge returned scores that are not probabilities. Restart the daemon.")
     night.counts["judged"] += len(pairs)
     with night.runtime.reading() as reader:
-        tuned = tuning.current(reader.db, judge.version)
+        tuned = tuning.current(reader, judge.version)
     method = tuned.method(judge.version)
     findings = [
         tuned.relate(old.text, new.text, s, origin_of(new)) for (old, new, _), s in zip(pairs, scores, strict=True)
@@ -117,7 +117,7 @@ def _candidate(record: Record, cosine: float, finding: Finding, scores: PairScor
 
 
 def _is_live(record: Record, night: Night) -> bool:
-    return record.status is Status.ACTIVE and not record.expired(night.now) and not is_derived(record)
+    return record.is_current(night.now) and not is_derived(record)
 
 
 def _age(record: Record) -> tuple[float, int]:

@@ -35,7 +35,7 @@ def merge(memory: Reader, kept: Record, repeat: Record, finding: Finding, method
     other_date = kept.due_at and repeat.due_at and kept.due_at != repeat.due_at
     if not policy.may_merge(kept, repeat) or outlives or other_date or repeat.id in kept.conflicts_with:
         return None
-    if repeat.proposed or store.vouched_for(memory.db, repeat):
+    if repeat.proposed or store.vouched_for(memory, repeat):
         return None
     rivals = memory.by_ids(set(repeat.conflicts_with) - set(kept.conflicts_with))
     changes: list[Change] = [
@@ -49,9 +49,9 @@ def merge(memory: Reader, kept: Record, repeat: Record, finding: Finding, method
 
 
 def _why_both_stay(memory: Reader, old: Record, new: Record, approval: Approval) -> str | None:
-    if why := policy.why_owner_decides(old, new.basis, approval, entity_index.known_types(memory.db, old)):
+    if why := policy.why_owner_decides(old, new.basis, approval, entity_index.known_types(memory, old)):
         return why
-    if old.proposed or store.vouched_for(memory.db, old):
+    if old.proposed or store.vouched_for(memory, old):
         return "the owner has a say in the older one"
     if new.parent:
         return "it has already replaced another record"

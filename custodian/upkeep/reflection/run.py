@@ -58,13 +58,13 @@ def reflect(runtime: Runtime, seconds: float = SECONDS) -> str:
     if failures:
         raise CustodianError(" ".join(failures))
     with runtime.writing() as writer:
-        store.note_run(writer.db, clock.now())
+        store.note_run(writer, clock.now())
     return _summary(night)
 
 
 def last_finished(reader: Reader) -> datetime | None:
     """When reflection last ran to its end without a failure."""
-    return store.last_run(reader.db)
+    return store.last_run(reader)
 
 
 def _summary(night: Night) -> str:

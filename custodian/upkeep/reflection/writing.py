@@ -66,8 +66,8 @@ def write_summaries(night: Night) -> None:
     if not (llm := night.runtime.models.llm):
         return
     with night.runtime.reading() as reader:
-        until = store.last_change(reader.db)
-        changed = store.latest_changed(reader, store.position(reader.db, STEP), MOST_CHANGES)
+        until = store.last_change(reader)
+        changed = store.latest_changed(reader, store.position(reader, STEP), MOST_CHANGES)
         topics = [topic for topic, _ in zip(_topics(night, reader, changed), range(MOST_QUESTIONS), strict=False)]
     nonsense: list[NonsenseError] = []
     for topic in topics:
@@ -81,7 +81,7 @@ def write_summaries(night: Night) -> None:
         for text, cited in _joined(statements) if topic.entity_id else statements:
             _store(night, topic, text, cited, llm.name)
     with night.runtime.writing() as writer:
-        store.advance(writer.db, STEP, until)
+        store.advance(writer, STEP, until)
     night.counts["dropped"] += len(nonsense)
     if topics and len(nonsense) == len(topics):
         raise ModelError(f"None of {len(topics)} replies could be used. {nonsense[0]}")
@@ -91,7 +91,7 @@ def _topics(night: Night, reader: Reader, changed: Sequence[Record]) -> Iterator
     for scope in dict.fromkeys(record.scope for record in changed):
         if len(sources := _usable(night, [r for r in changed if r.scope == scope])) >= LEAST_SOURCES:
             yield Topic(sources)
-    named = {id_: name for record in changed for id_, name, _ in store.named_in(reader.db, record)}
+    named = {id_: name for record in changed for id_, name, _ in store.named_in(reader, record)}
     shelf = Shelf(reader, None, night.now, limit=4 * MOST_SOURCES)
     for entity_id, name in named.items():
         topic = Topic(_usable(night, shelf.of_entity(entity_id)), entity_id, name)
@@ -157,7 +157,7 @@ def _store(night: Night, topic: Topic, text: str, cited: list[Record], model: st
             return
         earlier = store.derived_named(writer, topic.prefix) if topic.entity_id else []
         earlier = [old for old in earlier if old.status is Status.ACTIVE]
-        if any(store.vouched_for(writer.db, old) for old in earlier):
+        if any(store.vouched_for(writer, old) for old in earlier):
             return
         record = record.model_copy(update=next_version(earlier[-1]) if earlier else {})
         changes: list[Change] = [Create(record=record), *(c for old in earlier for c in supersede(old, record.id))]

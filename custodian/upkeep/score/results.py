@@ -90,7 +90,7 @@ def tally(answers: list[Answer], origin: Origin) -> Tally:
 
 
 def _runs(reader: Reader, limit: int) -> list[tuple[datetime, list[Answer]]]:
-    stored = scores.latest(reader.db, limit) if reader.scopes is None else []
+    stored = scores.latest(reader, limit)
     return [(at, ANSWERS.validate_json(answers)) for at, answers in stored]
 
 

@@ -9,7 +9,6 @@ from custodian.domain.query import Hit, Query
 from custodian.domain.record import Record, Status
 from custodian.recall.search.searcher import SHORTLIST
 from custodian.recall.search.searching import search
-from custodian.recall.search.standing import is_current
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store import scores
@@ -33,7 +32,7 @@ def score(runtime: Runtime) -> str:
         answers.append(answer)
     with runtime.writing() as writer:
         before = trend(writer, limit=1)
-        scores.add(writer.db, clock.now(), ANSWERS.dump_json(answers, exclude_defaults=True).decode())
+        scores.add(writer, clock.now(), ANSWERS.dump_json(answers, exclude_defaults=True).decode())
     parts = []
     labels: dict[Origin, str] = {"owner": "Your questions", "generated": "Generated questions"}
     for origin, label in labels.items():
@@ -103,7 +102,7 @@ def _placed(runtime: Runtime, hits: Sequence[Hit], answers: Callable[[Hit], bool
 
 def _unretrieved(holders: Sequence[Record], origin: Origin) -> Answer:
     """An answer that memory holds only as history counts as never stored, and says what became of it."""
-    if current := [record for record in holders if is_current(record, clock.now())]:
+    if current := [record for record in holders if record.is_current(clock.now())]:
         return Answer(origin=origin, cause="not retrieved", record_id=current[0].id)
     if not holders:
         return Answer(origin=origin, cause="never stored")

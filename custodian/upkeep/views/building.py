@@ -81,12 +81,12 @@ class _Pass:
 
     def _forget_changed(self, reader: Reader, views: dict[str, View]) -> None:
         manifest, now = self._manifest, clock.now()
-        changed = np.zeros(membership.last_record(reader.db) + 1, np.bool_)
+        changed = np.zeros(reader.last_record() + 1, np.bool_)
         if manifest.at and manifest.stamp == self._stamp(reader, manifest.decision):
-            changed[membership.changed_since(reader.db, manifest.decision, manifest.at, now)] = True
+            changed[membership.changed_since(reader, manifest.decision, manifest.at, now)] = True
         else:
             changed[:] = True
-        regrouped = membership.regrouped_since(reader.db, manifest.decision)
+        regrouped = membership.regrouped_since(reader, manifest.decision)
         manifest.current = {
             key: signature
             for key, signature in manifest.current.items()
@@ -103,7 +103,7 @@ class _Pass:
         """Differs after a change of settings, an upgrade, or a restored backup."""
         settings = self._runtime.settings
         chosen = [getattr(settings, name) for name in ViewsSettings.model_fields]
-        logged = membership.decision_hash(reader.db, decision)
+        logged = membership.decision_hash(reader, decision)
         return reader.digest(f"{logged} {chosen} {settings.zone} {version('custodian-memory')}")
 
     def _refresh(self, key: str, view: View) -> bool:
@@ -119,7 +119,7 @@ class _Pass:
         if content is not None and is_new:
             # A purge deletes files while it has the writer. What was read before it must not be written after.
             with self._runtime.exclusive() as writer:
-                if membership.purged_since(writer.db, read_at):
+                if membership.purged_since(writer, read_at):
                     return False
                 write_atomically(path, content, mode=READ_ONLY)
         if view.members is not None:

@@ -44,7 +44,7 @@ class Keeper:
         now = clock.now()
         with self._runtime.reading() as reader:
             state = (reader.last_decision(), now.astimezone(self._runtime.settings.zone).date())
-            lapsed = membership.any_expired(reader.db, self._built_at, now)
+            lapsed = membership.any_expired(reader, self._built_at, now)
         busy, self._seen = self._seen not in (None, state[0]), state[0]
         if state == self._built and not lapsed and (self._runtime.home.views / MANIFEST).exists():
             self._due_at = max(self._due_at, time.monotonic() + PATIENCE_SECONDS)

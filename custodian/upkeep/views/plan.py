@@ -15,7 +15,6 @@ from custodian.recall.pages import catalog
 from custodian.recall.pages.selection import BY_KIND, FACTS, SECTIONS
 from custodian.recall.pages.text import escape, fit, line
 from custodian.recall.pages.wiki import wiki_page
-from custodian.recall.search.standing import is_current
 from custodian.store.entities import lookup
 from custodian.store.index.cache import Rows
 from custodian.store.pages import membership
@@ -42,7 +41,7 @@ def plan(reader: Reader, settings: Settings) -> list[View]:
     """What the owner and agents read most comes first."""
     today = clock.now().astimezone(settings.zone).date()
     names = [*catalog.NAMES, f"journal/{today}"]
-    folders = membership.by_folder(reader.db)
+    folders = membership.by_folder(reader)
     return [
         *(View(f"{name}.md", partial(catalog.page, settings=settings, name=name)) for name in names),
         *_folders(settings, folders),
@@ -65,7 +64,7 @@ def _folders(settings: Settings, folders: Mapping[str | None, Rows]) -> Iterator
 def _folder(settings: Settings, numbers: Rows, part: int, reader: Reader) -> str | None:
     selection = catalog.select(reader, settings, None, 0)
     held = membership.active_among(reader, numbers)
-    records = [record for record in held if is_current(record, selection.now) and not derived.is_derived(record)]
+    records = [record for record in held if record.is_current(selection.now) and not derived.is_derived(record)]
     if not records:
         return None
     title = escape(" / ".join(levels(records[0].folder or "")[:DEPTH]) or "Unfiled")
@@ -76,7 +75,7 @@ def _folder(settings: Settings, numbers: Rows, part: int, reader: Reader) -> str
 def _journals(reader: Reader, settings: Settings, today: date) -> Iterator[View]:
     """A day in UTC reaches into the local day before and the one after."""
     by_day: dict[date, list[Rows]] = {}
-    for utc_day, numbers in membership.by_day(reader.db).items():
+    for utc_day, numbers in membership.by_day(reader).items():
         for shift in (-1, 0, 1):
             by_day.setdefault(utc_day + timedelta(days=shift), []).append(numbers)
     for day in sorted(by_day.keys() - {today}, reverse=True):
@@ -89,11 +88,11 @@ def _journal(settings: Settings, day: date, reader: Reader) -> str | None:
 
 
 def _wiki(reader: Reader, settings: Settings, judged: Rows) -> Iterator[View]:
-    is_judged = np.zeros(membership.last_record(reader.db) + 1, np.bool_)
+    is_judged = np.zeros(reader.last_record() + 1, np.bool_)
     is_judged[judged] = True
     files: dict[str, str] = {}
     taken: set[str] = set()
-    for named in membership.by_entity(reader.db):
+    for named in membership.by_entity(reader):
         members = named.records[is_judged[named.records]]
         if len(members) >= (1 if _ALWAYS_A_PAGE.intersection(named.types) else 2):
             name = slug(named.first_name)
