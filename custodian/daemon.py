@@ -21,6 +21,7 @@ from custodian.intake.door import classifier
 from custodian.intake.extraction import mining
 from custodian.intake.inbox.pump import Pump
 from custodian.intake.inbox.watch import Watch
+from custodian.intake.statements import queue as statement_queue
 from custodian.owner.purge import purge_again
 from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
@@ -49,6 +50,7 @@ _BESIDE_INTAKE = (
     views.keeping_current,
     second_opinion.running,
     mining.extracting,
+    statement_queue.comparing,
     note_folders.following,
 )
 
@@ -63,6 +65,7 @@ def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = 
         pump.drain()
         if mining.extract_all(runtime):
             pump.drain()
+        statement_queue.catch_up(runtime)
         attempt(runtime, "Writing the views", partial(views.rebuild, runtime))
         return pump.backlog
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import Provenance, Record, Status, Value
+from custodian.domain.record import Overtaking, Provenance, Record, Status, Value
 from custodian.text.dates.times import utc_text
 
 # What a `Set` may change. `verify` replays the first group from the chained log. The second is free text, so its
@@ -74,12 +74,24 @@ class Mention(Value):
 
 
 class Propose(Value):
-    """Ask the owner to replace `target` with a pending record or, without one, to retract it."""
+    """Ask the owner to replace `target` with a pending record or, without one, to retract it.
+
+    With `overtaking`, the other record is active already, and the owner is asked only whether to set that mark.
+    """
 
     change: Literal["propose"] = "propose"
     target: str
     record_id: str | None
     agent: str
+    overtaking: Overtaking | None = None
+
+
+class Overtake(Value):
+    """Mark a statement as no longer holding, or lift the mark. The record's words and status stay."""
+
+    change: Literal["overtake"] = "overtake"
+    overtaking: Overtaking
+    on: bool = True
 
 
 ProposalState = Literal["open", "approved", "declined", "withdrawn"]
@@ -119,7 +131,7 @@ class Erase(Value):
 
 
 Change = Annotated[
-    Create | Created | Set | Link | Mention | Propose | Settle | Ruling | Regroup | Erase,
+    Create | Created | Set | Link | Mention | Propose | Overtake | Settle | Ruling | Regroup | Erase,
     Field(discriminator="change"),
 ]
 
@@ -162,6 +174,8 @@ def records_touched(change: Change) -> list[str]:
             return [change.source, change.target]
         case Propose():
             return [change.target, *filter(None, [change.record_id])]
+        case Overtake():
+            return [change.overtaking.record_id, *filter(None, [change.overtaking.by])]
         case Ruling():
             return [change.old, change.new]
         case Erase():

@@ -13,7 +13,7 @@ from custodian.domain.record import DEFAULT_SCOPE, Record, Value, new_id
 OWNER = "owner"
 INTAKE = "intake"
 # A reason names a record in this way and never holds its text, so that a purge empties every reason that quotes it.
-QUOTED = re.compile(r"\{(r_\w+)\}")
+QUOTED = re.compile(r"\{(r_\w+)(?::(\d+)-(\d+))?\}")
 
 
 class Outcome(StrEnum):
@@ -82,5 +82,6 @@ class Logged(Decision):
     erased: bool = False
 
 
-def quote(record: Record) -> str:
-    return f"{{{record.id}}}"
+def quote(record: Record, start: int = 0, end: int = 0) -> str:
+    """The whole record, or with offsets one statement of it."""
+    return f"{{{record.id}:{start}-{end}}}" if end else f"{{{record.id}}}"

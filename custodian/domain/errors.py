@@ -23,3 +23,7 @@ class StoreError(CustodianError):
 
 class UnreachableError(CustodianError):
     """No daemon answers at that socket or address."""
+
+
+class OlderFormatError(StoreError):
+    """The writer has to migrate the database before it can be read."""

@@ -48,14 +48,14 @@ def surely_before(record: Record, moment: datetime) -> bool:
 
 def why_distinct(one: Record, other: Record) -> str | None:
     """How their fields tell two records apart, whatever their words. The judge reads only the words."""
-    if _differ_in_subject(one, other):
+    if differ_in_subject(one, other):
         return "they read alike, but each is about something that the other is not"
     if one.due_at and other.due_at and one.due_at != other.due_at:
         return "they are due at different times"
     return None
 
 
-def _differ_in_subject(one: Record, other: Record) -> bool:
+def differ_in_subject(one: Record, other: Record) -> bool:
     return all(a.about and names_another(a.text, a.about, b.text, b.about) for a, b in ((one, other), (other, one)))
 
 
@@ -77,7 +77,7 @@ def may_merge(kept: Record, repeat: Record) -> bool:
 def permitted(relation: Relation, old: Record, new: Record) -> Relation:
     """The judge's finding, weakened to what records of these kinds may do to each other."""
     if relation is Relation.DUPLICATE and not may_merge(old, new):
-        other_terms = old.kind is new.kind and old.kind in (Kind.RULE, Kind.TASK) and not _differ_in_subject(old, new)
+        other_terms = old.kind is new.kind and old.kind in (Kind.RULE, Kind.TASK) and not differ_in_subject(old, new)
         return Relation.CONFLICT if other_terms else Relation.NEW
     if relation not in (Relation.UPDATES, Relation.CONFLICT):
         return relation
@@ -89,5 +89,5 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
     # What happened stays true whatever happens next, and a task is neither true nor false.
     if old.kind is Kind.EVENT or (old.kind is Kind.TASK) != (new.kind is Kind.TASK):
         return Relation.NEW
-    retires = new.kind in _RETIRED_BY.get(old.kind, ()) and not _differ_in_subject(old, new)
+    retires = new.kind in _RETIRED_BY.get(old.kind, ()) and not differ_in_subject(old, new)
     return relation if retires else Relation.CONFLICT

@@ -13,6 +13,8 @@ DEFAULT_SCOPE = "default"
 CANARY_SCOPE = "custodian.canary"
 # The tag of entries from a memory file that someone kept. Each was meant, and they were held true side by side.
 CURATED = "curated"
+# The tag of entries whose time is only that of their file on disk. They overtake nothing.
+UNDATED = "undated"
 DEFAULT_IMPORTANCE = 0.5
 _DAYS_PER_MONTH = 30.44
 
@@ -54,6 +56,14 @@ class Effect(StrEnum):
     REQUIRE = "require"
 
 
+class How(StrEnum):
+    """The way in which a statement stopped holding."""
+
+    OVERTAKEN = "overtaken"  # A state has changed for good.
+    COVERED = "covered"  # An exception holds in its place for a while.
+    CLOSED = "closed"  # A task is done or dropped.
+
+
 class Value(BaseModel):
     """An immutable value. Its validator is built on first use, which keeps short commands quick."""
 
@@ -70,17 +80,51 @@ class Provenance(Value):
     automated: bool = False
 
 
+class Overtaking(Value):
+    """A span of one record that a span of another has put out of date. It holds offsets, and no words."""
+
+    record_id: str
+    start: int
+    end: int
+    how: How = How.OVERTAKEN
+    by: str | None = Field(default=None, description="The record with the later statement. Null if the owner said so.")
+    by_start: int = 0
+    by_end: int = 0
+    since: datetime = Field(description="From when the statement no longer holds. It may lie in the future.")
+    until: datetime | None = Field(default=None, description="When an exception ends, if that is known.")
+
+    def holds(self, now: datetime) -> bool:
+        return self.since <= now and (self.until is None or now < self.until)
+
+    def touches(self, start: int, end: int) -> bool:
+        return self.start < end and start < self.end
+
+    def covers(self, start: int, end: int) -> bool:
+        return self.start <= start and end <= self.end
+
+
+class Mark(Overtaking):
+    """An overtaking as it is read, with the words of both statements."""
+
+    text: str
+    by_text: str | None
+    decision_id: str
+
+
 class Proposal(Value):
     """A change to `target` that waits for the owner. Its id is that of the decision that proposed it."""
 
     id: str
-    action: Literal["replace", "retract"]
+    action: Literal["replace", "retract", "overtake"]
     target: str
     target_text: str
     record_id: str | None
     text: str | None
     agent: str
     at: datetime
+    overtaking: Overtaking | None = Field(
+        default=None, description="Set if only a statement would be marked. The two texts are then the statements'."
+    )
 
 
 class Record(Value):
@@ -122,6 +166,7 @@ class Record(Value):
     extends: list[str] = Field(default_factory=list)
     cites: list[str] = Field(default_factory=list)
     proposed: list[Proposal] = Field(default_factory=list, description="Unconfirmed changes, newest first.")
+    marks: list[Mark] = Field(default_factory=list, description="Its statements that later ones overtook.")
     previously: str | None = Field(default=None, description="The text of the version before.")
     corroborated_by: list[Provenance] = Field(
         default_factory=list, description="The latest repeat by each agent and machine."
@@ -141,6 +186,14 @@ class Record(Value):
     def is_current(self, now: datetime) -> bool:
         """Whether it is served as true: active, and not past its expiry."""
         return self.status is Status.ACTIVE and not self.expired(now)
+
+    def marks_at(self, now: datetime) -> list[Mark]:
+        """The marks in force: without those that wait for their day, and exceptions that have ended."""
+        return [mark for mark in self.marks if mark.holds(now)]
+
+    def is_overtaken(self, start: int, end: int) -> bool:
+        """Whether all of this span is marked for good, now or from a day to come."""
+        return any(mark.how is not How.COVERED and mark.covers(start, end) for mark in self.marks)
 
     def confidence_at(self, now: datetime, monthly_decay: float) -> float:
         """The stored confidence, decayed since the last mention or use."""

@@ -18,6 +18,7 @@ from custodian.intake.admit import Entry
 from custodian.intake.decide import Authority, by_judgement, by_same_text
 from custodian.intake.door import classifier
 from custodian.intake.reconcile import Reconciler
+from custodian.intake.statements import in_part, reading
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
@@ -71,6 +72,8 @@ class _Batch:
         for draft in judged:
             draft.skip = self._at_the_door(draft.record)
         records = [draft.record for draft in judged if draft.compared and draft.record.id not in repeats]
+        corrections = [draft.record for draft in fresh if draft.instructs and draft.record.kind not in VERBATIM]
+        self._readings = reading.read(runtime, [*records, *corrections], self._passages)
         self._reconciler = Reconciler(runtime, records, [self._passages[r.text][0].vector for r in records])
 
     def commit(self) -> list[Result | None]:
@@ -104,6 +107,8 @@ class _Batch:
             decision, fingerprint = outcomes.rejected(entry.place, str(error)), None
         decision = _with_origin(decision, entry, draft, writer, accepted=fingerprint is not None)
         writer.apply(decision, self._passages, fingerprint)
+        if draft and draft.record.id in self._readings:
+            reading.keep(self._runtime, writer, {draft.record.id: self._readings[draft.record.id]})
         return _result(decision, writer.spell_out(decision.reason))
 
     def _decide(self, draft: _Draft, memory: Reader) -> Decision:
@@ -119,7 +124,11 @@ class _Batch:
         comparisons = (late or self._reconciler).compare(new, memory)
         if draft.skip and not any(c.finding.relation is Relation.UPDATES for c in comparisons):
             return draft.skip
-        return by_judgement(new, comparisons, memory, authority, self._reconciler.method)
+        method, zone = self._reconciler.method, self._runtime.settings.zone
+        parts = [part.statement for part in self._readings.get(new.id, ())]
+        comparisons = in_part.with_leftovers_doubted(comparisons, parts, memory)
+        timed = in_part.for_a_time(new, parts, comparisons, authority, zone, method)
+        return timed or by_judgement(new, comparisons, memory, authority, method)
 
     def _by_same_text(self, draft: _Draft, memory: Reader) -> Decision | None:
         return by_same_text(draft.record, memory, Authority(memory, self._runtime.settings.approval))

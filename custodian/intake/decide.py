@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from custodian.domain import policy
 from custodian.domain.decision import Decision
 from custodian.domain.judging.findings import Relation
+from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.policy import Approval
 from custodian.domain.record import CANARY_SCOPE, Basis, Record, Status
+from custodian.domain.statement import Statement
 from custodian.intake import outcomes
 from custodian.intake.reconcile import Comparison
 from custodian.store.entities import entity_index
@@ -21,10 +23,12 @@ class Authority:
     memory: Reader
     approval: Approval
 
-    def why_ask(self, old: Record, new: Record) -> str | None:
-        """Why `new` may not retire `old` unasked. What the owner wrote is approved already."""
+    def why_ask(self, old: Record, new: Record, statement: Statement | None = None) -> str | None:
+        """Why `new` may not retire `old`, or one statement of it, unasked. What the owner wrote is approved already."""
         if new.approved or old.scope == CANARY_SCOPE:
             return None
+        if statement:
+            old = old.model_copy(update={"text": f"{statement.context} {statement.text}".strip()})
         return policy.why_owner_decides(old, new.basis, self.approval, entity_index.known_types(self.memory, old))
 
 
@@ -100,7 +104,9 @@ def _why_in_doubt(doubt: Comparison, new: Record) -> str:
 
 def _absorbs(kept: Record, repeat: Record, memory: Reader, authority: Authority) -> bool:
     """Whether a record can stand for a repeat of it: it is served, or waits for an answer that the repeat needs too."""
-    if kept.expired(repeat.recorded_at):
+    # What was overtaken and is then said again is news, as after a rollback.
+    is_news = any(mark.since <= repeat.current_as_of for mark in kept.marks_at(repeat.recorded_at)) and is_dated(repeat)
+    if kept.expired(repeat.recorded_at) or is_news:
         return False
     if kept.status is Status.PENDING:
         targets = [memory.get(proposal.target) for proposal in memory.proposals(record_id=kept.id)]

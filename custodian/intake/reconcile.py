@@ -7,8 +7,7 @@ import numpy as np
 
 from custodian.domain import policy
 from custodian.domain.decision import Candidate
-from custodian.domain.errors import ModelError
-from custodian.domain.judging.findings import Finding, PairScores, Relation, weigh_distance, weigh_together
+from custodian.domain.judging.findings import Finding, PairScores, Relation, checked, weigh_together
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status
 from custodian.inference.models import blaming
@@ -114,8 +113,7 @@ class Reconciler:
 
     def _relate(self, old: Record, new: Record, similarity: float, memory: Reader) -> tuple[Finding, PairScores]:
         scores = self._scores[old.text, new.text]
-        finding = self._tuning.relate(old.text, new.text, scores, origin_of(new))
-        finding = weigh_distance(old.text, new.text, finding, similarity)
+        finding = self._tuning.relate(old.text, new.text, scores, origin_of(new), similarity)
         if finding.relation is not Relation.NEW and (ruled := memory.ruling(old.text, new.text)):
             finding = Finding(ruled, 1.0, "the owner ruled so")
         relation = policy.permitted(finding.relation, old, new)
@@ -127,9 +125,7 @@ class Reconciler:
         if not (wanted := [pair for pair in dict.fromkeys(pairs) if pair not in self._scores]):
             return
         with blaming("judge"):
-            scores = self._runtime.models.judge.compare(wanted)
-            if len(scores) != len(wanted) or not all(0 <= p <= 1.001 for s in scores for p in asdict(s).values()):
-                raise ModelError("The judge returned scores that are not probabilities. Restart the daemon.")
+            scores = checked(self._runtime.models.judge.compare(wanted), len(wanted))
         self._scores.update(zip(wanted, scores, strict=True))
 
 

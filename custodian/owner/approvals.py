@@ -5,8 +5,9 @@ from collections.abc import Callable
 from custodian.domain.changes import Change, Propose, Settle, edit, next_version, supersede
 from custodian.domain.decision import Decision, Logged, Outcome, quote
 from custodian.domain.errors import RefusedError
-from custodian.domain.record import Kind, Proposal, Record, Status
+from custodian.domain.record import Kind, Overtaking, Proposal, Record, Status
 from custodian.intake.reconcile import arrived_late
+from custodian.intake.statements.marking import marking
 from custodian.owner.decisions import by_owner, enact
 from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
@@ -66,6 +67,8 @@ def _approve(memory: Reader, subject: Proposal | Record) -> Decision:
         return by_owner("approved", f"The owner approved {quote(record)}.", record, edit(record, approved=True))
     target = memory.get(subject.target)
     new = memory.get(subject.record_id) if subject.record_id else None
+    if subject.overtaking and new:
+        return _approve_mark(memory, subject.id, subject.overtaking, target, new)
     current = memory.head(target)
     if current is not target and current.status is Status.ACTIVE:
         return _ask_again(subject, target, current, new)
@@ -77,6 +80,12 @@ def _approve(memory: Reader, subject: Proposal | Record) -> Decision:
         changes += [*supersede(target, new.id), *edit(new, **next_version(target))]
     changes += edit(new, status=Status.ACTIVE, approved=True)
     return by_owner("approved", f"The owner approved {quote(new)} in place of {quote(target)}.", new, changes)
+
+
+def _approve_mark(memory: Reader, proposal_id: str, mark: Overtaking, target: Record, new: Record) -> Decision:
+    changes = [Settle(proposal_id=proposal_id, after="approved"), *marking(memory, mark, answered=proposal_id)]
+    later, earlier = quote(new, mark.by_start, mark.by_end), quote(target, mark.start, mark.end)
+    return by_owner("approved", f"The owner approved {later} in place of {earlier}.", target, changes)
 
 
 def _ask_again(proposal: Proposal, target: Record, current: Record, new: Record | None) -> Decision:
@@ -105,5 +114,8 @@ def _decline(memory: Reader, subject: Proposal | Record) -> Decision:
     if subject.record_id is None:
         return by_owner("declined", f"The owner declined to retract {quote(target)}.", target, [closed])
     new = memory.get(subject.record_id)
+    if mark := subject.overtaking:
+        reason = f"The owner declined to mark {quote(target, mark.start, mark.end)}. Both statements stand."
+        return by_owner("declined", reason, target, [closed])
     reason = f"The owner declined {quote(new)} in place of {quote(target)}."
     return by_owner("declined", reason, new, [closed, *edit(new, status=Status.ARCHIVED)])

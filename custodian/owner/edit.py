@@ -80,5 +80,6 @@ def archive(memory: Reader, record: Record) -> list[Change]:
         return []
     moot = memory.proposals(record_id=record.id) if record.status is Status.PENDING else []
     moot += [proposal for proposal in record.proposed if proposal.action == "retract"]
+    moot += [p for p in memory.proposals() if p.overtaking and record.id in (p.target, p.record_id)]
     closed = [Settle(proposal_id=proposal.id, after="withdrawn") for proposal in moot]
     return [*closed, *change.edit(record, status=Status.ARCHIVED)]

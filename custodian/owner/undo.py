@@ -14,6 +14,7 @@ from custodian.domain.changes import (
     Link,
     LinkType,
     Mention,
+    Overtake,
     Propose,
     Regroup,
     Ruling,
@@ -126,7 +127,7 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
             return [] if overwritten and change.field not in _LINEAGE else [inverse]
         case Link(type=LinkType.SOURCE | LinkType.CITES):
             return []  # Where a text came from stays true, and a purge needs to know it.
-        case Link() | Ruling():
+        case Link() | Ruling() | Overtake():
             return [change.model_copy(update={"on": not change.on})]
         case Mention():
             return [change.model_copy(update={"on": not change.on, "decision_id": change.decision_id or decision.id})]

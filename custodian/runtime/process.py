@@ -11,7 +11,7 @@ from custodian.config.home import Home
 from custodian.config.settings import Settings, load_settings
 from custodian.domain.changes import Create
 from custodian.domain.decision import Decision, Logged
-from custodian.domain.errors import ModelError, RefusedError
+from custodian.domain.errors import CustodianError, ModelError, OlderFormatError, RefusedError
 from custodian.inference.models import Models, blaming
 from custodian.runtime.demand import Demand
 from custodian.store.connections import ReaderPool, open_writer
@@ -52,9 +52,21 @@ class Runtime:
     def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
         """A consistent, read-only view of what is committed, confined to `scopes` if given. Keep it short."""
         if self._readers.is_empty:
-            self.home.require()
+            self._connect()
         with self._readers.reading(scopes) as reader:
             yield reader
+
+    def _connect(self) -> None:
+        """The first read after an upgrade migrates the home, so that a program goes on working with no daemon."""
+        self.home.require()
+        try:
+            self._readers.connect()
+        except OlderFormatError as error:
+            try:
+                with self.as_writer("an upgrade"):
+                    pass
+            except (OSError, CustodianError):
+                raise error from None
 
     @contextmanager
     def as_writer(self, role: str) -> Iterator[None]:

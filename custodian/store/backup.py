@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
 
 from custodian.domain.errors import StoreError
-from custodian.store.database import DatabaseError, open_for_reading
+from custodian.store.database import DatabaseError, open_copy
 from custodian.store.reader import Reader
 from custodian.store.verify import verify
 
@@ -23,7 +23,7 @@ def copy(reader: Reader, path: Path) -> None:
 def problems(path: Path) -> list[str]:
     """Open a copy and put it through everything that `custodian verify` checks."""
     try:
-        with open_for_reading(path) as db:
+        with open_copy(path) as db:
             return verify(Reader(db))
     except (StoreError, DatabaseError, ValueError) as error:
         return [f"It cannot be read: {error.__cause__ or error}."]

@@ -22,6 +22,9 @@ class ReaderPool:
     def is_empty(self) -> bool:
         return not self._idle
 
+    def connect(self) -> None:
+        self._idle.append(open_for_reading(self._path))
+
     @contextmanager
     def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
         try:

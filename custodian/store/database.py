@@ -8,7 +8,7 @@ import sqlite_vec
 from sqlite_utils import Database
 from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
 
-from custodian.domain.errors import StoreError
+from custodian.domain.errors import OlderFormatError, StoreError
 from custodian.store.migrations import FORMAT, migrate
 
 # The driver's own base class. The standard library's sqlite3.Error does not catch it.
@@ -26,12 +26,19 @@ _LEAST_SQLITE = (3, 51, 3)
 _PATCHED_SQLITE = {(3, 50): 7, (3, 44): 6}
 
 
-def open_for_reading(path: Path) -> Database:
+def open_for_reading(path: Path, least_format: int = FORMAT) -> Database:
     db = _connect(path, "ro")
-    if _format(db, path) < FORMAT:
+    if (found := _format(db, path)) < least_format:
         db.close()
-        raise StoreError(f"{path} is empty or in an older format. Run `custodian init` to bring it up to date.")
+        raise (OlderFormatError if found else StoreError)(
+            f"{path} is empty or in an older format. Run `custodian init` to bring it up to date."
+        )
     return db
+
+
+def open_copy(path: Path) -> Database:
+    """A backup, which any release may have written. Only the tables of format 1 are sure to be there."""
+    return open_for_reading(path, least_format=1)
 
 
 def open_for_writing(path: Path) -> Database:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from custodian.domain.record import Record
-from custodian.store.database import AMONG, open_for_reading, scalar
+from custodian.store.database import AMONG, open_copy, scalar
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 
@@ -68,7 +68,7 @@ def not_erased(reader: Reader, ids: Collection[str]) -> list[str]:
 
 def copy_holds(path: Path, ids: Collection[str]) -> bool:
     """Whether another database, such as a backup, has the content of any of these."""
-    with open_for_reading(path) as db:
+    with open_copy(path) as db:
         return bool(not_erased(Reader(db), ids))
 
 

@@ -59,8 +59,9 @@ def spell_out(db: Database, reason: str) -> str:
     """Put each quoted record's words, date and agent into a reason."""
 
     def describe(match: Any) -> str:
-        sql = "SELECT substr(text, 1, ?), occurred_at, agent FROM records WHERE id = ?"
-        row = db.conn.execute(sql, [_OPENING, match[1]]).fetchone()
+        sql = "SELECT substr(text, ?, ?), occurred_at, agent FROM records WHERE id = ?"
+        start, end = (int(match[2]), int(match[3])) if match[2] else (0, _OPENING)
+        row = db.conn.execute(sql, [start + 1, end - start, match[1]]).fetchone()
         if not row:
             return str(match[1])
         day = datetime.fromisoformat(row[1])
@@ -81,7 +82,8 @@ def undone_by(db: Database, decision_id: str) -> str | None:
 def _logged(db: Database, row: dict[str, Any]) -> Logged:
     note = json.loads(row["body"] or "{}")
     text = note.get("submission", {}).get("text")
-    if not text and '"change":"created"' in row["changes"]:
+    changes = json.loads(row["changes"])
+    if not text and any(change["change"] == "created" for change in changes):
         text = scalar(db, "SELECT substr(text, 1, ?) FROM records WHERE id = ?", [_OPENING, row["record_id"]])
     return Logged.model_validate(
         {
@@ -90,7 +92,7 @@ def _logged(db: Database, row: dict[str, Any]) -> Logged:
             "text": text[:_OPENING] if text else None,
             "reason": spell_out(db, note.get("reason", PURGED)),
             "candidates": json.loads(row["candidates"]),
-            "changes": [*json.loads(row["changes"]), *note.get("changes", [])],
+            "changes": [*changes, *note.get("changes", [])],
             "undone_by": undone_by(db, row["id"]),
             "erased": row["body"] is None,
         }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-FORMAT = 1
+FORMAT = 2
 
 _SCHEMA = Path(__file__).with_name("schema")
 _NEVER_DELETED = (
@@ -31,3 +31,11 @@ def format_1(db: Database) -> None:
         )
     db.execute("INSERT INTO meta VALUES ('digest_key', ?)", [secrets.token_hex(32)])
     db.execute("PRAGMA user_version = 1")
+
+
+@_migrations()
+def format_2(db: Database) -> None:
+    """Only new tables and columns. What they derive from stored records is filled in later, in the background."""
+    for script in sorted((_SCHEMA / "format_2").glob("*.sql")):
+        db.executescript(script.read_text("utf-8"))
+    db.execute("PRAGMA user_version = 2")

@@ -13,9 +13,9 @@ from custodian.domain.decision import Logged
 from custodian.domain.errors import NotFoundError, RefusedError, StoreError
 from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CANARY_SCOPE, DEFAULT_SCOPE, Kind, Proposal, Record, Status, same_text_key
-from custodian.store import digests, log
+from custodian.store import digests, log, overtakings
 from custodian.store.database import AMONG, get_meta, rows, scalar
-from custodian.store.rows import OPEN_PROPOSALS, to_records
+from custodian.store.rows import OPEN_PROPOSALS, to_proposal, to_records
 from custodian.text.dates.times import utc_text
 
 _NO_LIMIT = -1
@@ -132,7 +132,7 @@ class Reader:
         return self.select("(root = ? OR id = ?) AND id != ? AND status = 'active'", [root, root, record.id])
 
     def history(self, record_id: str) -> list[Record]:
-        """Every version of a fact, with late arrivals and proposed versions, oldest first."""
+        """Every version of a fact, oldest first: with late arrivals, proposed versions and overtaken statements."""
         family = """id IN (
             WITH RECURSIVE family (id) AS (
                 VALUES (?)
@@ -143,20 +143,27 @@ class Reader:
         record = self.get(record_id)
         if waiting := self.proposals(record_id=record_id):
             record = self.get(waiting[0].target)
-        return self.select(family, [self.head(record).id])
+        versions = self.select(family, [self.head(record).id])
+        chain = overtakings.chain(self.db, [version.id for version in versions])
+        return self.select(f"id {AMONG} ORDER BY ordered_at, n", [json.dumps(chain)])
+
+    def marks_as_of(self, records: Sequence[Record], moment: datetime) -> list[Record]:
+        """The same records, with the marks that memory had set by that moment."""
+        marks = overtakings.marks(self.db, [record.id for record in records], moment)
+        return [record.model_copy(update={"marks": marks[record.id]}) for record in records]
 
     def proposals(self, *, record_id: str | None = None) -> list[Proposal]:
         """Changes that wait for the owner, oldest first: all, or those that would activate one pending record."""
         where, parameters = self.scope_filter(column="old.scope")
         if record_id:
-            where, parameters = f"{where} AND p.record_id = ?", [*parameters, record_id]
-        return [Proposal(**row) for row in rows(self.db, f"{OPEN_PROPOSALS} AND {where} ORDER BY p.rowid", parameters)]
+            where, parameters = f"{where} AND p.record_id = ? AND p.overtaking IS NULL", [*parameters, record_id]
+        return [to_proposal(row) for row in rows(self.db, f"{OPEN_PROPOSALS} AND {where} ORDER BY p.rowid", parameters)]
 
     def challenged_by(self, record: Record) -> Record | None:
         """The record that this one was proposed in place of, unless the owner approved that."""
         if record.status not in (Status.PENDING, Status.ARCHIVED):
             return None
-        sql = "SELECT target, state FROM proposals WHERE record_id = ? ORDER BY rowid DESC LIMIT 1"
+        sql = "SELECT target, state FROM proposals WHERE record_id = ? AND overtaking IS NULL ORDER BY rowid DESC"
         row = self.db.conn.execute(sql, [record.id]).fetchone()
         return self.get(row[0]) if row and row[1] != "approved" else None
 

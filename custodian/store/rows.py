@@ -8,7 +8,8 @@ from typing import Any
 from sqlite_utils import Database
 
 from custodian.domain.changes import FILING_FIELDS, STATE_FIELDS, LinkType, plain
-from custodian.domain.record import Record
+from custodian.domain.record import Overtaking, Proposal, Record
+from custodian.store import overtakings
 from custodian.store.database import AMONG_IDS, rows
 from custodian.text.dates.times import utc_text
 
@@ -16,8 +17,8 @@ _LISTS = ("about", "tags", "governs", "requires")
 _LINK_FIELDS = {LinkType.CONFLICTS: "conflicts_with", LinkType.EXTENDS: "extends", LinkType.CITES: "cites"}
 
 _PROPOSAL = """
-    p.id, iif(p.record_id IS NULL, 'retract', 'replace') AS action, p.target, p.record_id, new.text, p.agent,
-    coalesce(new.ordered_at, p.at) AS at, old.text AS target_text
+    p.id, p.target, p.record_id, p.agent, p.overtaking, coalesce(new.ordered_at, p.at) AS at,
+    new.text, old.text AS target_text
 """
 OPEN_PROPOSALS = f"""
     SELECT {_PROPOSAL}
@@ -60,6 +61,14 @@ def to_records(db: Database, found: Sequence[dict[str, Any]]) -> list[Record]:
     return [Record.model_validate({**row, **_nested(row), **extras.get(row["id"], {})}) for row in found]
 
 
+def to_proposal(row: dict[str, Any]) -> Proposal:
+    if not row["overtaking"]:
+        return Proposal(**row, action="replace" if row["record_id"] else "retract")
+    mark = Overtaking.model_validate_json(row["overtaking"])
+    texts = {"target_text": row["target_text"][mark.start : mark.end], "text": row["text"][mark.by_start : mark.by_end]}
+    return Proposal(**{**row, **texts, "overtaking": mark}, action="overtake")
+
+
 def _nested(row: dict[str, Any]) -> dict[str, Any]:
     stamp = {name: row[name] for name in ("agent", "machine", "session", "automated")}
     lists: dict[str, list[str]] = {name: [] if row[name] == "[]" else json.loads(row[name]) for name in _LISTS}
@@ -91,11 +100,14 @@ def _extras(db: Database, record_ids: list[str]) -> dict[str, dict[str, Any]]:
         CROSS JOIN proposals p INDEXED BY proposals_by_target ON p.target = old.id AND p.state = 'open'
         LEFT JOIN records new ON new.id = p.record_id
         WHERE r.id {AMONG_IDS}
-            AND (old.id = r.id OR r.status = 'active' AND coalesce(new.ordered_at, p.at) > r.ordered_at)
+            AND (old.id = r.id
+            OR p.overtaking IS NULL AND r.status = 'active' AND coalesce(new.ordered_at, p.at) > r.ordered_at)
         ORDER BY at DESC, p.rowid DESC
     """
     for proposal in rows(db, proposals, ids):
-        extras[proposal["shown_on"]].setdefault("proposed", []).append(proposal)
+        extras[proposal["shown_on"]].setdefault("proposed", []).append(to_proposal(proposal))
+    for record_id, marks in overtakings.marks(db, record_ids).items():
+        extras[record_id]["marks"] = marks
 
     repeats = f"""
         SELECT record_id, provenance, max(at) FROM mentions

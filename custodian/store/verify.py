@@ -1,7 +1,7 @@
 """Proof that the store is whole: the chain, records against the log, lineage, and the indexes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -39,6 +39,8 @@ _LINEAGE = {
         WHERE status IS NOT (SELECT status FROM record_states WHERE record_n = r.n ORDER BY n DESC LIMIT 1)""",
 }
 
+_OVERTAKINGS = "SELECT record_id, format('%d-%d %s %s', start, end, how, by) FROM overtakings WHERE undone_at IS NULL"
+
 
 @dataclass
 class _Replay:
@@ -49,6 +51,7 @@ class _Replay:
     links: set[tuple[str, str, str]] = field(default_factory=set)
     mentions: set[tuple[str, str, str]] = field(default_factory=set)
     proposals: dict[str, str] = field(default_factory=dict)
+    overtakings: set[tuple[str, str]] = field(default_factory=set)
     erased: set[str] = field(default_factory=set)
     empty_notes: set[str] = field(default_factory=set)
 
@@ -69,6 +72,10 @@ class _Replay:
                 self.proposals[decision_id] = "open"
             case "settle":
                 self.proposals[change["proposal_id"]] = change["after"]
+            case "overtake":
+                mark = change["overtaking"]
+                place = (mark["record_id"], f"{mark['start']}-{mark['end']} {mark['how']} {mark['by'] or ''}")
+                (self.overtakings.add if change["on"] else self.overtakings.discard)(place)
             case "erase":
                 self.erased.update(change["record_ids"], change["decision_ids"])
 
@@ -132,11 +139,15 @@ def _records(reader: Reader, replay: _Replay) -> Iterator[str]:
 
 
 def _ties(reader: Reader, replay: _Replay) -> Iterator[str]:
-    for table, sql, expected in (
+    checks: list[tuple[str, str, Set[tuple[str, ...]]]] = [
         ("links", "SELECT source, type, target FROM links WHERE active", replay.links),
         ("mentions", "SELECT record_id, type, decision_id FROM mentions WHERE active", replay.mentions),
         ("proposals", "SELECT id, state FROM proposals", set(replay.proposals.items())),
-    ):
+    ]
+    # A backup of format 1 is verified too, and has no such table.
+    if reader.db.table("overtakings").exists():
+        checks.append(("overtakings", _OVERTAKINGS, replay.overtakings))
+    for table, sql, expected in checks:
         if differing := set(reader.db.execute(sql)) ^ expected:
             yield f"The {table} disagree with the log in {len(differing)} places, such as {' '.join(min(differing))}."
 

@@ -15,6 +15,7 @@ from custodian.domain.changes import (
     Erase,
     Link,
     Mention,
+    Overtake,
     Propose,
     Regroup,
     Ruling,
@@ -23,8 +24,8 @@ from custodian.domain.changes import (
 )
 from custodian.domain.decision import Decision
 from custodian.domain.errors import RefusedError
-from custodian.domain.record import Record
-from custodian.store import digests, log
+from custodian.domain.record import Record, Status
+from custodian.store import digests, log, overtakings, statements
 from custodian.store.database import get_meta, insert, scalar, set_meta
 from custodian.store.entities import entity_index
 from custodian.store.index import search_index
@@ -66,6 +67,10 @@ class Writer(Reader):
                 row = {"agent": decision.agent, "id": decision.submission_id, "fingerprint": fingerprint}
                 insert(self.db, "submissions", {**row, "decision_n": n})
 
+    def keep_statements(self, record: Record, read: Sequence[statements.Embedded], models: str) -> None:
+        """Store what is derived from the reading of a stored record. It is no decision, and is not logged."""
+        statements.keep(self, record, read, models)
+
     def adopt_embedder(self, name: str, size: int) -> None:
         """Record which embedder a new store uses, or check that it is the one on record."""
         self.check_embedder(name, size)
@@ -90,7 +95,13 @@ class Writer(Reader):
                 self._mention(change, change.decision_id or decision.id)
             case Propose():
                 row = {"id": decision.id, "target": change.target, "record_id": change.record_id}
+                row["overtaking"] = change.overtaking.model_dump_json() if change.overtaking else None
                 insert(self.db, "proposals", {**row, "agent": change.agent, "at": utc_text(now), "state": "open"})
+            case Overtake():
+                if not overtakings.apply(self.db, change, decision.id, now):
+                    raise StaleError(
+                        f"The marks on {change.overtaking.record_id} have changed meanwhile. Look at it again."
+                    )
             case Settle():
                 sql = "UPDATE proposals SET state = ? WHERE id = ? AND state = ?"
                 if not self.db.conn.execute(sql, [change.after, change.proposal_id, change.before]).rowcount:
@@ -114,6 +125,7 @@ class Writer(Reader):
         if not record.purged:
             search_index.add(self, n, record.text, passages[record.text])
             entity_index.add(self, n, record)
+            statements.enqueue(self, n)
         state = {name: row[name] for name in STATE_FIELDS if row[name] is not None}
         return Created(record_id=record.id, digest="" if record.purged else digests.of_record(row), state=state)
 
@@ -127,6 +139,8 @@ class Writer(Reader):
         n = found[0][0]
         if change.field == "status":
             insert(self.db, "record_states", {"record_n": n, "status": change.after, "at": utc_text(now)})
+            if change.after == Status.ACTIVE:
+                statements.enqueue(self, n)
         elif change.field == "about":
             record = self.get(change.record_id)
             entity_index.add(self, n, record)
@@ -158,6 +172,7 @@ class Writer(Reader):
     def _erase(self, change: Erase) -> None:
         for record_id in change.record_ids:
             n = scalar(self.db, "SELECT n FROM records WHERE id = ?", [record_id])
+            statements.remove(self, n)
             search_index.remove(self, n)
             entity_index.remove(self, n)
             self.db.conn.execute(

@@ -7,8 +7,8 @@ from custodian.domain.judging.findings import (
     PairScores,
     Relation,
     Thresholds,
+    _weigh_distance,
     relate,
-    weigh_distance,
     weigh_together,
 )
 from custodian.domain.judging.guards import why_not_duplicate, why_not_replace
@@ -191,16 +191,18 @@ def test_a_wordy_near_repeat_is_kept_unless_the_judge_is_nearly_certain():
     [(Relation.DUPLICATE, Relation.DUPLICATE, Relation.EXTENDS), (Relation.CONFLICT, Relation.CONFLICT, Relation.NEW)],
 )
 def test_a_middling_finding_counts_only_between_near_statements(found, near, far):
-    results = [weigh_distance("a", "b", Finding(found, 0.7, ""), cosine).relation for cosine in (0.9, 0.4)]
+    results = [_weigh_distance("a", "b", Finding(found, 0.7, ""), cosine).relation for cosine in (0.9, 0.4)]
     assert results == [near, far]
 
 
 def test_a_likely_correction_of_a_distant_record_is_only_flagged():
-    results = [weigh_distance("a", "b", Finding(Relation.UPDATES, 0.88, ""), cosine).relation for cosine in (0.7, 0.4)]
+    results = [_weigh_distance("a", "b", Finding(Relation.UPDATES, 0.88, ""), cosine).relation for cosine in (0.7, 0.4)]
     assert results == [Relation.UPDATES, Relation.CONFLICT]
 
 
 def test_statements_that_hardly_share_a_word_are_acted_on_only_with_near_certainty():
-    results = [weigh_distance("a", "b", Finding(Relation.UPDATES, sure, ""), 0.2).relation for sure in (0.96, 0.9, 0.8)]
+    results = [
+        _weigh_distance("a", "b", Finding(Relation.UPDATES, sure, ""), 0.2).relation for sure in (0.96, 0.9, 0.8)
+    ]
     assert results == [Relation.UPDATES, Relation.CONFLICT, Relation.NEW]
-    assert weigh_distance("a", "b", Finding(Relation.EXTENDS, 1.0, ""), 0.2).relation is Relation.NEW
+    assert _weigh_distance("a", "b", Finding(Relation.EXTENDS, 1.0, ""), 0.2).relation is Relation.NEW

@@ -7,6 +7,7 @@ from itertools import count
 from custodian import clock
 from custodian.domain.receipt import Receipt
 from custodian.intake.inbox.pump import Pump
+from custodian.intake.statements import queue
 from custodian.operations import dispatch
 
 
@@ -27,6 +28,7 @@ class Memory:
 
     def drain(self):
         Pump(self.runtime).drain()
+        queue.catch_up(self.runtime)
 
     def receipt(self, name):
         return Receipt.model_validate_json((self.home.receipts / name).read_bytes()).results

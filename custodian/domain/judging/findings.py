@@ -1,10 +1,11 @@
 """From the judge's scores for a pair of statements to what may be done about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 from math import inf
 
+from custodian.domain.errors import ModelError
 from custodian.domain.judging.guards import says_more, share_little, why_not_duplicate, why_not_replace
 from custodian.text.language import is_measured
 
@@ -69,8 +70,23 @@ class Finding:
     why: str
 
 
-def relate(old: str, new: str, scores: PairScores, thresholds: Thresholds) -> Finding:
-    """Apply the thresholds and the guards."""
+def checked(scores: list[PairScores], pairs: int) -> list[PairScores]:
+    """A judge's answer for so many pairs, if it is one."""
+    # Rounding can take a probability a little past one.
+    if len(scores) != pairs or not all(0 <= p <= 1.001 for one in scores for p in astuple(one)):
+        raise ModelError("The judge returned scores that are not probabilities. Restart the daemon.")
+    return scores
+
+
+def relate(old: str, new: str, scores: PairScores, thresholds: Thresholds, similarity: float = 1.0) -> Finding:
+    """The one way from scores to a finding: thresholds, guards, then distance.
+
+    `similarity` is the cosine. It is left out only for an LLM's verdict or for a pair that the owner has answered.
+    """
+    return _weigh_distance(old, new, _by_thresholds(old, new, scores, thresholds), similarity)
+
+
+def _by_thresholds(old: str, new: str, scores: PairScores, thresholds: Thresholds) -> Finding:
     if scores.duplicate >= thresholds.duplicate and (scores.duplicate >= WORDY_DUPLICATE or not says_more(old, new)):
         doubt = _language_doubt(old, new) or why_not_duplicate(old, new)
         if doubt is None:
@@ -96,7 +112,7 @@ def relate(old: str, new: str, scores: PairScores, thresholds: Thresholds) -> Fi
     return Finding(Relation.NEW, scores.new, "a separate fact")
 
 
-def weigh_distance(old: str, new: str, finding: Finding, similarity: float) -> Finding:
+def _weigh_distance(old: str, new: str, finding: Finding, similarity: float) -> Finding:
     """Ask more of the judge the further apart two statements are in meaning. Nearness never makes it bolder."""
     evidence = finding.certainty + similarity
     if finding.relation is Relation.UPDATES and finding.certainty < SURE and evidence < UPDATE_EVIDENCE:

@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 from custodian.domain.judging.roles import swaps_roles
 from custodian.text.names.lexicon import is_common
 from custodian.text.numbers.values import has_new_number, is_number_word
+from custodian.text.sentences import clauses, sentences
 
 WORD = re.compile(r"\w+(?:[-./:@]+\w+)*[+#]*|[,;.!?]")
-SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s+(?=[A-Z])|;\s|\n")
 # Letters with digits, or joined as in a path, an address or a variable. A figure with its unit is not one.
 IDENTIFIER = re.compile(r"[a-z].*\d.*|\d+[a-z]+\d.*|.*[a-z]{2}[_./@]+[a-z].*|[a-z][+#]+")
 DESCRIBED = re.compile(r"(is|was|has|s) (?!the |our |my )")
@@ -73,10 +73,21 @@ def why_not_replace(old: str, new: str) -> str | None:
     before, after = _words(old), _words(new)
     if _other_subject(before, after):
         return "they may be about different things"
-    parts = [stems for part in SENTENCE_END.split(old) if len(stems := _stems(_words(part))) > 1]
+    spans = [clause for sentence in sentences(old) for clause in clauses(old, sentence)]
+    parts = [stems for span in spans if len(stems := content_stems(span.of(old))) > 1]
     if len(parts) > 1 and any(len(part & _stems(after)) * 3 < len(part) for part in parts):
         return "it changes only part of the older one"
     return None
+
+
+def is_about_a_sibling(old: str, new: str) -> bool:
+    """Whether the two have one frame and another subject, as ticket AB-17 and ticket AB-18 do."""
+    return _other_subject(_words(old), _words(new))
+
+
+def content_stems(text: str) -> set[str]:
+    """The stems of the words that carry meaning."""
+    return _stems(_words(text))
 
 
 def says_more(old: str, new: str) -> bool:

@@ -32,9 +32,11 @@ class Tuning:
         """The name under which its decisions are logged."""
         return f"{judge_version}+tuning{self.number}" if self.number else judge_version
 
-    def relate(self, old: str, new: str, scores: PairScores, origin: Sequence[str] = ()) -> Finding:
+    def relate(
+        self, old: str, new: str, scores: PairScores, origin: Sequence[str] = (), similarity: float = 1.0
+    ) -> Finding:
         """The guards apply whatever was learned."""
-        return relate(old, new, self.adjust(old, new, scores, origin), self.thresholds)
+        return relate(old, new, self.adjust(old, new, scores, origin), self.thresholds, similarity)
 
     def adjust(self, old: str, new: str, scores: PairScores, origin: Sequence[str] = ()) -> PairScores:
         if self.head:

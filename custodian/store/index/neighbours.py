@@ -26,13 +26,14 @@ def nearest(
     vectors: Scores | Sequence[Scores],
     k: int,
     statuses: Sequence[Status] = (Status.ACTIVE, Status.PENDING),
+    verbatim: bool = False,
 ) -> list[list[tuple[int, float]]]:
     """For each text, (record number, cosine) of the nearest judged records with those statuses in exactly that scope.
 
-    Up to `k` by meaning and a few more by rare keywords, nearest first.
+    Up to `k` by meaning and a few more by rare keywords, nearest first. With `verbatim`, turns and documents too.
     """
     snapshot = cache.current(reader)
-    wanted = snapshot.with_status(statuses) & ~snapshot.of_kinds(VERBATIM)
+    wanted = snapshot.with_status(statuses) & ~snapshot.of_kinds(() if verbatim else VERBATIM)
     wanted &= among(snapshot["scope"], snapshot.scopes.known([scope])) & ~snapshot.compiled()
     if not len(texts) or not wanted.any():
         return [[] for _ in texts]

@@ -10,7 +10,7 @@ from custodian.domain.record import Proposal, Record, Value
 from custodian.store import log
 from custodian.store.database import AMONG, insert, rows, scalar
 from custodian.store.reader import Reader
-from custodian.store.rows import OPEN_PROPOSALS
+from custodian.store.rows import OPEN_PROPOSALS, to_proposal
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
@@ -96,7 +96,7 @@ def proposals(reader: Reader, limit: int) -> list[Proposal]:
     """The most retrieved first, and of several for one record the newest, which is the one to approve."""
     scopes, parameters = reader.scope_filter(column="old.scope")
     sql = f"{OPEN_PROPOSALS} AND {scopes} ORDER BY {_USES.format('p.target')} DESC, 7 DESC LIMIT ?"
-    return [Proposal(**row) for row in rows(reader.db, sql, [*parameters, limit])]
+    return [to_proposal(row) for row in rows(reader.db, sql, [*parameters, limit])]
 
 
 def proposal(reader: Reader, proposal_id: str) -> Proposal | None:

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from custodian.domain.errors import RefusedError
+from custodian.store import statements
 from custodian.store.database import rows, scalar
 from custodian.store.index import search_index
 from custodian.store.reader import Reader
 from custodian.store.writer import Passages, Writer
 
-# The search index is rebuilt by the embedder of the home that takes the rows in.
+# The search index and the statements are derived anew by the models of the home that takes the rows in.
 _TABLES = r"""
     SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
-    AND name NOT LIKE 'passage%' AND name NOT LIKE '%sqlite\_%' ESCAPE '\'
+    AND name NOT LIKE 'passage%' AND name NOT LIKE 'statement%' AND name NOT LIKE '%sqlite\_%' ESCAPE '\'
     ORDER BY name != 'records', name != 'decisions', name
 """
-_OF_THE_INDEX = ("embedder", "embedder_size", "index_epoch", "reindexing")
+_OF_THE_INDEX = ("embedder", "embedder_size", "index_epoch", "reindexing", statements.MODELS_KEY)
 # A record's line reads like a record anywhere else, for other programs' sake.
 _STAMP = {"agent": "agent", "machine": "machine", "session": "session", "at": "stated_at", "automated": "automated"}
 _LISTS = ("about", "tags", "governs", "requires")

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from custodian.domain import policy
 from custodian.domain.decision import Candidate
-from custodian.domain.errors import ModelError, StoreError
-from custodian.domain.judging.findings import Finding, PairScores, Relation
+from custodian.domain.errors import StoreError
+from custodian.domain.judging.findings import Finding, PairScores, Relation, checked
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, same_text_key
 from custodian.inference.models import blaming
@@ -89,15 +89,14 @@ def _is_open(night: Night, reader: Reader, one: Record, other: Record) -> bool:
 def _judge(night: Night, pairs: Sequence[Pair]) -> None:
     judge = night.runtime.models.judge
     with blaming("judge"):
-        scores = judge.compare([(old.text, new.text) for old, new, _ in pairs])
-    if len(scores) != len(pairs) or not all(0 <= p <= 1.001 for score in scores for p in asdict(score).values()):
-        raise ModelError("The judge returned scores that are not probabilities. Restart the daemon.")
+        scores = checked(judge.compare([(old.text, new.text) for old, new, _ in pairs]), len(pairs))
     night.counts["judged"] += len(pairs)
     with night.runtime.reading() as reader:
         tuned = tuning.current(reader, judge.version)
     method = tuned.method(judge.version)
     findings = [
-        tuned.relate(old.text, new.text, s, origin_of(new)) for (old, new, _), s in zip(pairs, scores, strict=True)
+        tuned.relate(old.text, new.text, s, origin_of(new), cosine)
+        for (old, new, cosine), s in zip(pairs, scores, strict=True)
     ]
     with night.runtime.writing() as writer:
         for (older, newer, cosine), score, finding in zip(pairs, scores, findings, strict=True):

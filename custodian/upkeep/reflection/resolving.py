@@ -16,6 +16,8 @@ from custodian.upkeep.reflection.night import decided
 def resolve(
     memory: Reader, old: Record, new: Record, finding: Finding, approval: Approval, method: str
 ) -> Decision | None:
+    if any(mark.by == new.id for mark in old.marks) or any(p.record_id == new.id for p in old.proposed):
+        return None  # The statement that changed is marked, or waits to be, and the rest stands.
     relation = policy.permitted(finding.relation, old, new)
     if relation is Relation.DUPLICATE:
         return merge(memory, old, new, finding, method)
@@ -35,7 +37,7 @@ def merge(memory: Reader, kept: Record, repeat: Record, finding: Finding, method
     other_date = kept.due_at and repeat.due_at and kept.due_at != repeat.due_at
     if not policy.may_merge(kept, repeat) or outlives or other_date or repeat.id in kept.conflicts_with:
         return None
-    if repeat.proposed or store.vouched_for(memory, repeat):
+    if kept.marks or repeat.proposed or store.vouched_for(memory, repeat):
         return None
     rivals = memory.by_ids(set(repeat.conflicts_with) - set(kept.conflicts_with))
     changes: list[Change] = [
@@ -53,6 +55,8 @@ def _why_both_stay(memory: Reader, old: Record, new: Record, approval: Approval)
         return why
     if old.proposed or store.vouched_for(memory, old):
         return "the owner has a say in the older one"
+    if new.expires_at:
+        return "the newer one holds only for a while"
     if new.parent:
         return "it has already replaced another record"
     return None if new.current_as_of > old.current_as_of else "neither is the newer"

@@ -17,6 +17,7 @@ from custodian.upkeep.reflection.linking import link_lone_entities
 from custodian.upkeep.reflection.night import Night
 from custodian.upkeep.reflection.outdated import retire_outdated
 from custodian.upkeep.reflection.pairs import compare_pairs
+from custodian.upkeep.reflection.statements import compare_statements, retire_when_due
 from custodian.upkeep.reflection.writing import write_summaries
 
 # Within the scheduler's limit. After a large import, the work is spread over several nights.
@@ -24,6 +25,8 @@ SECONDS = 1500
 
 _STEPS = {
     "Expiring": expire,
+    "Comparing statements": compare_statements,
+    "Carrying out announced changes": retire_when_due,
     "Comparing": compare_pairs,
     "Fading": fade,
     "Filing": file_records,
@@ -33,7 +36,8 @@ _STEPS = {
     "Writing the journal and views": write_journal,
 }
 _WORDS = {
-    "duplicate": "merged", "replaced": "replaced", "conflict": "in conflict", "expired": "expired",
+    "duplicate": "merged", "replaced": "replaced", "overtaken": "statements marked",
+    "conflict": "in conflict", "expired": "expired",
     "faded": "faded", "due": "due for review", "filed": "filed", "linked": "linked", "outdated": "outdated",
     "derived": "summaries and insights", "dropped": "unsupported statements dropped", "written": "views written",
 }  # fmt: skip

@@ -1,0 +1,183 @@
+"""When a later statement overtakes an earlier one, which words it overtakes, and for how long."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from custodian.domain import policy
+from custodian.domain.judging.findings import PairScores
+from custodian.domain.judging.guards import content_stems, is_about_a_sibling
+from custodian.domain.reading import Role
+from custodian.domain.record import CURATED, UNDATED, Basis, How, Kind, Overtaking, Record
+from custodian.domain.statement import Statement
+from custodian.text.dates import ahead
+from custodian.text.dates.periods import MONTHS, WEEKDAYS
+from custodian.text.language import is_measured
+from custodian.text.sentences import Span
+
+# The least probability of a role at which a statement is put before the judge in that role.
+LIKELY_ROLE = 0.3
+# The least probability at which the judge's word marks a statement.
+OVERTAKES = 0.85
+# A line that has no date of its own may be newer than the change that seems to overtake it.
+OVERTAKES_UNDATED = 0.95
+# Marking leaves a record in search. To retire it takes this much.
+RETIRES = 0.95
+# From this probability on, a flag of the reading model counts.
+FLAGGED = 0.5
+
+_DATE_IN_NAME = re.compile(r"\d{4}[-_/]?\d\d[-_/]?\d\d")
+_PHRASE_BREAK = re.compile(r",\s+|\s+[|—–+]\s+|\s+(?=(?:on|at|through|via|with|using|in|for|from) )")
+_VALUES = {
+    "weekday": re.compile(rf"(?i)\b(?:{'|'.join(WEEKDAYS)})s?\b"),
+    "month": re.compile(rf"\b(?:{'|'.join(month.title() for month in MONTHS)})\b"),
+    "number": re.compile(r"(?<![\w-])v?\d"),
+}
+
+
+@dataclass(frozen=True)
+class Said:
+    """A statement with the record that it is in."""
+
+    record: Record
+    statement: Statement
+
+    @property
+    def is_task(self) -> bool:
+        return is_task(self.record, self.statement)
+
+    @property
+    def can_be_overtaken(self) -> bool:
+        # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
+        if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
+            return False
+        return self.is_task or self.statement.reading.chance(Role.STATE) >= LIKELY_ROLE
+
+    @property
+    def can_overtake(self) -> bool:
+        reading = self.statement.reading
+        if self.record.kind is Kind.TURN or self.is_task or not is_dated(self.record):
+            return False
+        return reading.chance(Role.STATE, Role.HAPPENING) >= LIKELY_ROLE and reading.supposed < FLAGGED
+
+
+@dataclass(frozen=True)
+class Period:
+    """When a statement holds. `until` is None if it holds for good, or is an exception with no known end."""
+
+    since: datetime
+    until: datetime | None = None
+    is_exception: bool = False
+
+
+def is_task(record: Record, statement: Statement) -> bool:
+    """A sender who calls a record a task is believed. An import only guessed it from a heading."""
+    if record.kind is Kind.TASK:
+        return CURATED not in record.tags or statement.reading.chance(Role.TASK, Role.RULE) >= LIKELY_ROLE / 2
+    return statement.reading.role is Role.TASK
+
+
+def is_dated(record: Record) -> bool:
+    """Whether its time says when it was written, and not only when a file was copied or touched."""
+    if UNDATED in record.tags:
+        return False
+    # Format 1 had no such tag. There, an entry from a file was dated by its name, or by a date that made it an event.
+    from_a_file = CURATED in record.tags or (record.kind is Kind.DOCUMENT and record.folder is not None)
+    has_a_day = record.kind is Kind.EVENT or _DATE_IN_NAME.search(record.folder or "")
+    return not from_a_file or bool(has_a_day) or record.occurred_at.second == record.occurred_at.microsecond == 0
+
+
+def comes_after(new: Said, old: Said) -> bool:
+    """Whether `new` is in a position to overtake `old`, whatever the two say."""
+    one, other = new.record, old.record
+    if one.id == other.id or not (new.can_overtake and old.can_be_overtaken) or policy.differ_in_subject(one, other):
+        return False
+    if one.basis is Basis.INFERRED and other.basis is not Basis.INFERRED:
+        return False
+    if not is_dated(other):
+        return new.statement.reading.role is Role.HAPPENING
+    # Entries under one heading of one file were held true side by side.
+    if one.folder and (one.provenance, one.folder) == (other.provenance, other.folder):
+        return False
+    return (one.current_as_of, one.n) > (other.current_as_of, other.n)
+
+
+def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
+    """What the judge's scores come to for a pair in which `new` comes after `old`."""
+    before, after = old.statement, new.statement
+    least = OVERTAKES if is_dated(old.record) else OVERTAKES_UNDATED
+    if scores.updates + scores.partial < least or is_about_a_sibling(before.text, after.text):
+        return None
+    if not (is_measured(before.text) and is_measured(after.text)):
+        return None
+    in_part = scores.partial > scores.updates or (not old.is_task and leaves_a_name(before, after))
+    span = changed_phrase(before, after) if in_part else before.span
+    period = period_of(new, zone)
+    if span is None or (old.is_task and (in_part or period.is_exception or period.since > new.record.current_as_of)):
+        return None
+    return Overtaking(
+        record_id=old.record.id,
+        start=span.start,
+        end=span.end,
+        how=How.CLOSED if old.is_task else How.COVERED if period.is_exception else How.OVERTAKEN,
+        by=new.record.id,
+        by_start=after.start,
+        by_end=after.end,
+        since=period.since,
+        until=period.until,
+    )
+
+
+def period_of(said: Said, zone: tzinfo) -> Period:
+    """A future change waits for its day, and an exception ends."""
+    record, statement = said.record, said.statement
+    today = min(record.occurred_at, record.provenance.at).astimezone(zone).date()
+
+    def dawn(day: date) -> datetime:
+        return datetime.combine(day, time(), zone)
+
+    first = ahead.first_day(statement.text, today)
+    # A little ahead is a clock that runs fast.
+    is_announced = record.occurred_at > max(record.recorded_at, record.provenance.at) + timedelta(hours=12)
+    since = dawn(first) if first else record.occurred_at if is_announced else record.current_as_of
+    if statement.reading.temporary >= FLAGGED and (days := ahead.days_of_exception(statement.text, today)):
+        return Period(max(since, dawn(days[0])), record.expires_at or dawn(days[1]), is_exception=True)
+    return Period(since, record.expires_at, bool(record.expires_at) or statement.reading.temporary >= FLAGGED)
+
+
+def leaves_a_name(old: Statement, new: Statement) -> bool:
+    """Whether `new` changes a day or number of `old`, and says nothing of a name in another of its phrases."""
+    changed = changed_phrase(old, new)
+    if not changed or not _sorts(_words_at(old, changed)):
+        return False
+    said = f"{new.context} {new.text}".casefold()
+    if any(name.text.casefold() not in f"{old.context} {old.text}".casefold() for name in new.reading.names):
+        return False
+    others = " ".join(_words_at(old, phrase) for phrase in _phrases(old)[1:] if phrase != changed)
+    return any(name.text in others and name.text.casefold() not in said for name in old.reading.names)
+
+
+def changed_phrase(old: Statement, new: Statement) -> Span | None:
+    """The one phrase of `old` that `new` speaks of, or None if that is not clear."""
+    stems, sorts = content_stems(new.text), _sorts(new.text)
+
+    def nearness(phrase: Span) -> tuple[bool, int]:
+        words = _words_at(old, phrase)
+        return bool(_sorts(words) & sorts), len(content_stems(words) & stems)
+
+    best, *rest = sorted(_phrases(old), key=nearness, reverse=True)
+    return best if rest and nearness(best) > nearness(rest[0]) else None
+
+
+def _phrases(statement: Statement) -> list[Span]:
+    breaks = [edge for match in _PHRASE_BREAK.finditer(statement.text) for edge in match.span()]
+    edges = [statement.start + edge for edge in (0, *breaks, len(statement.text))]
+    return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+
+
+def _words_at(statement: Statement, span: Span) -> str:
+    return statement.text[span.start - statement.start : span.end - statement.start]
+
+
+def _sorts(text: str) -> set[str]:
+    return {sort for sort, pattern in _VALUES.items() if pattern.search(text)}

@@ -1,0 +1,78 @@
+"""The decision that marks a statement, and what follows from the mark for its record."""
+
+from dataclasses import asdict, replace
+from datetime import tzinfo
+
+from custodian import clock
+from custodian.domain.changes import Change, Propose
+from custodian.domain.decision import Candidate, Decision, Outcome
+from custodian.domain.judging.findings import PairScores, Relation
+from custodian.domain.judging.overtaking import RETIRES, Said, overtaking
+from custodian.domain.record import How, Overtaking, Record
+from custodian.intake.decide import Authority
+from custodian.intake.statements.marking import describe, marking
+from custodian.intake.statements.pairing import Pair
+from custodian.store.queries import overtaking as queries
+from custodian.store.queries.reflection import batch_of
+from custodian.store.reader import Reader
+
+ACTOR = "job:statements"
+
+
+def decide(pair: Pair, scores: PairScores, authority: Authority, zone: tzinfo, method: str) -> Decision | None:
+    """What the judge's scores come to, against memory as it stands now."""
+    memory = authority.memory
+    old, new = (Said(memory.get(said.record.id), said.statement) for said in (pair.old, pair.new))
+    mark = overtaking(old, new, scores, zone)
+    if not mark or not _is_open(memory, old.record, new.record, mark):
+        return None
+    certainty = scores.updates + scores.partial
+    reason = describe(mark, old.record, new.record, zone)
+    # The conflict that intake flagged between the two records is hereby explained.
+    changes: list[Change] = [*queries.lifting_conflict(memory, old.record, new.record)]
+    if why := _why_ask(authority, old, new, mark):
+        if authority.approval == "none":
+            return None  # Nothing waits under this setting, so both statements stand.
+        outcome, reason = Outcome.PENDING.value, f"{reason}, if the owner agrees: {why}."
+        changes.append(
+            Propose(target=mark.record_id, record_id=mark.by, agent=new.record.provenance.agent, overtaking=mark)
+        )
+    else:
+        outcome, reason = mark.how.value, f"{reason}."
+        changes += marking(memory, mark, may_retire=scores.updates >= RETIRES)
+    rounded = {name: round(score, 3) for name, score in asdict(scores).items()}
+    return Decision(
+        outcome=outcome,
+        reason=reason,
+        actor=ACTOR,
+        method=method,
+        scope=old.record.scope,
+        record_id=old.record.id,
+        certainty=certainty,
+        candidates=[
+            Candidate(
+                record_id=new.record.id, similarity=round(pair.nearness, 3), relation=Relation.UPDATES, scores=rounded
+            )
+        ],
+        changes=changes,
+        # Undoing an import then takes back what its records overtook.
+        batch=batch_of(memory, [old.record.id, new.record.id]),
+    )
+
+
+def _is_open(memory: Reader, old: Record, new: Record, mark: Overtaking) -> bool:
+    """Whether both still stand, and neither another statement nor the owner has settled the matter."""
+    return (
+        old.is_current(clock.now())
+        and new.is_current(clock.now())
+        and not any(other.touches(mark.start, mark.end) and other.how is not How.COVERED for other in old.marks)
+        and not memory.ruling(old.text, new.text)
+        and not queries.was_decided(memory, mark)
+    )
+
+
+def _why_ask(authority: Authority, old: Said, new: Said, mark: Overtaking) -> str | None:
+    if mark.how is How.CLOSED:
+        # Finishing a task changes no fact about the person that it names. The other grounds for asking hold.
+        authority = replace(authority, approval="all" if authority.approval == "all" else "none")
+    return authority.why_ask(old.record, new.record, old.statement)

@@ -1,0 +1,87 @@
+"""Corrections that must not retire a record: they change only a part of it, or hold only for a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+from custodian.domain.changes import Change, Create, Overtake, Propose
+from custodian.domain.decision import Decision, Outcome
+from custodian.domain.judging.findings import Finding, Relation
+from custodian.domain.judging.overtaking import Period, Said, leaves_a_name, period_of
+from custodian.domain.record import How, Overtaking, Record, Status
+from custodian.domain.statement import Statement
+from custodian.intake.decide import Authority
+from custodian.intake.outcomes import conflict_links
+from custodian.intake.reconcile import Comparison
+from custodian.intake.statements.marking import describe
+from custodian.store import statements
+from custodian.store.reader import Reader
+
+
+def with_leftovers_doubted(
+    comparisons: Sequence[Comparison], parts: Sequence[Statement], memory: Reader
+) -> list[Comparison]:
+    """An update that says nothing of a name in the record is a conflict, until the statement that changed is marked."""
+    updated = statements.of(memory, [c.record for c in comparisons if c.finding.relation is Relation.UPDATES])
+
+    def doubted(c: Comparison) -> Comparison:
+        if len(parts) == 1 and not c.late and any(leaves_a_name(old, parts[0]) for old in updated[c.record.id]):
+            why = "it changes only part of the older one"
+            return replace(c, finding=Finding(Relation.CONFLICT, c.finding.certainty, why))
+        return c
+
+    return [doubted(c) for c in comparisons]
+
+
+def for_a_time(
+    new: Record,
+    parts: Sequence[Statement],
+    comparisons: Sequence[Comparison],
+    authority: Authority,
+    zone: tzinfo,
+    method: str,
+) -> Decision | None:
+    """If `new` is an exception or a change to come, the decision that marks the record which it would have retired."""
+    active = [c for c in comparisons if c.record.status is Status.ACTIVE]
+    updates = [c for c in active if c.finding.relation is Relation.UPDATES and not c.late]
+    periods = [period_of(Said(new, part), zone) for part in parts]
+    period = next((one for one in periods if one.is_exception or one.since > new.recorded_at), None)
+    if not updates or not period or any(c.finding.relation is Relation.DUPLICATE for c in comparisons):
+        return None
+    if period.until and period.until <= new.recorded_at and new.expires_at:
+        return None
+    old = updates[0].record
+    if len(parts) == 1 and period.until and not new.expires_at:
+        new = new.model_copy(update={"expires_at": period.until})
+    mark, doubts = _mark(old, new, period), [c.record for c in updates[1:]]
+    changes: list[Change] = [Create(record=new), *conflict_links(new, doubts)]
+    if why := authority.why_ask(old, new):
+        if authority.approval == "none":
+            return None
+        outcome, ending = Outcome.PENDING, f", if the owner agrees: {why}."
+        changes.append(Propose(target=old.id, record_id=new.id, agent=new.provenance.agent, overtaking=mark))
+    else:
+        outcome, ending = Outcome.EXTENDED, ". Both are kept."
+        changes.append(Overtake(overtaking=mark))
+    return Decision(
+        outcome=outcome,
+        reason=describe(mark, old, new, zone) + ending,
+        method=method,
+        record_id=new.id,
+        certainty=updates[0].finding.certainty,
+        candidates=[c.candidate() for c in comparisons],
+        changes=changes,
+    )
+
+
+def _mark(old: Record, new: Record, period: Period) -> Overtaking:
+    return Overtaking(
+        record_id=old.id,
+        start=0,
+        end=len(old.text),
+        how=How.COVERED if period.is_exception else How.OVERTAKEN,
+        by=new.id,
+        by_end=len(new.text),
+        since=period.since,
+        until=period.until,
+    )

@@ -1,0 +1,62 @@
+"""Reads the statements of records with the reading model, and keeps what it says."""
+
+from collections.abc import Sequence
+
+from custodian.domain.errors import ModelError
+from custodian.domain.judging.overtaking import Said
+from custodian.domain.record import Record
+from custodian.domain.statement import Statement, split
+from custodian.inference.models import blaming
+from custodian.runtime.process import Runtime
+from custodian.store import statements
+from custodian.store.statements import Embedded
+from custodian.store.writer import Passages, Writer
+
+Readings = dict[str, list[Embedded]]
+
+
+def models_in_use(runtime: Runtime) -> str:
+    """A stored reading is good for as long as this stays the same."""
+    return f"{runtime.models.reading.version} {runtime.models.embedder.name}"
+
+
+def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:
+    """The statements of each record, by its id. `passages` spares embedding a record of one statement again."""
+    parts = [(record, span, text) for record in records for span, text in split(record)]
+    with blaming("reading model"):
+        readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
+    if len(readings) != len(parts):
+        raise ModelError("The reading model left statements unread. Restart the daemon.")
+    found = [
+        Said(record, Statement(*span, text.text, text.context, reading))
+        for (record, span, text), reading in zip(parts, readings, strict=True)
+    ]
+    compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}
+    known = dict(passages or {})
+    known |= runtime.passages(sorted(compared - known.keys()))
+    result: Readings = {record.id: [] for record in records}
+    for said in found:
+        vector = known[_wording(said)][0].vector if _wording(said) in compared else None
+        result[said.record.id].append(Embedded(said.statement, vector))
+    return result
+
+
+def read_stored(runtime: Runtime, records: Sequence[Record]) -> None:
+    """Read and keep the statements of those stored records that have none from the models in use."""
+    with runtime.reading() as reader:
+        unread = statements.unread(reader, records, models_in_use(runtime))
+    if readings := read(runtime, unread):
+        with runtime.writing() as writer:
+            keep(runtime, writer, readings)
+
+
+def keep(runtime: Runtime, writer: Writer, readings: Readings) -> None:
+    """Keep the readings of those records that are stored, and were not purged while the model read them."""
+    for record in writer.by_ids(readings).values():
+        if not record.purged:
+            writer.keep_statements(record, readings[record.id], models_in_use(runtime))
+
+
+def _wording(said: Said) -> str:
+    """For an entry of one statement this is the record's own text."""
+    return ": ".join(filter(None, [said.statement.context, said.statement.text]))

@@ -1,0 +1,31 @@
+"""The records that may hold a task, and the days on which memory was in use."""
+
+from datetime import UTC, date, datetime, time
+
+from custodian.domain.record import CANARY_SCOPE, Record
+from custodian.store.database import scalar
+from custodian.store.reader import Reader
+from custodian.text.dates.times import utc_text
+
+
+def holding_tasks(reader: Reader, scope: str | None) -> list[Record]:
+    """Active records that are a task or have a statement that is one, in the order in which they were stored."""
+    in_scope, scopes = reader.scope_filter(scope, "+scope")
+    where = f"""n IN (
+        SELECT n FROM records WHERE kind = 'task' AND status = 'active'
+        UNION SELECT record_n FROM statements WHERE role = 'task'
+    ) AND +status = 'active' AND +kind NOT IN ('turn', 'rule', 'summary') AND {in_scope} ORDER BY n"""
+    return reader.select(where, scopes)
+
+
+def days_in_use(reader: Reader, now: datetime, count: int) -> list[date]:
+    """The latest `count` days in UTC, the last first, about which someone told memory anything."""
+    sql = """
+        SELECT ordered_at FROM records INDEXED BY records_by_time
+        WHERE ordered_at < ? AND scope != ? AND NOT automated ORDER BY ordered_at DESC LIMIT 1
+    """
+    days: list[date] = []
+    while len(days) < count and (latest := scalar(reader.db, sql, [utc_text(now), CANARY_SCOPE])):
+        days.append(datetime.fromisoformat(latest).date())
+        now = datetime.combine(days[-1], time(), UTC)
+    return days

@@ -1,0 +1,29 @@
+"""Finishes the comparing of statements, and carries out the changes whose day has come."""
+
+from custodian.domain.decision import Decision, Outcome, quote
+from custodian.domain.record import Record
+from custodian.intake.statements import queue
+from custodian.intake.statements.marking import ending
+from custodian.store.queries import overtaking, reflection
+from custodian.store.writer import Writer
+from custodian.upkeep.reflection.night import Night, decided
+
+
+def compare_statements(night: Night) -> None:
+    night.counts["overtaken"] += queue.catch_up(night.runtime, lambda: not night.must_stop())
+
+
+def retire_when_due(night: Night) -> None:
+    """Readers heed such a mark from its day on. This makes the record history."""
+
+    def decide(writer: Writer, record: Record) -> Decision | None:
+        changes = ending(writer, record, record.marks, night.now)
+        if not changes or record.proposed or reflection.overruled(writer, record.id, Outcome.REPLACED):
+            return None
+        return decided(
+            Outcome.REPLACED, f"Retired {quote(record)}: the announced change is in force.", record, changes, "date"
+        )
+
+    with night.runtime.reading() as reader:
+        record_ids = overtaking.come_due(reader, night.now)
+    night.each(record_ids, decide)
