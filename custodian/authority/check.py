@@ -12,7 +12,7 @@ from custodian.domain.record import Kind, Record
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Vectors
 from custodian.recall.search.searching import search
-from custodian.runtime.access import Call, read_operation
+from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 
 # Longer than any command or request; what is longer still is refused, since reading half could miss the harm.
@@ -23,7 +23,6 @@ _SEARCHED = 5
 _RELEVANT = 0.25
 
 
-@read_operation
 def check(call: Call, action: str, scope: str | None = None) -> Check:
     """Whether an agent may do `action`, which is a sentence or a shell command."""
     if not action.strip() or len(action) > _LONGEST_ACTION:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli import tokens
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, warn
@@ -25,7 +26,7 @@ def context(
     as_json: AsJson = False,
 ) -> None:
     """Print what to put in an agent's prompt."""
-    given = read("context.context", query=query, scope=scope, budget=budget)
+    given = read(ops.context(query=query, scope=scope, budget=budget)).json
     for lack in given["degraded"]:
         warn(lack)
     if as_json:
@@ -45,7 +46,7 @@ def check(
     """Ask whether an agent may do this. Exits with 0 only if so."""
     from custodian.authority.rules import permits
 
-    checked = read("authority.check", action=action, scope=scope)
+    checked = read(ops.check(action=action, scope=scope)).json
     if as_json:
         print_json(checked)
     else:

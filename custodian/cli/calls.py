@@ -2,25 +2,26 @@
 
 import os
 import socket
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from custodian.client import connect
 from custodian.client.local import Local
 from custodian.config.home import Home
 from custodian.domain.errors import RefusedError
+from custodian.operations.declaring import Invocation, Json, Returned, Value
 
 if TYPE_CHECKING:
     from custodian.runtime.process import Runtime
 
 
-def read(name: str, /, **arguments: Any) -> Any:
+def read(invocation: Invocation[Value, Json]) -> Returned[Value, Json]:
     """Run a read, here or at CUSTODIAN_URL. It counts as an agent's only if CUSTODIAN_AGENT names one."""
-    return connect(None, None, None, os.environ.get("CUSTODIAN_AGENT"), socket.gethostname()).read(name, arguments)
+    return invocation.via(connect(None, None, None, os.environ.get("CUSTODIAN_AGENT"), socket.gethostname()).read)
 
 
-def act(name: str, /, **arguments: Any) -> Any:
+def act(invocation: Invocation[Value, Json]) -> Returned[Value, Json]:
     """Run one of the owner's operations."""
-    return owner().act(name, arguments)
+    return invocation.via(owner().act)
 
 
 def owner() -> Local:

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli.calls import act, read
 from custodian.cli.output import AsJson, print_decisions, print_json, say, table
 from custodian.cli.reading import summary
+from custodian.operations.declaring import as_typed
 
 app = typer.Typer()
 group = typer.Typer(help="The people, projects, machines and tools that records name. Alone, it lists them.")
@@ -31,30 +33,31 @@ def alone(
 @group.command("list")
 def listing(kind: Type = None, scope: Scope = None, every: Every = False, as_json: AsJson = False) -> None:
     """List entities, the most often named first."""
-    found = read("entities.listing", type=kind and kind.lower(), scope=scope, all=every)
+    found = read(ops.list_entities(type=as_typed(kind and kind.lower()), scope=scope, all=every))
     if as_json:
-        print_json(found)
+        print_json(found.json)
         return
-    rows = ((e["id"], e["type"], e["scope"], e["records"], ", ".join([e["name"], *e["aliases"]])) for e in found)
+    rows = ((e.id, e.type, e.scope, e.records, ", ".join([e.name, *e.aliases])) for e in found.value)
     table(["Id", "Type", "Scope", "Records", "Names"], rows, empty="No record names an entity.")
 
 
 @group.command()
 def show(name: Name, scope: Scope = None, every: Every = False, as_json: AsJson = False) -> None:
     """Show an entity's aliases, relations and records."""
-    entity = read("entities.show", name=name, scope=scope, all=every)
+    returned = read(ops.show_entity(name=name, scope=scope, all=every))
     if as_json:
-        print_json(entity)
+        print_json(returned.json)
         return
-    say(f"{entity['name']} ({entity['type']}, {entity['id']}, scope {entity['scope']})")
-    if entity["aliases"]:
-        say(f"Also called: {', '.join(entity['aliases'])}")
-    if relations := entity["relations"]:
+    entity = returned.value
+    say(f"{entity.name} ({entity.type}, {entity.id}, scope {entity.scope})")
+    if entity.aliases:
+        say(f"Also called: {', '.join(entity.aliases)}")
+    if relations := entity.relations:
         say()
-        rows = ((r["subject"], r["type"].replace("_", " "), r["object"], " ".join(r["record_ids"])) for r in relations)
+        rows = ((r.subject, r.type.replace("_", " "), r.object, " ".join(r.record_ids)) for r in relations)
         table(["Subject", "Relation", "Object", "Stated in"], rows)
     say()
-    table(["Record", "Status", "Text"], ((r["id"], r["status"], summary(r)) for r in entity["stated_in"]))
+    table(["Record", "Status", "Text"], ((r.id, r.status, summary(r)) for r in entity.stated_in))
 
 
 @group.command()
@@ -65,7 +68,7 @@ def merge(
     as_json: AsJson = False,
 ) -> None:
     """Say that two entities are one."""
-    print_decisions([act("regroup.merge", name=name, into=into, scope=scope)], as_json)
+    print_decisions([act(ops.merge_entities(name=name, into=into, scope=scope)).value], as_json)
 
 
 @group.command()
@@ -77,4 +80,4 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Say that one entity is two."""
-    print_decisions([act("regroup.split", name=name, alias=alias, records=record, scope=scope)], as_json)
+    print_decisions([act(ops.split_entity(name=name, alias=alias, records=record, scope=scope)).value], as_json)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli import calls
 from custodian.cli.output import AsJson, print_json, progress, say
 from custodian.domain.errors import StoreError
@@ -18,7 +19,7 @@ _STEP = 256
 def verify(as_json: AsJson = False) -> None:
     """Check the log's chain, records against the log, lineage and the indexes. Exits 0 only if all hold."""
     try:
-        problems = calls.read("records.verify", embedder=calls.runtime().settings.embedder)
+        problems = calls.read(ops.verify(embedder=calls.runtime().settings.embedder)).json
     except StoreError as error:
         problems = [str(error)]
     if as_json:
@@ -36,12 +37,14 @@ def reindex(
     """Rebuild the search indexes, after damage or a change of embedder. If interrupted, run it again."""
     owner = calls.owner()
     with owner.acting("`custodian reindex`"):
-        numbers = owner.act("reindex.begin", {"embedder": calls.runtime().settings.embedder, "everything": everything})
+        embedder = calls.runtime().settings.embedder
+        numbers = ops.begin_reindex(embedder=embedder, everything=everything).via(owner.act).value
         with progress("Indexing", len(numbers)) as advance:
             for start in range(0, len(numbers), _STEP):
-                owner.act("reindex.step", {"numbers": (step := numbers[start : start + _STEP])})
+                step = numbers[start : start + _STEP]
+                ops.reindex(numbers=step).via(owner.act)
                 advance(len(step))
-        owner.act("reindex.finish", {})
+        ops.finish_reindex().via(owner.act)
     if as_json:
         print_json({"indexed": len(numbers)})
     else:

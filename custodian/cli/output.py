@@ -2,13 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from custodian.text.printable import printable
+
+if TYPE_CHECKING:
+    from custodian.domain.decision import Logged
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -48,13 +51,13 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str =
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def print_decisions(decisions: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+def print_decisions(decisions: "Sequence[Logged]", as_json: bool) -> None:
     """What a command decided, one line each."""
     if as_json:
-        print_json(decisions)
+        print_json([decision.model_dump(mode="json") for decision in decisions])
         return
     for decision in decisions:
-        say(f"{decision['outcome']}: {decision['reason']} [{decision['id']}]")
+        say(f"{decision.outcome}: {decision.reason} [{decision.id}]")
 
 
 @contextmanager

@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Sized
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+from pydantic_core import to_jsonable_python
 
+from custodian import operations as ops
 from custodian.cli.calls import act, read
 from custodian.cli.output import AsJson, print_decisions, print_json, say, table, warn
 from custodian.domain.errors import CustodianError
-from custodian.domain.record import Proposal, Record, excerpt
+from custodian.domain.record import Kind, Record, excerpt
 
 app = typer.Typer()
 
@@ -21,17 +23,17 @@ Every = Annotated[bool, typer.Option("--all", help="Every waiting replacement an
 @app.command()
 def waiting(as_json: AsJson = False) -> None:
     """List the changes and new rules that wait for your answer."""
-    proposals = read("records.waiting")
+    proposals = read(ops.waiting()).value
     rules = _new_rules()
     if as_json:
-        print_json({"proposals": proposals, "rules": rules})
+        print_json(to_jsonable_python({"proposals": proposals, "rules": rules}))
         return
     rows = []
     for proposal in proposals:
-        old = excerpt(proposal["target_text"], 200)
-        change = f"'{old}' becomes '{excerpt(proposal['text'], 200)}'" if proposal["text"] else f"retract '{old}'"
-        rows.append((proposal["record_id"] or proposal["id"], proposal["agent"], change))
-    rows += [(rule["id"], rule["provenance"]["agent"], f"new rule '{excerpt(rule['text'], 400)}'") for rule in rules]
+        old = excerpt(proposal.target_text, 200)
+        change = f"'{old}' becomes '{excerpt(proposal.text, 200)}'" if proposal.text else f"retract '{old}'"
+        rows.append((proposal.record_id or proposal.id, proposal.agent, change))
+    rows += [(rule.id, rule.provenance.agent, f"new rule '{excerpt(rule.text, 400)}'") for rule in rules]
     table(["Id", "From", "Change"], rows, empty="Nothing waits for you.")
     if rows:
         both = " If both statements are true, say so in `custodian review`." if proposals else ""
@@ -43,20 +45,20 @@ def approve(ids: Waiting = None, every: Every = False, as_json: AsJson = False) 
     """Approve waiting changes, or a rule."""
     chosen = _chosen(ids, every)
     overtaken = _overtaken() if every else []
-    decisions = act("approvals.approve", ids=[name for name in chosen if name not in overtaken])
+    decisions = act(ops.approve(ids=[name for name in chosen if name not in overtaken])).value
     print_decisions(decisions, as_json)
     if overtaken:
         warn(f"Left waiting, since the current record was stated later: {' '.join(overtaken)}. Answer each by its id.")
     if every and not as_json:
         _say_what_all_left(chosen)
-    if any(decision["outcome"] != "approved" for decision in decisions):
+    if any(decision.outcome != "approved" for decision in decisions):
         raise typer.Exit(1)
 
 
 @app.command()
 def decline(ids: Waiting = None, every: Every = False, as_json: AsJson = False) -> None:
     """Decline waiting changes, or a new rule."""
-    decisions = act("approvals.decline", ids=_chosen(ids, every))
+    decisions = act(ops.decline(ids=_chosen(ids, every))).value
     print_decisions(decisions, as_json)
     if every and not as_json:
         _say_what_all_left(decisions)
@@ -72,23 +74,22 @@ def undo(
     if bool(decisions) == bool(batch):
         raise CustodianError("Name the decisions to undo, or a batch with --batch.")
     if decisions:
-        print_decisions(act("undo.undo", ids=decisions), as_json)
-    elif as_json:
-        print_json({"undone": act("undo.undo_batch", batch=batch)})
-    else:
-        say(f"Undid {act('undo.undo_batch', batch=batch)} decision(s).")
+        print_decisions(act(ops.undo(ids=decisions)).value, as_json)
+    elif batch:
+        undone = act(ops.undo_batch(batch=batch)).value
+        print_json({"undone": undone}) if as_json else say(f"Undid {undone} decision(s).")
 
 
 @app.command()
 def forget(ids: Records, as_json: AsJson = False) -> None:
     """Archive records. They leave search and stay in history."""
-    print_decisions(act("edit.forget", ids=ids), as_json)
+    print_decisions(act(ops.forget(ids=ids)).value, as_json)
 
 
 @app.command()
 def restore(ids: Records, as_json: AsJson = False) -> None:
     """Make archived records active again."""
-    print_decisions(act("edit.restore", ids=ids), as_json)
+    print_decisions(act(ops.restore(ids=ids)).value, as_json)
 
 
 @app.command()
@@ -100,23 +101,24 @@ def purge(
     """Erase records' content for good, with their duplicates and derived text."""
     if not yes and sys.stdin.isatty() and sys.stdout.isatty():
         for name in ids:
-            warn(f"{name}: {excerpt(read('records.show', id=name)['text'] or '', 200)}")
+            warn(f"{name}: {excerpt(read(ops.show(id=name)).value.text or '', 200)}")
         typer.confirm("Erase for good? This cannot be undone", abort=True, err=True)
-    purged = act("purge.purge", ids=ids)
+    returned = act(ops.purge(ids=ids))
     if as_json:
-        print_json(purged)
+        print_json(returned.json)
         return
-    print_decisions([purged["decision"]], as_json=False)
-    if holders := purged["still_in_records"]:
+    purged = returned.value
+    print_decisions([purged.decision], as_json=False)
+    if holders := purged.still_in_records:
         say(f"These records are its source or contain it; purge them too if you wish: {' '.join(holders)}")
-    for path in purged["still_in_backups"]:
+    for path in purged.still_in_backups:
         say(f"This backup still holds it, and is purged again if it is restored: {path}")
-    for warning in purged["warnings"]:
+    for warning in purged.warnings:
         warn(warning)
 
 
-def _new_rules() -> list[dict[str, Any]]:
-    return [rule for rule in read("records.listing", kinds=["rule"]) if not rule["approved"]]
+def _new_rules() -> list[Record]:
+    return [rule for rule in read(ops.list_records(kinds=(Kind.RULE,))).value if not rule.approved]
 
 
 def _say_what_all_left(answered: Sized) -> None:
@@ -130,8 +132,8 @@ def _overtaken() -> list[str]:
     """The proposals that would put an older statement in the place of a newer one."""
     return [
         proposal.id
-        for proposal in map(Proposal.model_validate, read("records.waiting"))
-        if proposal.at < Record.model_validate(read("records.show", id=proposal.target)).current_as_of
+        for proposal in read(ops.waiting()).value
+        if proposal.at < Record.model_validate(read(ops.show(id=proposal.target)).json).current_as_of
     ]
 
 
@@ -139,4 +141,4 @@ def _chosen(ids: list[str] | None, every: bool) -> list[str]:
     if bool(ids) == every:
         raise CustodianError("Name the ids to answer, or use --all. `custodian waiting` lists them.")
     # Oldest first would approve a value and then have to ask again about the newer one.
-    return ids or [p["id"] for p in sorted(read("records.waiting"), key=lambda p: p["at"], reverse=True)]
+    return ids or [p.id for p in sorted(read(ops.waiting()).value, key=lambda p: p.at, reverse=True)]

@@ -1,14 +1,17 @@
 """`custodian question`: the self-score's fixed questions, and its results."""
 
 from collections.abc import Mapping
-from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli.calls import act
 from custodian.cli.output import AsJson, print_json, say, table
 from custodian.domain.record import excerpt
+
+if TYPE_CHECKING:
+    from custodian.upkeep.score.results import Answer, Tally
 
 app = typer.Typer()
 question = typer.Typer(help="Questions that search must be able to answer, and how it fares.", no_args_is_help=True)
@@ -27,21 +30,21 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Turn a bad search into a question that is asked every week, and say why it fails."""
-    answer = act("views.add_question", question=text, expect=expect, scope=scope)
+    answer = act(ops.add_question(question=text, expect=expect, scope=scope))
     if as_json:
-        print_json(answer)
+        print_json(answer.json)
     else:
-        say(f"Added. As of now: {_explained(answer, {})}")
+        say(f"Added. As of now: {_explained(answer.value, {})}")
 
 
 @question.command("list")
 def listing(as_json: AsJson = False) -> None:
     """List your questions. They are in questions.toml in the home, which you can also edit."""
-    questions = act("views.list_questions")
+    questions = act(ops.list_questions())
     if as_json:
-        print_json(questions)
+        print_json(questions.json)
         return
-    rows = [(n, q["scope"], f"{q['ask']} -> {' | '.join(q['expect'])}") for n, q in enumerate(questions, 1)]
+    rows = [(n, q.scope, f"{q.ask} -> {' | '.join(q.expect)}") for n, q in enumerate(questions.value, 1)]
     table(["No", "Scope", "Question"], rows, empty="No questions yet. `custodian question add` makes one.")
 
 
@@ -50,49 +53,48 @@ def remove(
     number: Annotated[int, typer.Argument(help="Its number in `custodian question list`.")], as_json: AsJson = False
 ) -> None:
     """Stop asking a question."""
-    removed = act("views.remove_question", number=number)
+    removed = act(ops.remove_question(number=number))
     if as_json:
-        print_json(removed)
+        print_json(removed.json)
     else:
-        say(f"Removed: {removed['ask']}")
+        say(f"Removed: {removed.value.ask}")
 
 
 @question.command()
 def results(as_json: AsJson = False) -> None:
     """Show the self-score's trend, and the cause of each miss in the latest."""
-    scores = act("views.scores")
+    returned = act(ops.scores())
     if as_json:
-        print_json(scores)
+        print_json(returned.json)
         return
-    runs = scores["runs"][-_SHOWN_RUNS:]
-    rows = [
-        (datetime.fromisoformat(r["at"]).astimezone().date(), *map(_tally, (r["owner"], r["generated"]))) for r in runs
-    ]
+    scores = returned.value
+    runs = scores.runs[-_SHOWN_RUNS:]
+    rows = [(r.at.astimezone().date(), *map(_tally, (r.owner, r.generated))) for r in runs]
     table(
         ["Date", "Your questions", "Generated"], rows, empty="No self-score yet. `custodian job run score` makes one."
     )
-    if scores["falling"]:
-        say(f"\n{scores['falling']}")
-    for miss in runs[-1]["misses"] if runs else []:
-        say(f"\n{'Generated' if miss['origin'] == 'generated' else 'Yours'}: {excerpt(miss['question'], 200)}")
-        say(f"  {_explained(miss, scores['texts'])}")
+    if scores.falling:
+        say(f"\n{scores.falling}")
+    for miss in runs[-1].misses if runs else []:
+        say(f"\n{'Generated' if miss.origin == 'generated' else 'Yours'}: {excerpt(miss.question, 200)}")
+        say(f"  {_explained(miss, scores.texts)}")
 
 
-def _tally(tally: Mapping[str, int]) -> str:
-    return f"{tally['found']} of {tally['asked']}, {tally['first']} first" if tally["asked"] else "-"
+def _tally(tally: "Tally") -> str:
+    return f"{tally.found} of {tally.asked}, {tally.first} first" if tally.asked else "-"
 
 
-def _explained(answer: Mapping[str, Any], texts: Mapping[str, str]) -> str:
-    def named(record_id: str) -> str:
-        return f"{record_id} '{excerpt(texts[record_id])}'" if texts.get(record_id) else record_id
+def _explained(answer: "Answer", texts: Mapping[str, str]) -> str:
+    def named(record_id: str | None) -> str:
+        return f"{record_id} '{excerpt(texts[record_id])}'" if record_id and texts.get(record_id) else str(record_id)
 
-    if answer["cause"] is None:
-        return f"answered, by hit {answer['rank']}."
-    if answer["cause"] == "outranked":
-        above = "".join(f"\n    {named(record_id)}" for record_id in answer["outranked_by"])
-        return f"outranked. {named(answer['record_id'])} is hit {answer['rank']}, below:{above}"
-    if answer["cause"] == "not retrieved":
-        return f"not retrieved. Search does not reach {named(answer['record_id'])}."
-    if answer["record_id"]:
-        return f"never stored as a current record. {named(answer['record_id'])} is {answer['status']}."
+    if answer.cause is None:
+        return f"answered, by hit {answer.rank}."
+    if answer.cause == "outranked":
+        above = "".join(f"\n    {named(record_id)}" for record_id in answer.outranked_by)
+        return f"outranked. {named(answer.record_id)} is hit {answer.rank}, below:{above}"
+    if answer.cause == "not retrieved":
+        return f"not retrieved. Search does not reach {named(answer.record_id)}."
+    if answer.record_id:
+        return f"never stored as a current record. {named(answer.record_id)} is {answer.status}."
     return "never stored. No record holds the answer; `custodian log --outcome skipped` shows what was turned away."

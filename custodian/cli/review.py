@@ -3,13 +3,18 @@
 import sys
 import threading
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli import calls
 from custodian.cli.output import AsJson, print_decisions, print_json, say, warn
 from custodian.domain.errors import CustodianError
+from custodian.operations.declaring import as_typed
+
+if TYPE_CHECKING:
+    from custodian.review.answers import Reply
 
 app = typer.Typer()
 
@@ -30,13 +35,13 @@ def review(
     """Go through the few decisions that matter this week, one key each. With --json, print the queue."""
     if sum(map(bool, (answer, refit, roll_back))) > 1 or bool(answer) != bool(ids) or (text and not answer):
         raise CustodianError("Give an answer with the ids that it is for, or --refit, or --roll-back, or none of them.")
-    if answer:
-        _answer(calls.act("review.answer", ids=ids, answer=answer, text=text), as_json)
+    if answer and ids:
+        _answer(calls.act(ops.answer(ids=ids, answer=as_typed(answer), text=text)).value, as_json)
     elif refit or roll_back:
-        result = calls.act("review.refit") if refit else {"summary": calls.act("review.roll_back")}
+        result = calls.act(ops.refit()).json if refit else {"summary": calls.act(ops.roll_back()).json}
         print_json(result) if as_json else say(result["summary"])
     elif as_json:
-        print_json(calls.act("review.queue", more=more)["items"])
+        print_json(calls.act(ops.review_queue(more=more)).json["items"])
     else:
         from custodian.cli.terminal import Sitting
 
@@ -89,11 +94,11 @@ def ui(
     serve(Site(runtime, read=owner.read, act=act), listening)
 
 
-def _answer(reply: Mapping[str, Any], as_json: bool) -> None:
+def _answer(reply: "Reply", as_json: bool) -> None:
     if as_json:
-        print_json(reply)
+        print_json(reply.model_dump(mode="json"))
     else:
-        print_decisions(reply["decisions"], as_json=False)
-        say(f"Answered {len(reply['answered'])} item(s).")
-    if reply["gone"]:
-        raise CustodianError(f"No open item has the id {', '.join(reply['gone'])}. `custodian review --list` has them.")
+        print_decisions(reply.decisions, as_json=False)
+        say(f"Answered {len(reply.answered)} item(s).")
+    if reply.gone:
+        raise CustodianError(f"No open item has the id {', '.join(reply.gone)}. `custodian review --list` has them.")

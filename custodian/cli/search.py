@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, warn
+from custodian.operations.declaring import as_typed
 
 app = typer.Typer()
 
@@ -39,10 +41,11 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find the records that best answer a question."""
-    filters = {"scope": scope, "kinds": kind or [], "agent": agent, "entity": entity, "tag": tag, "folder": folder}
-    times = {"since": since, "until": until, "as_of": as_of}
-    options = {"k": k, "all": all, "fast": fast, "mode": mode, "explain": explain}
-    results = read("search.search", query={"text": " ".join(query), **filters, **times, **options})
+    asked = ops.search(
+        " ".join(query), k=k, scope=scope, kinds=kind or [], agent=agent, entity=entity, tag=tag, folder=folder,
+        since=since, until=until, as_of=as_of, all=all, fast=fast, mode=as_typed(mode), explain=explain,
+    )  # fmt: skip
+    results = read(asked).json
     for lack in results["degraded"]:
         warn(f"Degraded: {lack}")
     if as_json:
@@ -52,7 +55,7 @@ def search(
         say("No strong match. The nearest records:" if results["hits"] else "Nothing found.")
     for hit in results["hits"]:
         say(f"{hit['id']}  {hit['tier']:6} {hit['score']:5.1f}  {hit['note']}")
-        if explain:
+        if hit["explain"]:
             _explain(hit["explain"])
 
 

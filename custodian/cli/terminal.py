@@ -1,16 +1,16 @@
 """The review in a terminal."""
 
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any
 
 import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import excerpt
+from custodian.operations.declaring import Channel
 from custodian.review.difference import Side, sides
 from custodian.review.items import Answer, Item, Queue
 from custodian.text.printable import printable
@@ -21,7 +21,7 @@ _WIDEST = 120
 
 
 class Sitting:
-    def __init__(self, act: Callable[[str, Mapping[str, Any]], Any], more: bool) -> None:
+    def __init__(self, act: Channel, more: bool) -> None:
         self._act, self._more = act, more
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._console.width = min(self._console.width, _WIDEST)
@@ -50,7 +50,7 @@ class Sitting:
 
     def _follow(self, key: str, item: Item, alike: list[Item]) -> None:
         if key == _TAKE_BACK:
-            self._say(f"Took back {len(self._act('review.take_back', {}))} answer(s).", "dim")
+            self._say(f"Took back {len(ops.take_back().via(self._act).value)} answer(s).", "dim")
             return
         items = [item]
         if key == _GROUP:
@@ -62,15 +62,15 @@ class Sitting:
             return
         text = _read_text(item.subject.text) if answer is Answer.EDIT else None
         if text != "":
-            arguments = {"ids": [each.id for each in items], "answer": answer, "text": text, "random": item.random}
-            reply = self._act("review.answer", arguments)
-            for decision in reply["decisions"]:
-                self._say(decision["reason"], "dim")
-            if reply["gone"]:
-                self._say(f"{len(reply['gone'])} had been settled meanwhile, and were left alone.", "dim")
+            ids = [each.id for each in items]
+            reply = ops.answer(ids=ids, answer=answer, text=text, random=item.random).via(self._act).value
+            for decision in reply.decisions:
+                self._say(decision.reason, "dim")
+            if reply.gone:
+                self._say(f"{len(reply.gone)} had been settled meanwhile, and were left alone.", "dim")
 
     def _queue(self) -> Queue:
-        return Queue.model_validate(self._act("review.queue", {"more": self._more}))
+        return ops.review_queue(more=self._more).via(self._act).value
 
     def _show(self, item: Item, place: str) -> None:
         self._console.print()

@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.cli import calls
 from custodian.cli.output import AsJson, print_json, progress, say, table, warn
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import excerpt
+from custodian.operations.declaring import as_typed
 
 if TYPE_CHECKING:
     from custodian.importing.plan import Plan, Planned
@@ -226,7 +228,7 @@ def _restore(path: Path, dry_run: bool, as_json: bool) -> bool:
     if dry_run and not calls.owner().home.database.exists():
         return False
     with progress("Restoring"):
-        outcome, records = calls.act("transfer.restore", path=str(path.resolve()), dry_run=dry_run)
+        outcome, records = calls.act(ops.restore_export(path=path.resolve(), dry_run=dry_run)).value
     if outcome == "not empty":
         return False
     if as_json:
@@ -243,7 +245,7 @@ def _follow(folder: Path, notes: Notes, dry_run: bool, as_json: bool) -> None:
         outcomes = {"notes": sum(1 for _ in notes_in(folder))}
     else:
         with progress("Reading the notes"):
-            outcomes = calls.act("transfer.follow", folder=str(folder), mark=notes.value)
+            outcomes = calls.act(ops.follow_folder(folder=folder, mark=as_typed(notes.value))).json
     if as_json:
         print_json({"batch": None, "dry_run": dry_run, "outcomes": outcomes})
     elif dry_run:

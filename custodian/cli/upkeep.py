@@ -5,13 +5,17 @@ import sys
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from custodian import operations as ops
 from custodian.cli import calls
 from custodian.cli.output import AsJson, print_json, say, table, warn
 from custodian.domain.errors import RefusedError
+
+if TYPE_CHECKING:
+    from custodian.upkeep.operations import JobState
 
 app = typer.Typer()
 job = typer.Typer(no_args_is_help=True, help="The scheduled jobs: run one now, or see their history.")
@@ -40,23 +44,23 @@ def run_job(
     """Run a job now, with or without the daemon. Exits 0 only if it worked; for health, only when all is well."""
     if name == "health":
         _health(as_json, send=True, once_a_day=once_a_day)
-    run = calls.act("upkeep.run_job", job=name)
-    ok = run["outcome"] == "ok"
+    run = calls.act(ops.run_job(job=name))
+    ok = run.value.outcome == "ok"
     if as_json:
-        print_json({"ok": ok, **run})
+        print_json({"ok": ok, **run.json})
     else:
-        say(f"{name}: {run['outcome']}. {run['summary']}")
+        say(f"{name}: {run.value.outcome}. {run.value.summary}")
     raise typer.Exit(not ok)
 
 
 @job.command("list")
 def list_jobs(as_json: AsJson = False) -> None:
     """Show each job's time, and how its last run went. --json has the last ten."""
-    jobs = calls.read("upkeep.list_jobs")
+    jobs = calls.read(ops.list_jobs())
     if as_json:
-        print_json(jobs)
+        print_json(jobs.json)
     else:
-        table(["job", "owner", "when", "limit", "last run", "outcome", "summary"], map(_job_row, jobs))
+        table(["job", "owner", "when", "limit", "last run", "outcome", "summary"], map(_job_row, jobs.value))
 
 
 @backup.command("list")
@@ -139,12 +143,12 @@ def _health(as_json: bool, *, send: bool, once_a_day: bool = False) -> None:
     raise typer.Exit(not found.ok)
 
 
-def _job_row(state: dict[str, Any]) -> list[str]:
-    plan = [state["name"], state["owner"], state["when"], f"{state['limit_seconds'] / 60:.0f} min"]
-    if not state["runs"]:
+def _job_row(state: "JobState") -> list[str]:
+    plan = [state.name, state.owner, state.when, f"{state.limit_seconds / 60:.0f} min"]
+    if not state.runs:
         return [*plan, "never", "", ""]
-    last = state["runs"][0]
-    return [*plan, _local(datetime.fromisoformat(last["started_at"])), last["outcome"], last["summary"]]
+    last = state.runs[0]
+    return [*plan, _local(last.started_at), last.outcome, last.summary]
 
 
 def _local(moment: datetime) -> str:

@@ -5,13 +5,15 @@ import secrets
 import socket
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.client import connect
 from custodian.domain.query import Hit, Results
 from custodian.domain.receipt import QUEUED, Result
 from custodian.domain.record import Record
+from custodian.operations.shapes import CheckJson, SearchOptions, SubmissionFields
 
 _WAIT_SECONDS = 120.0
 
@@ -38,7 +40,7 @@ class Client:
         self.session = session or secrets.token_hex(6)
         self._transport = connect(home, url, token, self.agent, self.machine)
 
-    def submit(self, text: str = "", *, wait: bool | float = False, **fields: Any) -> Result:
+    def submit(self, text: str = "", *, wait: bool | float = False, **fields: Unpack[SubmissionFields]) -> Result:
         """Submit a text with any of a submission's fields. The stamp is filled in.
 
         `wait` is True, or seconds to wait for the decision. Until there is one, the outcome is `queued`.
@@ -58,29 +60,31 @@ class Client:
         reason = "Queued: it is safe on disk, and will be decided when the daemon (`custodian run`) gets it."
         return [Result(submission_id=str(s["id"]), outcome=QUEUED, reason=reason) for s in stamped]
 
-    def search(self, query: str, k: int = 10, scope: str | None = None, fast: bool = False, **more: Any) -> list[Hit]:
+    def search(
+        self, query: str, k: int = 10, scope: str | None = None, fast: bool = False, **more: Unpack[SearchOptions]
+    ) -> list[Hit]:
         """The best `k` records, best first. `more` takes the filters and options of docs/search.md."""
-        arguments = {"text": query, "k": k, "scope": scope, "fast": fast, **more}
-        results = Results.model_validate(self._transport.read("search.search", {"query": arguments}))
+        found = ops.search(query, k=k, scope=scope, fast=fast, **more).via(self._transport.read)
+        results = Results.model_validate(found.json)
         _warn_of(results.degraded)
         return results.hits
 
     def context(self, query: str | None = None, scope: str | None = None, budget: int | None = None) -> str:
         """What to put in a prompt: the notes that bear on `query` or, without one, those that are always loaded."""
-        context = self._transport.read("context.context", {"query": query, "scope": scope, "budget": budget})
+        context = ops.context(query=query, scope=scope, budget=budget).via(self._transport.read).json
         _warn_of(context["degraded"])
-        return str(context["text"])
+        return context["text"]
 
-    def check(self, action: str, scope: str | None = None) -> dict[str, Any]:
+    def check(self, action: str, scope: str | None = None) -> CheckJson:
         """Whether the owner's rules let an agent do this, as `custodian check --json` gives it."""
-        return dict(self._transport.read("authority.check", {"action": action, "scope": scope}))
+        return ops.check(action=action, scope=scope).via(self._transport.read).json
 
     def get(self, record_id: str) -> Record:
-        return Record.model_validate(self._transport.read("records.show", {"id": record_id}))
+        return Record.model_validate(ops.show(id=record_id).via(self._transport.read).json)
 
     def history(self, record_id: str) -> list[Record]:
         """Every version of a record, oldest first."""
-        return [Record.model_validate(row) for row in self._transport.read("records.history", {"id": record_id})]
+        return ops.history(id=record_id).via(self._transport.read).value
 
     def _stamped(self, submission: Mapping[str, Any]) -> dict[str, Any]:
         fields = dict(submission)

@@ -9,6 +9,7 @@ import sys
 from datetime import datetime
 from typing import Any
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import run_hook
 from custodian.hosts.hooks.links import Link, open_link
@@ -77,7 +78,7 @@ def _submit(text: str, wait: bool, as_json: bool, **fields: Any) -> bool:
 
 def _search(as_json: bool, **query: Any) -> bool:
     """Search memory."""
-    results = _link().read("search.search", {"query": query})
+    results = ops.search(**query).via(_link().read).json
     for lack in results["degraded"]:
         print(printable(lack), file=sys.stderr)
     lines = [f"{hit['id']}  {hit['note']}" for hit in results["hits"]]
@@ -88,7 +89,7 @@ def _search(as_json: bool, **query: Any) -> bool:
 def _context(as_json: bool, **arguments: Any) -> bool:
     """Print what to put in a prompt."""
     if as_json:
-        print(json.dumps(_link().read("context.context", arguments)))
+        print(json.dumps(ops.context(**arguments).via(_link().read).json))
     else:
         print(printable(_link().context(arguments)))
     return True
@@ -96,7 +97,7 @@ def _context(as_json: bool, **arguments: Any) -> bool:
 
 def _check(as_json: bool, **arguments: Any) -> bool:
     """Ask whether an agent may do this. Exit 0 only if so."""
-    checked = _link().read("authority.check", arguments)
+    checked = ops.check(**arguments).via(_link().read).json
     lines = [f"{checked['answer']}: {checked['reason']}", *checked["steps"], *checked["warnings"]]
     _show(checked, as_json, "\n".join(lines))
     return checked["answer"] in ("allow", "ungoverned")

@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from custodian import operations as ops
 from custodian.client.local import Local
 from custodian.domain.errors import CustodianError
 from custodian.domain.receipt import Result
 from custodian.importing.plan import Planned, successors_first
+from custodian.owner.transfer import Past
 from custodian.transport.drop import await_receipt, drop
 
 T = TypeVar("T")
@@ -26,8 +28,8 @@ def look_up(entries: Sequence[Planned], local: Local) -> None:
     with local.acting(_ROLE):
         for chunk in _chunks(entries, _PER_CALL):
             names = [(entry.fields["provenance"]["agent"], entry.fields["id"]) for entry in chunk]
-            for entry, sent in zip(chunk, local.act("transfer.look_up", {"names": names}), strict=True):
-                entry.fields["id"], entry.known, entry.record_id = sent["id"], sent["known"], sent["record_id"]
+            for entry, sent in zip(chunk, ops.look_up(names=names).via(local.act).value, strict=True):
+                entry.fields["id"], entry.known, entry.record_id = sent.id, sent.known, sent.record_id
                 entry.outcome = ALREADY_THERE if entry.known else entry.outcome
 
 
@@ -61,14 +63,12 @@ def _keep_history(chunks: Sequence[list[Planned]], batch: str, local: Local, adv
     for chunk in chunks:
         places = {id(entry): n for n, entry in enumerate(chunk)}
         past = [
-            {"submission": e.fields, "successor": places.get(id(e.successor), e.successor and e.successor.record_id)}
+            Past(submission=e.fields, successor=e.successor and places.get(id(e.successor), e.successor.record_id))
             for e in chunk
         ]
-        for entry, result in zip(
-            chunk, local.act("transfer.keep_history", {"past": past, "batch": batch}), strict=True
-        ):
+        for entry, result in zip(chunk, ops.keep_history(past=past, batch=batch).via(local.act).value, strict=True):
             if result:
-                _note(entry, Result(**result))
+                _note(entry, result)
         advance(sum(not entry.known for entry in chunk))
 
 

@@ -9,18 +9,15 @@ from custodian.domain.record import Kind, Overtaking, Proposal, Record, Status
 from custodian.intake.reconcile import arrived_late
 from custodian.intake.statements.marking import marking
 from custodian.owner.decisions import by_owner, enact
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
 
-@owner_operation
 def approve(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Approve waiting changes, or records such as rules, all or none."""
     return _answer(runtime, ids, _approve)
 
 
-@owner_operation
 def decline(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Decline waiting changes, or rules that were never approved, all or none."""
     return _answer(runtime, ids, _decline)

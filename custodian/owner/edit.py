@@ -15,12 +15,10 @@ from custodian.intake.admit import admit
 from custodian.intake.batch import take
 from custodian.intake.inbox.parse import Item
 from custodian.owner.decisions import by_owner, enact
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
 
-@owner_operation
 def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
     """Send the owner's own words down the intake. They are stated and approved, and wait for nobody."""
     now = clock.now().astimezone(runtime.settings.zone)
@@ -34,7 +32,6 @@ def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
     return result
 
 
-@owner_operation
 def forget(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Archive records, all or none. They leave search and stay in history."""
     with runtime.writing() as writer:
@@ -47,7 +44,6 @@ def forget(runtime: Runtime, ids: list[str]) -> list[Logged]:
         return logged
 
 
-@owner_operation
 def restore(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Make archived records active again, all or none."""
     with runtime.writing() as writer:
@@ -64,7 +60,6 @@ def restore(runtime: Runtime, ids: list[str]) -> list[Logged]:
         return logged
 
 
-@owner_operation
 def pin(runtime: Runtime, id: str, pinned: bool = True) -> Logged:
     """A pinned record is never replaced or retracted unasked."""
     outcome = "pinned" if pinned else "unpinned"

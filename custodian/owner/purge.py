@@ -15,7 +15,6 @@ from custodian.domain.record import Record, Value, excerpt
 from custodian.files import write_atomically
 from custodian.owner.decisions import enact
 from custodian.owner.edit import archive
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store import erasure
 from custodian.store.database import DatabaseError
@@ -34,7 +33,6 @@ class Purged(Value):
     warnings: list[str]
 
 
-@owner_operation
 def purge(runtime: Runtime, ids: list[str]) -> Purged:
     """Erase records with their duplicates and derived text. A decision's id erases what a skipped submission said."""
     home = runtime.home

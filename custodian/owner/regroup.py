@@ -9,12 +9,10 @@ from custodian.domain.entity import Entity, name_key
 from custodian.domain.errors import NotFoundError, RefusedError
 from custodian.domain.record import new_id
 from custodian.owner.decisions import enact
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.entities import entity_index, lookup
 
 
-@owner_operation
 def merge(runtime: Runtime, name: str, into: str, scope: str | None = None) -> Logged:
     """Make one entity part of another. Its names become aliases, and its relations keep their direction."""
     with runtime.writing() as writer:
@@ -30,7 +28,6 @@ def merge(runtime: Runtime, name: str, into: str, scope: str | None = None) -> L
         return enact(writer, _decision("entities-merged", reason, whole, do, undo))
 
 
-@owner_operation
 def split(
     runtime: Runtime, name: str, alias: str | None = None, records: list[str] | None = None, scope: str | None = None
 ) -> Logged:

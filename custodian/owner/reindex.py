@@ -2,12 +2,10 @@
 
 from custodian.domain.errors import RefusedError
 from custodian.inference.models import blaming
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.index import search_index
 
 
-@owner_operation
 def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int]:
     """Empty the indexes if they belong to another embedder. Returns the numbers of the records to index."""
     model = runtime.models.embedder
@@ -21,7 +19,6 @@ def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int
         return search_index.unindexed(writer, -1)
 
 
-@owner_operation
 def step(runtime: Runtime, numbers: list[int]) -> None:
     with runtime.reading() as reader:
         passages = runtime.passages(record.text for record in reader.by_numbers(numbers).values())
@@ -31,7 +28,6 @@ def step(runtime: Runtime, numbers: list[int]) -> None:
                 search_index.add(writer, record.n, record.text, passages[record.text])
 
 
-@owner_operation
 def finish(runtime: Runtime) -> None:
     with runtime.writing() as writer:
         if search_index.unindexed(writer, 1):

@@ -22,7 +22,6 @@ from custodian.intake.inbox.parse import Item
 from custodian.intake.note_folders import Follower
 from custodian.owner.decisions import by_owner
 from custodian.owner.edit import archive
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.migrations import FORMAT
 from custodian.store.reader import Reader
@@ -93,7 +92,6 @@ def _objects(path: Path, file: Iterator[str]) -> Iterator[tuple[int, dict[str, A
             raise CustodianError(f"{path}, line {number} is damaged or cut off. Export it again.") from error
 
 
-@owner_operation
 def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, int]:
     """Take an export into an empty home, all or nothing. Returns what became of it, and how many records it has."""
     heading, *lines = (line for _, line in read_export(path))
@@ -118,7 +116,6 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
     return _RESTORED, len(texts)
 
 
-@owner_operation
 def look_up(runtime: Runtime, names: list[tuple[str, str]]) -> list[Sent]:
     """What is known of each (agent, submission id). An id whose decision was undone gives way to a new one."""
     with runtime.reading() as reader:
@@ -135,7 +132,6 @@ def _sent(reader: Reader, agent: str, first: str) -> Sent:
     return Sent(id=name)
 
 
-@owner_operation
 def keep_history(runtime: Runtime, past: list[Past], batch: str) -> list[Result | None]:
     """Store outdated entries as history. They are not judged, so they can neither hide nor absorb a current fact."""
     seen = Seen(channel=OWNER, sender=getpass.getuser(), at=clock.now())
@@ -182,7 +178,6 @@ def _keep(
     return record.id, Result(outcome=decision.outcome, reason=reason, **named)
 
 
-@owner_operation
 def follow(runtime: Runtime, folder: Path, mark: Mark | Literal["off"]) -> Counter[str]:
     """Follow a folder of notes from now on, or no longer, and bring memory up to date with it."""
     folders = {path: was for path, was in runtime.settings.note_folders.items() if Path(path).expanduser() != folder}

@@ -30,7 +30,6 @@ from custodian.domain.judging.findings import Relation
 from custodian.domain.record import Record, Status
 from custodian.domain.submission import Submission
 from custodian.intake.outcomes import AS_INSTRUCTED
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
@@ -42,7 +41,6 @@ _OVERTURNED = {
 }
 
 
-@owner_operation
 def undo(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Undo decisions, the latest first, all or none."""
     with runtime.writing() as writer:
@@ -50,7 +48,6 @@ def undo(runtime: Runtime, ids: list[str]) -> list[Logged]:
         return [runtime.commit(_compensate(writer, decision, _is_judgement(decision)))[0] for decision in decisions]
 
 
-@owner_operation
 def undo_batch(runtime: Runtime, batch: str) -> int:
     """Take back every standing decision of a batch, such as an import, all or none. Returns how many."""
     with runtime.writing() as writer:

@@ -16,7 +16,7 @@ from custodian.recall.pages import catalog
 from custodian.recall.pages.text import MORE, entry
 from custodian.recall.search.question import read_question
 from custodian.recall.search.searching import search
-from custodian.runtime.access import Call, read_operation
+from custodian.runtime.access import Call
 from custodian.text.echo import strip_recalled, wrap
 
 MOST_NOTES = 5
@@ -49,7 +49,6 @@ class Entries(Value):
     outdated: list[str]
 
 
-@read_operation
 def context(
     call: Call,
     query: str | None = None,
@@ -74,7 +73,6 @@ def context(
     return given.model_copy(update={"capture": settings.capture})
 
 
-@read_operation
 def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] = ()) -> Entries:
     """For a host's own memory file: a page as plain entries, the most important first, without those that the file
     holds in its own words; and which of those words are no longer current."""
@@ -87,7 +85,6 @@ def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] =
     )
 
 
-@read_operation
 def scope_of(call: Call, name: str, agent: str) -> str:
     """The scope that a correction of this record, or of this submission of the agent's, must name."""
     if record := call.reader.resolve(name, agent):

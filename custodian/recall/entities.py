@@ -4,7 +4,7 @@ from typing import Literal
 
 from custodian.domain.entity import Entity, Stated
 from custodian.domain.record import Record
-from custodian.runtime.access import Call, read_operation
+from custodian.runtime.access import Call
 from custodian.store.entities import lookup
 
 
@@ -13,7 +13,6 @@ class Shown(Entity):
     stated_in: list[Record]
 
 
-@read_operation
 def listing(
     call: Call,
     scope: str | None = None,
@@ -25,7 +24,6 @@ def listing(
     return [entity for entity in found if type in (None, entity.type)]
 
 
-@read_operation
 def show(call: Call, name: str, scope: str | None = None, all: bool = False) -> Shown:
     """One entity, by id or by any of its names, with its relations and records."""
     entity = lookup.find(call.reader, name, scope, every_status=all)

@@ -8,8 +8,7 @@ from custodian import clock
 from custodian.domain.decision import Logged
 from custodian.domain.errors import NotFoundError
 from custodian.domain.record import Kind, Proposal, Record, Status
-from custodian.runtime.access import Call, read_operation
-from custodian.store import verify as checks
+from custodian.runtime.access import Call
 
 
 class Explained(Record):
@@ -19,7 +18,6 @@ class Explained(Record):
     decisions: list[Logged]
 
 
-@read_operation
 def show(call: Call, id: str) -> Explained | Logged:
     if id.startswith("d_"):
         return call.reader.decision(id)
@@ -31,12 +29,10 @@ def show(call: Call, id: str) -> Explained | Logged:
     return Explained(**dict(record), current_confidence=round(confidence, 3), decisions=decisions)
 
 
-@read_operation
 def history(call: Call, id: str) -> list[Record]:
     return call.reader.history(id)
 
 
-@read_operation
 def listing(
     call: Call,
     all: bool = False,
@@ -56,7 +52,6 @@ def listing(
     )
 
 
-@read_operation
 def log(
     call: Call,
     outcome: str | None = None,
@@ -68,14 +63,15 @@ def log(
     return call.reader.decisions(outcome=outcome, agent=agent, batch=batch, since=since, limit=limit)
 
 
-@read_operation
 def waiting(call: Call) -> list[Proposal]:
     return call.reader.proposals()
 
 
-@read_operation
 def verify(call: Call, embedder: str | None = None) -> list[str]:
     """`embedder` is the one in the caller's settings, which may have changed since the daemon started."""
+    # Commands import this module for its result types, and must not wait for NumPy.
+    from custodian.store import verify as checks
+
     changed = embedder and embedder != call.runtime.settings.embedder
     call.reader.check_embedder(embedder if embedder and changed else call.runtime.models.embedder.name)
     return checks.verify(call.reader)

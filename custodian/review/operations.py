@@ -5,17 +5,14 @@ from custodian.owner import clearing
 from custodian.review import answers, selection
 from custodian.review.items import Answer, Queue
 from custodian.review.learning import refitting
-from custodian.runtime.access import owner_operation
 from custodian.runtime.process import Runtime
 
 
-@owner_operation
 def queue(runtime: Runtime, more: bool = False) -> Queue:
     with runtime.reading() as reader:
         return selection.select(reader, runtime.settings, more)
 
 
-@owner_operation
 def answer(
     runtime: Runtime, ids: list[str], answer: Answer, text: str | None = None, random: bool | None = None
 ) -> answers.Reply:
@@ -24,21 +21,17 @@ def answer(
     return answers.answer(runtime, ids, answer, text, set(drawn))
 
 
-@owner_operation
 def take_back(runtime: Runtime) -> list[str]:
     return answers.take_back(runtime)
 
 
-@owner_operation
 def refit(runtime: Runtime) -> refitting.Refit:
     return refitting.refit(runtime)
 
 
-@owner_operation
 def roll_back(runtime: Runtime) -> str:
     return refitting.roll_back(runtime)
 
 
-@owner_operation
 def clear(runtime: Runtime, through: int, kind: Kind | None = None, scope: str | None = None) -> clearing.Cleared:
     return clearing.clear(runtime, kind, scope, through)

@@ -2,14 +2,16 @@
 
 import secrets
 import socket
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.config.home import Home
 from custodian.domain.decision import Outcome
 from custodian.domain.errors import CustodianError
-from custodian.domain.query import Hit, Query, Results
+from custodian.domain.query import Hit, Query
 from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE
 from custodian.files import write_atomically
@@ -124,8 +126,8 @@ class _Flight:
         """As no agent, so that it counts as nobody's lookup."""
         query = query.model_copy(update={"scope": CANARY_SCOPE, "agent": AGENT, "explain": True})
         if self.through_daemon:
-            answer = local_socket.call(self._runtime.home.read_socket, "search.search", {"query": query.model_dump()})
-            results = Results.model_validate(answer)
+            daemon = partial(local_socket.call, self._runtime.home.read_socket)
+            results = ops.search_by_query(query=query).via(daemon).value
         else:
             with self._runtime.reading() as reader:
                 results = searching.search(Call(self._runtime, reader), query)

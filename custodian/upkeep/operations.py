@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from custodian import clock
 from custodian.domain.record import Value
-from custodian.runtime.access import Call, owner_operation, read_operation
+from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store.jobs import Run, RunOutcome, history
 from custodian.upkeep import alerts
@@ -24,12 +24,10 @@ class JobState(Value):
     runs: list[Run]
 
 
-@owner_operation
 def run_job(runtime: Runtime, job: str) -> Run:
     return runner.run(runtime, registry.named(job))
 
 
-@read_operation
 def list_jobs(call: Call) -> list[JobState]:
     """Each job with its latest runs, the newest first."""
     settings = call.runtime.settings
@@ -46,7 +44,6 @@ def list_jobs(call: Call) -> list[JobState]:
     ]
 
 
-@read_operation
 def ping(call: Call) -> bool:
     """Health asks this, to tell a daemon that answers from one that only holds the lock."""
     return True

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.files import write_atomically
 from custodian.hosts.capture import transcript
@@ -146,7 +147,7 @@ class _Hook:
 
     def _guard(self) -> None:
         if action := guard.action_of(self._payload):
-            checked = self._link.read("authority.check", {"action": action, "scope": self._scope()})
+            checked = ops.check(action=action, scope=self._scope()).via(self._link.read).json
             self._reply = guard.verdict(checked, self._options.host)
 
     def _serve_hermes(self) -> None:

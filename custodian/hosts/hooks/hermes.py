@@ -8,11 +8,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.files import write_atomically
 from custodian.hosts.connect.edits import read
 from custodian.hosts.connect.formats import memory_setting
 from custodian.hosts.hooks.links import Json, Link
+from custodian.operations.declaring import as_typed
+from custodian.operations.shapes import EntriesJson
 
 SEPARATOR = "\n§\n"
 # The page, its file, the setting that limits the file, and Hermes's default for it.
@@ -29,10 +32,10 @@ def write_files(link: Link, hermes_home: Path) -> None:
     config = read(hermes_home / "config.yaml")
     for page, name, setting, default in _FILES:
         path = hermes_home / "memories" / name
-        given = link.read("context.entries", {"page": page, "held": _own(read(path))})
+        given = ops.file_entries(page=as_typed(page), held=tuple(_own(read(path)))).via(link.read).json
         limit = int(written) if (written := memory_setting(config, setting) or "").isdigit() else default
 
-        def refill(own: list[str], given: Json = given, limit: int = limit) -> list[str]:
+        def refill(own: list[str], given: EntriesJson = given, limit: int = limit) -> list[str]:
             entries = [entry for entry in own if entry not in given["outdated"]]
             for entry in given["entries"]:
                 if len(SEPARATOR.join([*entries, entry])) <= limit * _FILL:
@@ -53,11 +56,11 @@ def call_tool(link: Link, payload: Mapping[str, Any], agent: str, machine: str) 
     """`payload` holds `tool` and its `arguments`, which a model wrote."""
     tool, arguments = payload.get("tool"), payload.get("arguments") or {}
     if tool == "search":
-        found = link.read("search.search", {"query": {"text": arguments.get("query"), "k": _MOST_NOTES}})
+        found = ops.search(as_typed(arguments.get("query")), k=_MOST_NOTES).via(link.read).json
         notes = [{name: hit[name] for name in ("id", "note", "tier")} for hit in found["hits"]]
         return {"notes": notes, "degraded": found["degraded"]}
     if tool == "check":
-        checked = link.read("authority.check", {"action": arguments.get("action")})
+        checked = ops.check(action=as_typed(arguments.get("action"))).via(link.read).json
         return {name: checked[name] for name in ("answer", "reason", "steps", "warnings")}
     if tool not in ("remember", "retract"):
         raise CustodianError(f"There is no tool {tool}.")

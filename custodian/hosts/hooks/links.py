@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+from custodian import operations as ops
 from custodian.config.home import Home
 from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.files import write_atomically
@@ -71,10 +72,10 @@ class LocalLink:
 
     def context(self, arguments: Mapping[str, Any]) -> str:
         # Loading the models here would hold the prompt up for seconds.
-        return str(self._read("context.context", arguments, {**arguments, "keywords": True})["text"])
+        return str(self._read(ops.context.name, arguments, {**arguments, "keywords": True})["text"])
 
     def scope_of(self, target: str) -> str | None:
-        return str(self.read("context.scope_of", {"name": target, "agent": self._agent}))
+        return ops.scope_of(name=target, agent=self._agent).via(self.read).json
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
         from custodian.transport.drop import await_receipt, drop
@@ -127,7 +128,7 @@ class RemoteLink:
         if "heartbeat" in arguments and self.outbox.refused():
             arguments = {**arguments, "heartbeat": "hook failed"}
         try:
-            given = self.read("context.context", arguments)
+            given = ops.context.unchecked(arguments).via(self.read).json
         except UnauthorizedError:
             for kept in self._kept.glob("*.json"):
                 kept.unlink()

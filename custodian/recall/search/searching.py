@@ -4,10 +4,9 @@ from custodian.domain.query import Query, Results
 from custodian.recall.pages.routing import page_hit
 from custodian.recall.search.open_tasks import task_hits
 from custodian.recall.search.searcher import Searcher
-from custodian.runtime.access import Call, read_operation
+from custodian.runtime.access import Call
 
 
-@read_operation
 def search(call: Call, query: Query) -> Results:
     runtime = call.runtime
     searcher = Searcher(runtime.models.embedder, runtime.models.reranker, runtime.settings, runtime.cache)

@@ -17,6 +17,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.hosts.bundle import bundle
 from custodian.runtime.process import Runtime
@@ -38,8 +39,8 @@ def application(runtime: Runtime) -> ASGIApp:
         ("POST", "/v1/submit", _submit),
         ("GET", "/v1/receipts/{file}", _receipt),
         ("POST", "/v1/search", _search),
-        ("POST", "/v1/context", _reading("context.context")),
-        ("POST", "/v1/check", _reading("authority.check")),
+        ("POST", "/v1/context", _reading(ops.context.name)),
+        ("POST", "/v1/check", _reading(ops.check.name)),
         ("POST", "/v1/read/{operation}", _reading(None)),
         ("GET", "/v1/health", _health),
         ("GET", "/v1/token", _token),
@@ -74,7 +75,8 @@ async def _answer(file: str, wait: float) -> Response:
 
 
 async def _search(request: Request) -> Response:
-    return _reply(await run_in_threadpool(CALLER.get().read, "search.search", {"query": await _json(request)}))
+    search = ops.search_by_query.unchecked({"query": await _json(request)})
+    return _reply((await run_in_threadpool(search.via, CALLER.get().read)).json)
 
 
 def _reading(operation: str | None) -> Endpoint:

@@ -12,6 +12,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import ToolAnnotations
 
+from custodian import operations as ops
 from custodian.client import connect
 from custodian.domain.errors import CustodianError
 from custodian.servers.mcp.tools import Agent, Tools
@@ -73,7 +74,7 @@ def serve_stdio(*, agent: str | None, read_only: bool, scope: str | None, projec
 
 def _add_views(server: MCPServer, agent_for: Callable[[str | None], Agent], scope: str | None) -> None:
     def page(name: str) -> str:
-        return str(agent_for(None).memory.read("views.page", {"name": name, "scope": scope}))
+        return ops.page(name=name, scope=scope).via(agent_for(None).memory.read).json
 
     def fixed(name: str) -> Callable[[], str]:
         return lambda: page(name)

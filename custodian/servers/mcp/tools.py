@@ -4,18 +4,20 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.client import Transport
 from custodian.domain.errors import NotFoundError, RefusedError, UnreachableError
 from custodian.domain.query import Hit, Results
 from custodian.domain.receipt import QUEUED, Result
 from custodian.domain.record import Kind, Provenance, Record, excerpt
 from custodian.domain.submission import read_submission
+from custodian.operations.shapes import QueryFields
 
 # Hosts cut a result off at about 25,000 tokens, and a model reads ten short notes better than one long one.
 _TEXT_LENGTH = 1200
@@ -87,20 +89,21 @@ class Tools:
     ) -> Found:
         """Search what was said, word for word, in earlier conversations with any agent. Use it for "what did we
         discuss" and for exact wording. What was said then may be outdated now; `search` gives what is current."""
-        limits = {"scope": scope or self._scope, "since": since, "until": _end_of_day(until)}
-        return self._found(ctx, text=query, k=k, kinds=[Kind.TURN], **limits)
+        return self._found(
+            ctx, text=query, k=k, kinds=[Kind.TURN], scope=scope or self._scope, since=since, until=_end_of_day(until)
+        )
 
     def history(self, ctx: Context, id: Annotated[str, Field(description="Any version's id (r_...).")]) -> Found:
         """Every version of a record, oldest first, with who said it and when."""
-        versions = map(Record.model_validate, self._agent(ctx).memory.read("records.history", {"id": id}))
+        versions = ops.history(id=id).via(self._agent(ctx).memory.read).value
         return Found(notes=[_note(v, f"[{v.occurred_at:%Y-%m-%d}] {v.text or '(purged)'}") for v in versions])
 
     def entity(
         self, ctx: Context, name: Annotated[str, Field(description="Its name or an alias.")], scope: ReadScope = None
     ) -> dict[str, Any]:
         """What memory holds about one person, project, machine or other named thing, with its relations."""
-        arguments = {"name": name, "scope": scope or self._scope}
-        found: dict[str, Any] = _brief(self._agent(ctx).memory.read("entities.show", arguments))
+        asked = ops.show_entity(name=name, scope=scope or self._scope)
+        found: dict[str, Any] = _brief(asked.via(self._agent(ctx).memory.read).json)
         return found
 
     def context(
@@ -112,8 +115,8 @@ class Tools:
         """A short briefing from memory: who the user is, their rules, what happened today and yesterday, and tasks
         that are due. Call it once at the start, unless recalled memory is already in the conversation. With a query,
         it gives only the few notes that bear on that."""
-        given = self._agent(ctx).memory.read("context.context", {"query": query, "scope": scope or self._scope})
-        return str(given["text"]) or "Memory holds nothing for this."
+        given = ops.context(query=query, scope=scope or self._scope).via(self._agent(ctx).memory.read).json
+        return given["text"] or "Memory holds nothing for this."
 
     def check(
         self,
@@ -124,8 +127,8 @@ class Tools:
         """Ask whether the user's rules permit an action, before publishing, sending, spending, deploying or deleting.
         The answer is allow, require (do the steps first), deny, ask (risky and no rule covers it: ask the user) or
         ungoverned (harmless, and no rule covers it)."""
-        arguments = {"action": action, "scope": scope or self._scope}
-        answer: dict[str, Any] = _brief(self._agent(ctx).memory.read("authority.check", arguments))
+        asked = ops.check(action=action, scope=scope or self._scope)
+        answer: dict[str, Any] = _brief(asked.via(self._agent(ctx).memory.read).json)
         return answer
 
     def remember(
@@ -177,15 +180,15 @@ class Tools:
         introduced = ctx.session.client_params
         return self._agent_for(introduced.client_info.name if introduced else None)
 
-    def _found(self, ctx: Context, **query: Any) -> Found:
-        results = Results.model_validate(self._agent(ctx).memory.read("search.search", {"query": query}))
+    def _found(self, ctx: Context, text: str, **fields: Unpack[QueryFields]) -> Found:
+        results = Results.model_validate(ops.search(text, **fields).via(self._agent(ctx).memory.read).json)
         return Found(notes=[_note(hit, hit.note) for hit in results.hits], degraded=results.degraded)
 
     def _scope_of(self, ctx: Context, name: str) -> str | None:
         agent = self._agent(ctx)
         # In an outage the scope stays open, and the daemon settles it when the submission arrives.
         with suppress(UnreachableError, NotFoundError):
-            return str(agent.memory.read("context.scope_of", {"name": name, "agent": agent.name}))
+            return ops.scope_of(name=name, agent=agent.name).via(agent.memory.read).json
         return self._scope
 
     def _submit(self, ctx: Context, **fields: Any) -> Result:

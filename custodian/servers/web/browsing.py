@@ -8,9 +8,9 @@ from pydantic import Field
 from starlette.responses import Response
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.authority.terms import terms_of
 from custodian.domain.decision import Logged
-from custodian.domain.query import Results
 from custodian.domain.record import Kind, Record, Status, Value
 from custodian.review.questions import Questions
 from custodian.servers.web.visit import PAGE_SIZE, Visit, url
@@ -35,8 +35,9 @@ def search(visit: Visit) -> Response:
     given, results = visit.query, None
     if text := given.get("q", "").strip():
         kinds = [given["kind"]] if "kind" in given else []
-        query = {"text": text, "k": _HITS, "explain": True, "all": "all" in given, "scope": given.get("scope")}
-        results = Results.model_validate(visit.read("search.search", query={**query, "kinds": kinds}))
+        results = visit.read(
+            ops.search(text, k=_HITS, kinds=kinds, all="all" in given, scope=given.get("scope"), explain=True)
+        )
     with visit.runtime.reading() as reader:
         scopes = browse.scopes(reader)
     return visit.page("search", results=results, kinds=list(Kind), scopes=scopes)

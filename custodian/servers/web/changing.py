@@ -4,8 +4,10 @@ from typing import Any
 
 from starlette.responses import Response
 
+from custodian import operations as ops
 from custodian.domain.errors import RefusedError
 from custodian.domain.record import Kind, Status
+from custodian.operations.declaring import as_typed
 from custodian.servers.web.visit import Visit, go
 from custodian.store.queries import browse
 
@@ -31,20 +33,22 @@ def change(visit: Visit) -> Response:
                 raise RefusedError(f"This record has become {old.status} meanwhile. Correct its current version.")
             return _submit(visit, {"text": visit.field("text"), "replaces": old.id, "scope": old.scope})
         case "pin" | "unpin" as how:
-            done = visit.act("edit.pin", id=visit.id, pinned=how == "pin")
-        case "forget" | "restore" as how:
-            (done,) = visit.act(f"edit.{how}", ids=[visit.id])
+            done = visit.act(ops.pin(id=visit.id, pinned=how == "pin"))
+        case "forget":
+            (done,) = visit.act(ops.forget(ids=[visit.id]))
+        case "restore":
+            (done,) = visit.act(ops.restore(ids=[visit.id]))
         case _:
             raise RefusedError("A record can be corrected, pinned, unpinned, forgotten or restored.")
-    return _after(done["record_id"], done["id"])
+    return _after(done.record_id, done.id)
 
 
 def undo(visit: Visit) -> Response:
     if batch := visit.field("batch"):
-        visit.act("undo.undo_batch", batch=batch)
+        visit.act(ops.undo_batch(batch=batch))
         return go("/log", outcome="undone")
-    (done,) = visit.act("undo.undo", ids=[visit.field("decision")])
-    return _after(done["record_id"], done["id"])
+    (done,) = visit.act(ops.undo(ids=[visit.field("decision")]))
+    return _after(done.record_id, done.id)
 
 
 def purge_form(visit: Visit) -> Response:
@@ -54,7 +58,7 @@ def purge_form(visit: Visit) -> Response:
 
 
 def purge(visit: Visit) -> Response:
-    return visit.page("purge", id=visit.id, purged=visit.act("purge.purge", ids=[visit.id]))
+    return visit.page("purge", id=visit.id, purged=visit.act(ops.purge(ids=[visit.id])))
 
 
 def clear_form(visit: Visit) -> Response:
@@ -71,14 +75,14 @@ def clear(visit: Visit) -> Response:
     kind, scope = visit.field("kind") or None, visit.field("scope") or None
     if visit.field("confirm").strip() != (name := scope or kind):
         raise RefusedError(f"Nothing was cleared. Go back and type {name!r} to confirm.")
-    cleared = visit.act("review.clear", kind=kind, scope=scope, through=visit.field("through"))
-    return go("/log", batch=cleared["batch"])
+    cleared = visit.act(ops.clear(kind=as_typed(kind), scope=scope, through=as_typed(visit.field("through"))))
+    return go("/log", batch=cleared.batch)
 
 
 def _submit(visit: Visit, submission: dict[str, Any]) -> Response:
-    result = visit.act("edit.add", submission=submission)
-    return _after(result["record_id"], result["decision_id"])
+    result = visit.act(ops.add(submission=submission))
+    return _after(result.record_id, result.decision_id)
 
 
-def _after(record_id: str | None, decision_id: str) -> Response:
+def _after(record_id: str | None, decision_id: str | None) -> Response:
     return go(f"/records/{record_id}", done=decision_id) if record_id else go(f"/log/{decision_id}")

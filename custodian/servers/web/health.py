@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.review.learning import refitting
 from custodian.runtime.status import last_status
 from custodian.servers.web.visit import Visit, go
@@ -29,7 +30,7 @@ def check(visit: Visit) -> Response:
 
 
 def roll_back(visit: Visit) -> Response:
-    visit.act("review.roll_back")
+    visit.act(ops.roll_back())
     return go("/health")
 
 

@@ -5,6 +5,8 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from custodian import clock
+from custodian import operations as ops
+from custodian.operations.declaring import as_typed
 from custodian.review.items import label_of
 from custodian.review.learning import refitting
 from custodian.review.questions import Questions
@@ -26,13 +28,13 @@ def item(visit: Visit) -> Response:
 def answer(visit: Visit) -> Response:
     ids = [str(name) for name in visit.form.getlist("id")]
     given, text, random = visit.field("answer"), visit.field("text") or None, bool(visit.field("random"))
-    reply = visit.act("review.answer", ids=ids, answer=given, text=text, random=random)
-    counts = {"answered": len(reply["answered"]), "gone": len(reply["gone"])}
+    reply = visit.act(ops.answer(ids=ids, answer=as_typed(given), text=text, random=random))
+    counts = {"answered": len(reply.answered), "gone": len(reply.gone)}
     return go("/review", at=visit.field("next"), more=visit.field("more"), **counts)
 
 
 def take_back(visit: Visit) -> Response:
-    reopened = visit.act("review.take_back")
+    reopened = visit.act(ops.take_back())
     return go(f"/review/{quote(reopened[0])}", more=visit.field("more"), reopened=1)
 
 

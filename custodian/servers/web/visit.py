@@ -1,6 +1,5 @@
 """What a page is given: memory, the request's fields, and the ways to reply."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from custodian import clock
 from custodian.domain.errors import CustodianError
+from custodian.operations.declaring import Channel, Invocation, Value
 from custodian.runtime.process import Runtime
 from custodian.servers.web.login import Login
 from custodian.store.queries import review
@@ -21,7 +21,6 @@ from custodian.upkeep.report.rendering import environment
 
 PAGE_SIZE = 50
 
-Operate = Callable[[str, Mapping[str, Any]], Any]
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -30,8 +29,8 @@ class Site:
     """Lists are read through `runtime`. What needs the models or the writer goes through `read` and `act`."""
 
     runtime: Runtime
-    read: Operate
-    act: Operate
+    read: Channel
+    act: Channel
 
     @cached_property
     def login(self) -> Login:
@@ -76,11 +75,11 @@ class Visit:
             fault = error.errors()[0]
             raise CustodianError(f"{fault['loc'][0]}: {fault['msg']}. Correct the address.") from error
 
-    def read(self, name: str, /, **arguments: object) -> Any:
-        return self.site.read(name, arguments)
+    def read(self, invocation: Invocation[Value, Any]) -> Value:
+        return invocation.via(self.site.read).value
 
-    def act(self, name: str, /, **arguments: object) -> Any:
-        return self.site.act(name, arguments)
+    def act(self, invocation: Invocation[Value, Any]) -> Value:
+        return invocation.via(self.site.act).value
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
         """With the frame of every page: how much waits, and what the decision named by `done` just did."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from custodian import operations as ops
 from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.intake.inbox.folder import Inbox
 from custodian.transport import local_socket
@@ -113,7 +114,7 @@ def _arrival_times(box: Inbox) -> Iterator[float]:
 
 def _answers(socket: Path) -> bool:
     try:
-        local_socket.call(socket, "upkeep.ping", timeout=ANSWER_SECONDS)
+        local_socket.call(socket, ops.ping.name, timeout=ANSWER_SECONDS)
     except (UnreachableError, local_socket.LostReplyError):
         return False
     except CustodianError:

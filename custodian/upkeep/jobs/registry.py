@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 from custodian.config.settings import Settings
@@ -50,9 +49,29 @@ def named(name: str) -> Job:
     return JOBS[name]
 
 
-def _later(name: str) -> Callable[[Runtime], str]:
-    """Imported when it runs, so that a module that is broken fails one job and not the daemon."""
-    return lambda runtime: str(resolve_name(f"custodian.upkeep.{name}")(runtime))
+# These four import their work when they run, so that a broken module fails one job and not the daemon.
+def _reflect(runtime: Runtime) -> str:
+    from custodian.upkeep.reflection import reflect
+
+    return reflect(runtime)
+
+
+def _score(runtime: Runtime) -> str:
+    from custodian.upkeep.score import score
+
+    return score(runtime)
+
+
+def _report(runtime: Runtime) -> str:
+    from custodian.upkeep.report.weekly import report
+
+    return report(runtime)
+
+
+def _check_health(runtime: Runtime) -> str:
+    from custodian.upkeep.health.morning import scheduled
+
+    return scheduled(runtime)
 
 
 def _prune_and_back_up(runtime: Runtime) -> str:
@@ -101,14 +120,14 @@ JOBS = {
     job.name: job
     for job in (
         Job("canary", timedelta(minutes=15), canary.canary, _sang, "the log shows no canary being replaced"),
-        Job("reflect", timedelta(hours=1), _later("reflection:reflect"), _reflected, "no reflection is on record"),
+        Job("reflect", timedelta(hours=1), _reflect, _reflected, "no reflection is on record"),
         Job("backup", timedelta(hours=1), _prune_and_back_up, _backed_up, "there is no new, intact backup"),
-        Job("score", timedelta(hours=1), _later("score:score"), _scored, "no new score is on record"),
-        Job("report", timedelta(minutes=30), _later("report.weekly:report"), _reported, "it wrote no report"),
+        Job("score", timedelta(hours=1), _score, _scored, "no new score is on record"),
+        Job("report", timedelta(minutes=30), _report, _reported, "it wrote no report"),
         Job(
             HEALTH,
             timedelta(minutes=30),
-            _later("health.morning:scheduled"),
+            _check_health,
             _examined,
             "no morning message is on record",
             owner="daemon and timer",

@@ -4,7 +4,7 @@ from pydantic import NonNegativeInt
 
 from custodian.domain.record import Value
 from custodian.recall.pages import catalog
-from custodian.runtime.access import Call, owner_operation, read_operation
+from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.upkeep.score import Answer, ScoreRun, falling, questions, trend
 from custodian.upkeep.score.questions import Question
@@ -17,12 +17,10 @@ class Scores(Value):
     texts: dict[str, str]
 
 
-@read_operation
 def page(call: Call, name: str, scope: str | None = None, budget: NonNegativeInt | None = None) -> str:
     return catalog.page(call.reader, call.runtime.settings, name, scope=scope, budget=budget)
 
 
-@owner_operation
 def add_question(runtime: Runtime, question: str, expect: list[str], scope: str | None = None) -> Answer:
     """Add a fixed question, and say how it fares now."""
     with runtime.reading() as reader:
@@ -31,17 +29,14 @@ def add_question(runtime: Runtime, question: str, expect: list[str], scope: str 
         return ask(runtime, reader, questions.add(runtime.home, {"ask": question, "expect": expect, "scope": scope}))
 
 
-@owner_operation
 def list_questions(runtime: Runtime) -> list[Question]:
     return questions.load(runtime.home)
 
 
-@owner_operation
 def remove_question(runtime: Runtime, number: int) -> Question:
     return questions.remove(runtime.home, number)
 
 
-@owner_operation
 def scores(runtime: Runtime) -> Scores:
     """The trend, with the texts of the records that the latest misses name."""
     with runtime.reading() as reader:
