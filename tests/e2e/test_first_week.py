@@ -23,8 +23,8 @@ def run(memory, monkeypatch):
     """Runs a command of one module against `memory`, and returns all that it printed."""
 
     def invoke(module, *words):
-        monkeypatch.setattr(module, "read", memory.read)
-        monkeypatch.setattr(module, "act", memory.act, raising=False)
+        monkeypatch.setattr(module, "read", memory.run)
+        monkeypatch.setattr(module, "act", memory.run, raising=False)
         return CliRunner().invoke(module.app, words, catch_exceptions=False).output
 
     return invoke

@@ -312,8 +312,8 @@ def test_a_correction_stamped_only_with_the_day_is_not_hidden_as_late(memory):
 
 
 def test_approving_all_puts_no_older_statement_in_the_place_of_a_newer_one(memory, monkeypatch, capsys):
-    monkeypatch.setattr(owner_commands, "read", memory.read)
-    monkeypatch.setattr(owner_commands, "act", memory.act)
+    monkeypatch.setattr(owner_commands, "read", memory.run)
+    monkeypatch.setattr(owner_commands, "act", memory.run)
     _, graz, _ = memory.feed(submission(BREMEN, days_ago=5), submission(GRAZ, days_ago=3), submission(BREMEN))
 
     owner_commands.approve(every=True)

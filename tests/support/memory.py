@@ -53,6 +53,10 @@ class Memory:
     def act(self, name, /, **arguments):
         return dispatch.act(self.runtime, name, arguments)
 
+    def run(self, invocation):
+        """Stands in for the CLI's `read` and `act`."""
+        return invocation.via(lambda name, arguments: dispatch.act(self.runtime, name, arguments))
+
     def record(self, record_id):
         with self.runtime.reading() as reader:
             return reader.get(record_id)
