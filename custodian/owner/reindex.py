@@ -3,6 +3,7 @@
 from custodian.domain.errors import RefusedError
 from custodian.inference.models import blaming
 from custodian.runtime.process import Runtime
+from custodian.store import statements
 from custodian.store.index import search_index
 
 
@@ -16,6 +17,7 @@ def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int
     with runtime.writing() as writer:
         if everything or not search_index.is_built_by(writer, name, size):
             search_index.begin_rebuild(writer, name, size)
+            statements.read_again(writer)
         return search_index.unindexed(writer, -1)
 
 

@@ -74,6 +74,12 @@ def remove(writer: Reader, record_n: int) -> None:
         writer.db.conn.execute(f"DELETE FROM {table} WHERE record_n = ?", [record_n])
 
 
+def read_again(writer: Reader) -> None:
+    """Have every record read anew, as its vectors need after a change of embedder. The readings serve meanwhile."""
+    writer.db.conn.execute("DELETE FROM statement_readings")
+    set_meta(writer.db, MODELS_KEY, None)
+
+
 def enqueue(writer: Reader, record_n: int) -> None:
     """A turn is not queued. It overtakes nothing, and is read only when a later statement comes near it."""
     sql = f"INSERT OR REPLACE INTO statement_queue SELECT n, 0 FROM records WHERE n = ? AND NOT {_NOT_QUEUED}"

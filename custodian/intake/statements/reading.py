@@ -17,7 +17,7 @@ Readings = dict[str, list[Embedded]]
 
 def models_in_use(runtime: Runtime) -> str:
     """A stored reading is good for as long as this stays the same."""
-    return f"{runtime.models.reading.version} {runtime.models.embedder.name}"
+    return runtime.models.reading.version
 
 
 def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:

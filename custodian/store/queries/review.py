@@ -102,7 +102,7 @@ def proposals(reader: Reader, limit: int) -> list[Proposal]:
 def proposal(reader: Reader, proposal_id: str) -> Proposal | None:
     scopes, parameters = reader.scope_filter(column="old.scope")
     found = rows(reader.db, f"{OPEN_PROPOSALS} AND p.id = ? AND {scopes}", [proposal_id, *parameters])
-    return next((Proposal(**row) for row in found), None)
+    return next((to_proposal(row) for row in found), None)
 
 
 def new_rules(reader: Reader, now: datetime, limit: int) -> list[Record]:
