@@ -19,7 +19,9 @@ _UNIT = r"(?P<unit>day|week|month|year)"
 _JUST_PASSED = timedelta(days=120)
 
 _DUE = r"\b(?:on|by|before|due|deadline|for|until|till)\b:?(?: is| on| by)?"
-_BEGINS = r"\b(?:from|starting|starts|beginning|as of|effective)\b(?: on| in| from)?"
+# "From" begins something only where its phrase opens or closes a clause, unlike in "the letter from March is lost".
+_FROM = r"(?:^\W*|[,;:(] ?)from|\bfrom(?=(?: (?!to\b|is\b|was\b)[\w-]+){1,4}(?:[.,;)]|$))"
+_BEGINS = rf"(?:{_FROM}|\b(?:starting|starts|beginning|as of|effective))\b(?: on| in| from)?"
 _ENDS = r"\b(?:until|till|til|through|thru)\b"
 
 
