@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from custodian.authority.shell import command_in
 from custodian.authority.words import HARMLESS, RISKY, Act, Reading, amount_in, key_of, read_prose, things_in
+from custodian.text.dates.calendar import WEEKDAY_PATTERN, WEEKDAYS
 
 # The cosine of two texts' embeddings; always 0 when no model is at hand.
 Likeness = Callable[[str, str], float]
@@ -19,8 +20,7 @@ _RELATED_PHRASE = 0.55
 # Words compared by meaning on each side. It bounds the model's work on a long script.
 _WORDS_COMPARED = 24
 
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAY = re.compile(rf"(?i)\b({'|'.join(_DAYS)}|weekend|weekday)s?\b")
+_DAY = re.compile(rf"(?i)\b({WEEKDAY_PATTERN}|weekend|weekday)s?\b")
 _LIMIT = re.compile(
     r"(?i)\b(?:(?P<under>under|below|less than|up to|at most|cheaper than)|over|above|more than|exceeding|at least)"
     r" (?P<sum>[$€£] ?\d[\d,.]*k?|\d[\d,.]*k? ?(?:[$€£]|(?:dollar|euro|pound|usd|eur|gbp)s?))"
@@ -160,8 +160,8 @@ def _circumstances(phrase: str, part: Reading, today: date) -> tuple[str, Fit]:
     fit = Fit.YES
     if days := {day.lower() for day in _DAY.findall(phrase)}:
         named = {day.lower() for day in _DAY.findall(part.text)}
-        when = named or {_DAYS[(today.weekday() + ("tomorrow" in part.keys)) % len(_DAYS)]}
-        when |= {"weekend" if day in (*_DAYS[5:], "weekend") else "weekday" for day in when}
+        when = named or {WEEKDAYS[(today.weekday() + ("tomorrow" in part.keys)) % len(WEEKDAYS)]}
+        when |= {"weekend" if day in (*WEEKDAYS[5:], "weekend") else "weekday" for day in when}
         fit = Fit.YES if days & when else Fit.NO
     if limit := _LIMIT.search(phrase):
         bound = amount_in(limit["sum"]) or 0

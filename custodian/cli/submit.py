@@ -1,6 +1,5 @@
 """submit."""
 
-import codecs
 import os
 import sys
 from typing import Annotated
@@ -21,9 +20,9 @@ def _option(help: str) -> typer.models.OptionInfo:
 
 def _piped() -> str:
     """Standard input, whatever the locale. Bytes that cannot be decoded are left for validation to refuse."""
-    data = sys.stdin.buffer.read()
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and len(data) % 2 == 0
-    return data.decode("utf-16", "replace") if wide else data.decode("utf-8-sig", "surrogateescape")
+    from custodian.intake.inbox.parse import text_of
+
+    return text_of(sys.stdin.buffer.read(), "surrogateescape")
 
 
 @app.command()

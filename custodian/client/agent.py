@@ -7,13 +7,13 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from custodian import clock
 from custodian import operations as ops
 from custodian.client import connect
 from custodian.domain.query import Hit, Results
 from custodian.domain.receipt import QUEUED, Result
 from custodian.domain.record import Record
 from custodian.operations.shapes import CheckJson, SearchOptions, SubmissionFields
+from custodian.transport.stamp import new_submission_id, stamp
 
 _WAIT_SECONDS = 120.0
 
@@ -88,12 +88,10 @@ class Client:
 
     def _stamped(self, submission: Mapping[str, Any]) -> dict[str, Any]:
         fields = dict(submission)
-        now = clock.now().astimezone()
-        stamp = {"agent": self.agent, "machine": self.machine, "session": self.session, "at": now}
-        given = {name: fields.pop(name) for name in (*stamp, "automated") if name in fields}
-        provenance = {**stamp, **given, **fields.get("provenance", {})}
-        # The id lets a caller that does not wait name the submission later, in `replaces` or `target`.
-        return {**fields, "id": fields.get("id") or f"s_{secrets.token_hex(10)}", "provenance": provenance}
+        own = stamp(self.agent, self.session, self.machine)
+        given = {name: fields.pop(name) for name in (*own, "automated") if name in fields}
+        provenance = {**own, **given, **fields.get("provenance", {})}
+        return {**fields, "id": fields.get("id") or new_submission_id(), "provenance": provenance}
 
 
 def _warn_of(degraded: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from custodian.config.home import Home
 from custodian.domain.errors import UnreachableError
-from custodian.store.lock import DAEMON, holder
+from custodian.store.lock import daemon_runs, holder
 from custodian.transport import local_socket
 from custodian.transport.drop import await_receipt, drop
 
@@ -74,7 +74,7 @@ class Local:
         return await_receipt(self.home.receipts / name, wait, worth_waiting) if wait else None
 
     def daemon_runs(self) -> bool:
-        return (holder(self.home.lock) or {}).get("role") == DAEMON
+        return daemon_runs(self.home.lock)
 
     @cached_property
     def _runtime(self) -> "Runtime":

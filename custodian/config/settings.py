@@ -23,6 +23,7 @@ from custodian.config.views import ViewsSettings
 from custodian.domain.errors import CustodianError
 from custodian.domain.policy import Approval
 from custodian.files import write_atomically
+from custodian.text.decode import decode
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -95,7 +96,7 @@ class Settings(
 
 def load_settings(home: Home) -> Settings:
     try:
-        written = tomllib.loads(home.config.read_text("utf-8-sig")) if home.config.exists() else {}
+        written = tomllib.loads(decode(home.config.read_bytes())) if home.config.exists() else {}
         return Settings(**written)
     except ValidationError as error:
         faults = " ".join(_explain(fault) for fault in error.errors())
@@ -131,7 +132,7 @@ def save_settings(home: Home, **values: object) -> None:
     """Change settings in config.toml, keeping the owner's comments."""
     import tomlkit
 
-    document = tomlkit.parse(home.config.read_text("utf-8-sig") if home.config.exists() else "")
+    document = tomlkit.parse(decode(home.config.read_bytes()) if home.config.exists() else "")
     for name, value in values.items():
         if isinstance(value, dict):
             # Under a [table], every setting that the owner adds at the end of the file would belong to it.

@@ -3,10 +3,8 @@
 import argparse
 import json
 import os
-import secrets
 import socket
 import sys
-from datetime import datetime
 from typing import Any
 
 from custodian import operations as ops
@@ -14,6 +12,7 @@ from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import run_hook
 from custodian.hosts.hooks.links import Link, open_link
 from custodian.text.printable import printable
+from custodian.transport.stamp import new_submission_id, stamp
 
 _WAIT_SECONDS = 120
 _SUBMISSION_FIELDS = (
@@ -66,10 +65,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def _submit(text: str, wait: bool, as_json: bool, **fields: Any) -> bool:
     """Submit a text. While the daemon cannot be reached, it waits on this device."""
-    stamp = {"machine": socket.gethostname(), "session": "cli", "at": datetime.now().astimezone().isoformat()}
-    fields |= {"text": sys.stdin.read() if text == "-" else text, "id": fields["id"] or f"s_{secrets.token_hex(10)}"}
+    fields |= {"text": sys.stdin.read() if text == "-" else text, "id": fields["id"] or new_submission_id()}
     submission = {name: value for name, value in fields.items() if value is not None}
-    receipt = _link().send([{**submission, "provenance": stamp}], _WAIT_SECONDS if wait else 0)
+    receipt = _link().send([{**submission, "provenance": stamp(None, "cli")}], _WAIT_SECONDS if wait else 0)
     queued = {"submission_id": fields["id"], "outcome": "queued", "record_id": None, "reason": "It is safe on disk."}
     result = receipt["results"][0] if receipt else queued
     _show(result, as_json, f"{result['outcome']}: {result['reason']} [{result['record_id'] or fields['id']}]")

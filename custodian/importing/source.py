@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from custodian.domain.errors import CustodianError
 from custodian.domain.submission import MalformedError
-from custodian.intake.inbox.parse import decode
+from custodian.intake.inbox.parse import text_of
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -59,7 +59,7 @@ class Source:
     def text(self) -> str:
         data, encoding = self.path.read_bytes(), self.options.encoding
         try:
-            text = codecs.decode(data, encoding) if encoding else decode(data)
+            text = codecs.decode(data, encoding) if encoding else text_of(data)
         except MalformedError as error:
             raise UnreadableError(f"{error} Or name its encoding, such as --encoding cp1252.") from error
         except (LookupError, UnicodeError) as error:

@@ -20,7 +20,7 @@ from custodian.domain.record import Basis, Kind, Record, Status, same_text_key
 from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
-from custodian.intake.inbox.parse import MAX_FILE_BYTES, Item, decode
+from custodian.intake.inbox.parse import MAX_FILE_BYTES, Item, text_of
 from custodian.intake.inbox.pump import BATCH_ITEMS
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
@@ -130,7 +130,7 @@ def _read(path: Path, status: os.stat_result) -> list[str]:
     if status.st_size > MAX_FILE_BYTES:
         raise MalformedError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB. Split it.")
     # Masked whole, since a secret may span the border between two passages.
-    return passages(mask(decode(path.read_bytes())), path.stem)
+    return passages(mask(text_of(path.read_bytes())), path.stem)
 
 
 def _changes(texts: list[str], held: list[Record], fields: dict[str, Any], reader: Reader) -> Iterator[dict[str, Any]]:

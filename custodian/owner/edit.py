@@ -1,7 +1,6 @@
 """The owner's own additions and corrections, and archiving, restoring and pinning records."""
 
 import getpass
-import socket
 from typing import Any
 
 from custodian import clock
@@ -17,13 +16,13 @@ from custodian.intake.inbox.parse import Item
 from custodian.owner.decisions import by_owner, enact
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
+from custodian.transport.stamp import stamp
 
 
 def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
     """Send the owner's own words down the intake. They are stated and approved, and wait for nobody."""
     now = clock.now().astimezone(runtime.settings.zone)
-    stamp = {"agent": OWNER, "machine": socket.gethostname(), "session": OWNER, "at": now}
-    item = Item({"basis": Basis.STATED, **submission, "provenance": stamp})
+    item = Item({"basis": Basis.STATED, **submission, "provenance": stamp(OWNER, OWNER, at=now)})
     entry = admit(item, runtime.settings.zone, Seen(channel=OWNER, sender=getpass.getuser(), at=now))
     if entry.fault:
         raise RefusedError(entry.fault)

@@ -28,6 +28,7 @@ from custodian.store.reader import Reader
 from custodian.store.transfer import tables
 from custodian.store.verify import verify
 from custodian.store.writer import Passages, Writer
+from custodian.text.decode import decode
 
 _BEGINS, _ENDS = "custodian-export", "end"
 _RESTORED, _THERE, _NOT_EMPTY = "restored", "already there", "not empty"
@@ -60,17 +61,16 @@ def export(reader: Reader) -> Iterator[dict[str, Any]]:
 
 def is_export(path: Path) -> bool:
     with path.open("rb") as file:
-        # Zero bytes are those of UTF-16, in which PowerShell redirects output.
-        return f'"{_BEGINS}"'.encode() in file.read(200).replace(b"\0", b"")
+        return f'"{_BEGINS}"' in decode(file.read(400), "ignore")
 
 
 def read_export(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line with its number, from the heading on. Raises at the end if the file is not whole."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
-    with path.open(encoding=encoding, errors="replace") as file:
+    with path.open(encoding=encoding) as file:
         seen = -1
-        for number, line in _objects(path, file):
+        for number, line in _objects(path, _lines(path, file)):
             if line["type"] == _BEGINS and line.get("format") != FORMAT:
                 raise RefusedError(f"{path} has format {line.get('format')}, not {FORMAT}. Upgrade Custodian.")
             if line["type"] == _ENDS and line.get("lines") == seen:
@@ -78,6 +78,15 @@ def read_export(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             seen += 1
             yield number, line
     raise CustodianError(f"{path} is cut off, or lines were added or removed. Export it again.")
+
+
+def _lines(path: Path, file: Iterator[str]) -> Iterator[str]:
+    try:
+        yield from file
+    except UnicodeDecodeError as error:
+        raise CustodianError(
+            f"{path} is damaged or cut off: it is not valid {error.encoding}. Export it again."
+        ) from error
 
 
 def _objects(path: Path, file: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:

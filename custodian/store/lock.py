@@ -56,6 +56,16 @@ def holder(path: Path) -> dict[str, Any] | None:
         return {"role": "another command"}
 
 
+def daemon_pid(path: Path) -> int | None:
+    """The process id of the daemon, if it holds this lock."""
+    found = holder(path)
+    return found["pid"] if found and found.get("role") == DAEMON else None
+
+
+def daemon_runs(path: Path) -> bool:
+    return daemon_pid(path) is not None
+
+
 def _try(descriptor: int, kind: int) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)

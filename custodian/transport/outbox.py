@@ -19,6 +19,7 @@ from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.files import write_atomically
 from custodian.transport.device import short_digest, state_folder
 from custodian.transport.http import TOKEN, Server, UnauthorizedError, encode
+from custodian.transport.stamp import new_submission_id
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -85,7 +86,7 @@ class Outbox:
     @contextmanager
     def _holding(self, submissions: Sequence[Mapping[str, Any]]) -> Iterator[list[Path]]:
         """Write them down, masked, and lock them, so that no other sender takes them and their receipt."""
-        named = [{**item, "id": item.get("id") or f"s_{secrets.token_hex(10)}"} for item in submissions]
+        named = [{**item, "id": item.get("id") or new_submission_id()} for item in submissions]
         items = [encode(_masked(item)) for item in named]
         prefix, paths = f"{time.time_ns()}-{secrets.token_hex(4)}", []
         with ExitStack() as locks:

@@ -1,7 +1,6 @@
 """The canary: one record's whole life, by the ways that agents use. It lives in a scope that readers leave out."""
 
 import secrets
-import socket
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,9 +19,10 @@ from custodian.recall.search import searching
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store.index import search_index
-from custodian.store.lock import DAEMON, holder
+from custodian.store.lock import daemon_runs
 from custodian.transport import local_socket
 from custodian.transport.drop import await_receipt, drop
+from custodian.transport.stamp import stamp
 
 AGENT = "custodian-canary"
 # Senders take turns, so even behind a large import a receipt comes within a few batches.
@@ -73,7 +73,7 @@ def _identity_file(home: Home) -> Path:
 class _Flight:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self.through_daemon = (holder(runtime.home.lock) or {}).get("role") == DAEMON
+        self.through_daemon = daemon_runs(runtime.home.lock)
         self.ring = "".join(secrets.choice(_RING_LETTERS) for _ in range(_RING_LENGTH))
 
     def check_what_is_stored(self) -> None:
@@ -106,8 +106,11 @@ class _Flight:
 
     def _submit(self, outcome: Outcome, **fields: Any) -> Result:
         runtime, home = self._runtime, self._runtime.home
-        stamp = {"agent": AGENT, "machine": socket.gethostname(), "session": self.ring, "at": clock.now()}
-        name = drop(home.inbox, [{**fields, "scope": CANARY_SCOPE, "provenance": stamp}], AGENT)
+        name = drop(
+            home.inbox,
+            [{**fields, "scope": CANARY_SCOPE, "provenance": stamp(AGENT, self.ring, at=clock.now())}],
+            AGENT,
+        )
         try:
             if not self.through_daemon:
                 Pump(runtime).drain()

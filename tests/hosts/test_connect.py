@@ -152,7 +152,7 @@ def test_hermes_files_keep_their_limits_and_hermes_own_current_entries(user, dae
     notes.write_text(f"Only Hermes\nknows this.{SEPARATOR}Staging Postgres listens on port 5432.")
     connect(Request("hermes", yes=True))
     assert notes.read_text().startswith(f"Only Hermes\nknows this.{SEPARATOR}")
-    assert "5433" in notes.read_text() and "5432" not in notes.read_text() and "bicycle" in profile.read_text()
+    assert "5433" in notes.read_text() and "port 5432" not in notes.read_text() and "bicycle" in profile.read_text()
     assert 1500 < len(notes.read_text()) < 2200 and len(profile.read_text()) < 400
     connect(Request("hermes", undo=True, yes=True))
     assert notes.read_text() == "Only Hermes\nknows this."

@@ -11,7 +11,7 @@ from custodian.domain.reading import Role
 from custodian.domain.record import CURATED, UNDATED, Basis, How, Kind, Overtaking, Record
 from custodian.domain.statement import Statement
 from custodian.text.dates import ahead
-from custodian.text.dates.periods import MONTHS, WEEKDAYS
+from custodian.text.dates.calendar import MONTHS, WEEKDAYS
 from custodian.text.language import is_measured
 from custodian.text.sentences import Span
 

@@ -15,6 +15,7 @@ from custodian.domain.errors import CustodianError
 from custodian.hosts.connect.known import Installed, installed
 from custodian.hosts.hooks.links import Json, Link, LocalLink, RemoteLink, open_link
 from custodian.transport.http import Server
+from custodian.transport.stamp import stamp
 
 # The canary's scope, which no agent's search sees.
 _HIDDEN_SCOPE = "custodian.canary"
@@ -105,9 +106,8 @@ class _Trial:
                 self._send({"op": "retract", "target": self._word}, _SECONDS if self._stored else 0)
 
     def _send(self, fields: Json, wait: float) -> Json | None:
-        at = datetime.now().astimezone().isoformat()
-        stamp = {"agent": self._agent, "machine": self._machine, "session": "trial", "at": at, "automated": True}
-        return self._link.send([{**fields, "scope": self._scope, "provenance": stamp}], wait)
+        sender = stamp(self._agent, "trial", self._machine, automated=True)
+        return self._link.send([{**fields, "scope": self._scope, "provenance": sender}], wait)
 
     def _option(self, name: str) -> str | None:
         return self._hook[self._hook.index(name) + 1] if name in self._hook else None

@@ -2,9 +2,7 @@
 
 import fcntl
 import re
-import secrets
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from custodian.hosts.connect.formats import memory_setting
 from custodian.hosts.hooks.links import Json, Link
 from custodian.operations.declaring import as_typed
 from custodian.operations.shapes import EntriesJson
+from custodian.transport.stamp import new_submission_id, stamp
 
 SEPARATOR = "\n§\n"
 # The page, its file, the setting that limits the file, and Hermes's default for it.
@@ -64,15 +63,14 @@ def call_tool(link: Link, payload: Mapping[str, Any], agent: str, machine: str) 
         return {name: checked[name] for name in ("answer", "reason", "steps", "warnings")}
     if tool not in ("remember", "retract"):
         raise CustodianError(f"There is no tool {tool}.")
-    stamp = {"agent": agent, "machine": machine, "session": payload.get("session_id") or "hermes"}
-    stamp |= {"at": datetime.now().astimezone().isoformat(), "automated": bool(payload.get("automated"))}
+    sender = stamp(agent, payload.get("session_id") or "hermes", machine, automated=bool(payload.get("automated")))
     if tool == "retract":
         fields = {"op": "retract", "target": arguments.get("id")}
     else:
         fields = {name: arguments.get(name) for name in ("text", "kind", "basis", "replaces")}
     if target := fields.get("target") or fields.get("replaces"):
         fields["scope"] = link.scope_of(target)
-    receipt = link.send([{**fields, "id": f"s_{secrets.token_hex(10)}", "provenance": stamp}], _WAIT_SECONDS)
+    receipt = link.send([{**fields, "id": new_submission_id(), "provenance": sender}], _WAIT_SECONDS)
     return (
         dict(receipt["results"][0]) if receipt else {"outcome": "queued", "reason": "It is safe, and is decided later."}
     )

@@ -9,12 +9,13 @@ from custodian.domain.submission import MAX_NAME_LENGTH
 from custodian.hosts.capture.transcript import scope_of
 from custodian.hosts.hooks.hermes import OUR_ENTRY
 from custodian.importing.source import Found, Source
+from custodian.text.dates.calendar import MONTH_PATTERN
 from custodian.text.dates.times import parse_time
 from custodian.text.markdown import Block, blocks, front_matter
 
 # Files that instruct the agents of the repository which they lie in.
 _OF_A_PROJECT = ("claude.md", "claude.local.md", "agents.md")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = rf"(?:{MONTH_PATTERN})\.?"
 _DATE = re.compile(
     rf"(?i)(?<!\d)(?:\d{{4}}[-_/]\d\d[-_/]\d\d|\d\d?\.\d\d?\.\d{{4}}"
     rf"|\d\d? {_MONTH} \d{{4}}|{_MONTH} \d\d?,? \d{{4}})(?!\d)"

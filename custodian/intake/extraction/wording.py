@@ -5,6 +5,8 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
+from custodian.text.dates.calendar import WEEKDAY_PATTERN, WEEKDAYS
+
 _ADVERB = (
     r"(?:(?!fly|rely|\w*ply)\w+ly|always|never|also|often|still|just|only|sometimes|now|no longer|already|much|all)"
 )
@@ -14,7 +16,6 @@ _IRREGULAR = {"am": "is", "are": "is", "have": "has", "haven't": "hasn't", "don'
 _UNCHANGING = """can can't cannot could couldn't will won't would wouldn't shall should shouldn't may must might was
     wasn't did didn't had went got bought sold left took made grew met began became broke built chose came found gave
     kept lost paid ran said saw sent spent told won wrote quit"""
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
 _COUNT = rf"(\d{{1,3}}|an?|{'|'.join(_COUNTS)}) (day|week|month|year)s?"
 _NEAR_DAYS = {
@@ -66,13 +67,13 @@ def with_dates(text: str, today: date) -> str:
         return _written(found, _shifted(today, found[2], _DIRECTION[found[1].lower()]), found[2].lower())
 
     def weekday(found: re.Match[str]) -> str:
-        which, ahead = found[1].lower(), (_DAYS.index(found[2].lower()) - today.weekday()) % 7
+        which, ahead = found[1].lower(), (WEEKDAYS.index(found[2].lower()) - today.weekday()) % 7
         if which == "on" and (_HABIT.search(text) or not _FUTURE.search(text)):
             return found[0]
         days = ahead - 7 if which == "last" else ahead or 7 * (which == "next")
         return _written(found, today + relativedelta(days=days), "day")
 
-    text = re.sub(rf"(?i)\b(last|this|next|on) ({'|'.join(_DAYS)})\b", weekday, text)
+    text = re.sub(rf"(?i)\b(last|this|next|on) ({WEEKDAY_PATTERN})\b", weekday, text)
     text = re.sub(rf"(?i)\b(?:{'|'.join(_NEAR_DAYS)})\b(?!')", near, text)
     text = re.sub(rf"(?i)\b{_COUNT} ago\b", lambda found: counted(found, -1), text)
     if _FUTURE.search(text):

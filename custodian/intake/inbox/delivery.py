@@ -13,7 +13,7 @@ from custodian.domain.submission import MalformedError
 from custodian.files import write_atomically
 from custodian.intake.admit import Entry, admit, as_kept
 from custodian.intake.inbox.folder import REFUSED, Claim, Inbox, open_for_writing
-from custodian.intake.inbox.parse import MAX_FILE_BYTES, IncompleteError, Item, decode, parse
+from custodian.intake.inbox.parse import MAX_FILE_BYTES, IncompleteError, Item, parse, text_of
 from custodian.runtime.process import Runtime
 from custodian.text.secrets.masking import mask
 
@@ -182,7 +182,7 @@ class Delivery:
                 self.pardon()
                 raise
             self._whole_file = True
-            items = [Item(raw=decode(data, "backslashreplace"), fault=str(error))]
+            items = [Item(raw=text_of(data, "backslashreplace"), fault=str(error))]
         self.pardon()
         return items
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from custodian.domain.submission import MAX_TEXT_BYTES, MalformedError
+from custodian.text.decode import decode
 
 MAX_FILE_BYTES = 32 << 20
 MAX_NESTING = 32
@@ -26,12 +27,6 @@ _FENCED_TIGHTLY = re.compile(
 )
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BLANK = re.compile(r"[\s\ufeff]*")
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} deep. Send a plain submission."
 
 
@@ -53,7 +48,8 @@ def parse(data: bytes, *, lines: bool, finished: bool = False) -> list[Item]:
 
     Raises `IncompleteError` for a file that seems cut off, unless the caller knows it to be `finished`.
     """
-    text = _decode_lines(data) if lines else decode(data)
+    # In a file of lines, a stray byte stays in the text as a lone surrogate, and spoils only its own line.
+    text = text_of(data, "surrogateescape" if lines and len(data) >= len(codecs.BOM_UTF32) else "strict")
     text = _unfenced(text.replace("\r\n", "\n").replace("\r", "\n"), finished)
     if not text.strip():
         raise IncompleteError("the file is empty. Write a submission in it.")
@@ -69,26 +65,14 @@ def parse(data: bytes, *, lines: bool, finished: bool = False) -> list[Item]:
     return items
 
 
-def decode(data: bytes, errors: str = "strict") -> str:
-    encoding = next((name for mark, name in _BOMS if data.startswith(mark)), None) or json.detect_encoding(data)
+def text_of(data: bytes, errors: str = "strict") -> str:
+    """A file's text, or an error that names the line which cannot be read."""
     try:
-        return data.decode(encoding, errors)
+        return decode(data, errors)
     except UnicodeDecodeError as error:
-        cut_off = len(data) < len(codecs.BOM_UTF32) or any(
-            sign in error.reason for sign in ("end of data", "truncated")
-        )
-        fault = _not_valid(data.count(b"\n", 0, error.start) + 1, encoding.upper().removesuffix("-SIG"))
+        fault = _not_valid(data.count(b"\n", 0, error.start) + 1, error.encoding.upper())
+        cut_off = error.end == len(error.object) or len(data) < len(codecs.BOM_UTF32)
         raise (IncompleteError if cut_off else MalformedError)(fault) from error
-
-
-def _decode_lines(data: bytes) -> str:
-    """Bytes that are not UTF-8 stay in the text as lone surrogates, and spoil only their own line."""
-    try:
-        return decode(data)
-    except MalformedError as error:
-        if isinstance(error, IncompleteError) or not json.detect_encoding(data).startswith("utf-8"):
-            raise
-        return decode(data, "surrogateescape")
 
 
 def _not_valid(line: int, encoding: str) -> str:

@@ -1,6 +1,5 @@
 """What each page holds, the most important first."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
@@ -15,6 +14,7 @@ from custodian.store.entities import lookup
 from custodian.store.pages import shelf
 from custodian.store.reader import Reader
 from custodian.text.names.mentions import concerns_a_person
+from custodian.text.owner import is_owner, opens_with_owner
 
 INSIGHT_TAG = "insight"
 WEEK = timedelta(days=7)
@@ -30,9 +30,6 @@ SECTIONS = (
     VOLATILE, TASKS, DONE, SUMMARIES, AUTOMATED, REPLACED, CONVERSATIONS,
 )  # fmt: skip
 BY_KIND = {Kind.RULE: RULES, Kind.EXPERIENCE: LESSONS, Kind.EVENT: EVENTS, Kind.TASK: TASKS, Kind.SUMMARY: SUMMARIES}
-
-_OWNER_FIRST = re.compile(r"(?i:(?:the )?(?:user|owner)|my)\b|I\b")
-_OWNER_NAMES = frozenset({"user", "owner", "me"})
 
 
 class Selection:
@@ -166,9 +163,9 @@ def label(entity: Entity) -> str:
 def is_of_the_owner(record: Record) -> bool:
     if record.kind is not Kind.FACT:
         return record.kind is Kind.PROFILE
-    if not _OWNER_NAMES.isdisjoint(name.casefold() for name in record.about):
+    if any(map(is_owner, record.about)):
         return True
-    return bool(_OWNER_FIRST.match(record.text)) and concerns_a_person(record.text)
+    return opens_with_owner(record.text) and concerns_a_person(record.text)
 
 
 def _place(person: Entity, record: Record) -> int:

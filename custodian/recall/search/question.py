@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from custodian.text.dates.periods import MONTHS, WEEKDAYS, Period, periods_in
+from custodian.text.dates.calendar import MONTHS, WEEKDAYS
+from custodian.text.dates.periods import Period, periods_in
+from custodian.text.owner import OWNER_NOUNS
 from custodian.text.words import FUNCTION_MARK, keywords, words
 
 LONGEST = 1000  # Characters. Of a pasted log or a long prompt, the two ends say what is wanted.
 MOST_KEYWORDS = 48  # Each is a lookup in the index.
 LONGEST_SPEAKER = 3  # Words.
-OWNER_NAMES = ("user", "owner", "human", "me")
+OWNER_NAMES = (*OWNER_NOUNS, "human", "me")
 AGENT_NAMES = ("assistant", "agent", "ai")
 
 _SAID = r"(?:say|said|tell|told|mention(?:ed)?|ask(?:ed)?|discuss(?:ed)?|talk(?:ed)?|suggest(?:ed)?|recommend(?:ed)?)"

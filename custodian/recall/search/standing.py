@@ -9,7 +9,7 @@ from custodian.recall.search.question import Question, Route
 from custodian.recall.search.shortlist import Candidate
 from custodian.store.index import filters
 from custodian.store.reader import Reader
-from custodian.text.dates.periods import MONTHS
+from custodian.text.dates.calendar import MONTHS
 
 # The first four are small: they settle near ties, and never lift a record over a plainly better answer.
 CONFIDENCE_WEIGHT = 0.8

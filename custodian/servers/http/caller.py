@@ -20,6 +20,7 @@ from custodian.operations.declaring import DECLARED
 from custodian.runtime.process import Runtime
 from custodian.servers.http.tokens import Grant
 from custodian.transport.drop import await_receipt, drop
+from custodian.transport.stamp import stamp
 
 READS = tuple(name for name, operation in DECLARED.items() if operation.callers == "agents")
 MOST_SUBMISSIONS = 5000
@@ -74,7 +75,7 @@ class Caller:
         if isinstance(item, Mapping):
             item = _lowered(item)
             if isinstance(given := item.get("provenance") or {}, Mapping):
-                defaults = {"machine": self.machine, "session": "http", "at": clock.now().isoformat()}
+                defaults = stamp(None, "http", self.machine, clock.now())
                 item["provenance"] = {**defaults, **_lowered(given), "agent": self.grant.agent}
         seen = Seen(channel="http", sender=self.grant.agent, at=clock.now())
         entry = admit(Item(fields=item), self.runtime.settings.zone, seen)

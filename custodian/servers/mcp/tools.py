@@ -1,6 +1,5 @@
 """The tools. Their docstrings and field descriptions are written for the model that calls them."""
 
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Annotated, Any, Literal, Unpack
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
-from custodian import clock
 from custodian import operations as ops
 from custodian.client import Transport
 from custodian.domain.errors import NotFoundError, RefusedError, UnreachableError
@@ -18,6 +16,7 @@ from custodian.domain.receipt import QUEUED, Result
 from custodian.domain.record import Kind, Provenance, Record, excerpt
 from custodian.domain.submission import read_submission
 from custodian.operations.shapes import QueryFields
+from custodian.transport.stamp import new_submission_id, stamp
 
 # Hosts cut a result off at about 25,000 tokens, and a model reads ten short notes better than one long one.
 _TEXT_LENGTH = 1200
@@ -193,10 +192,9 @@ class Tools:
 
     def _submit(self, ctx: Context, **fields: Any) -> Result:
         agent = self._agent(ctx)
-        at = clock.now().astimezone().isoformat()
         submission = {name: value for name, value in fields.items() if value is not None} | {
-            "id": f"s_{secrets.token_hex(10)}",
-            "provenance": {"agent": agent.name, "machine": agent.machine, "session": agent.session, "at": at},
+            "id": new_submission_id(),
+            "provenance": stamp(agent.name, agent.session, agent.machine),
         }
         read_submission(submission)
         if not (receipt := agent.memory.send([submission], _WAIT_SECONDS)):

@@ -9,7 +9,7 @@ from custodian.runtime.status import last_status
 from custodian.servers.web.visit import Visit, go
 from custodian.store import jobs as runs
 from custodian.store import tuning
-from custodian.store.lock import DAEMON, holder
+from custodian.store.lock import daemon_runs
 from custodian.store.queries import review
 from custodian.upkeep.health import examine
 from custodian.upkeep.health.findings import Health
@@ -36,7 +36,7 @@ def roll_back(visit: Visit) -> Response:
 
 def _page(visit: Visit, health: Health | None) -> Response:
     home, now = visit.runtime.home, clock.now()
-    running = (holder(home.lock) or {}).get("role") == DAEMON
+    running = daemon_runs(home.lock)
     with visit.runtime.reading() as reader:
         values = {
             "runs": {name: next(iter(runs.history(reader, name, 1)), None) for name in registry.JOBS},

@@ -15,6 +15,7 @@ DERIVED = f"(agent = '{OWN_AGENT}' AND kind = 'summary')"
 JUDGED = "kind NOT IN ('turn', 'document')"
 
 _MOST_IMPORTANT = "pinned DESC, importance DESC, ordered_at DESC"
+# This repeats text/owner.py, because it must match the condition of the index records_of_the_owner word for word.
 _OF_THE_OWNER = """(
     kind = 'profile' OR kind = 'fact' AND (
         text LIKE 'the user%' OR text LIKE 'user%' OR text LIKE 'the owner%' OR text LIKE 'owner%' OR text LIKE 'my %'

@@ -6,11 +6,12 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from custodian.text.dates.periods import COUNTS, MONTHS, WEEKDAYS
+from custodian.text.dates.calendar import MONTH_PATTERN, MONTHS, WEEKDAYS
+from custodian.text.dates.periods import COUNTS
 
 Days = tuple[date, date]  # The first day, and the day after the last.
 
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
+_MONTH = rf"(?P<month>{MONTH_PATTERN})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(COUNTS)})"

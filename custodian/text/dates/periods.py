@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-MONTHS = "january february march april may june july august september october november december".split()
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+from custodian.text.dates.calendar import MONTH_PATTERN, MONTHS, WEEKDAYS
+
 COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "few": 3, "four": 4, "five": 5}
 COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12}
 YEARS_BACK = 10  # How many Mays "in May" can mean.
 
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
+_MONTH = rf"(?P<month>{MONTH_PATTERN})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _UNIT = r"(?P<unit>day|week|month|year)"

@@ -3,6 +3,8 @@
 from functools import cache
 from importlib.resources import files
 
+from custodian.text.dates.calendar import ENGLISH_MONTHS, ENGLISH_WEEKDAYS, WEEKDAYS
+
 
 def word_set(text: str) -> frozenset[str]:
     """Words apart by spaces; an underscore joins the parts of a longer name."""
@@ -58,10 +60,9 @@ PLACE_NOUNS = word_set("""
     station airport river lake mount mountain mountains island islands sea ocean bay valley city county republic hall
     centre center tower castle palace war empire kingdom united fc airlines airways motors energy insurance studio
     new north south east west san santa saint fort port los las cape studios logistics market prize award cup day""")
-CALENDAR = word_set("""
-    monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays
-    sundays january february march april may june july august september october november december jan feb mar apr jun
-    jul aug sep sept oct nov dec mon tue wed thu fri sat christmas easter ramadan diwali utc gmt cet am pm ok""")
+CALENDAR = word_set("christmas easter ramadan diwali utc gmt cet am pm ok").union(
+    ENGLISH_MONTHS, ENGLISH_WEEKDAYS.keys() - {"sun"}, (f"{day}s" for day in WEEKDAYS)
+)
 TOOLS = word_set("""
     postgres postgresql mysql mariadb sqlite redis valkey mongodb cassandra clickhouse duckdb elasticsearch opensearch
     kafka rabbitmq memcached nginx haproxy traefik caddy docker podman kubernetes k8s k3s terraform ansible pulumi git

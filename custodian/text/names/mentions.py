@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from custodian.text.names import lexicon
 from custodian.text.names.finding import UNSURE, Name, Sentence, find_names, split_sentences
 from custodian.text.names.relations import relations_in
+from custodian.text.owner import is_owner
 
 TYPES = ("person", "project", "machine", "tool", "other")
 # Names are sought this far into a text, so that a long document does not hold up the intake.
 _MAX_CHARACTERS = 20_000
 _WORD = re.compile(r"(?<![\w/@.-])[^\W\d_]\w*+(?:[.-]\w++)*+(?![/@])")
-_OWNER = frozenset({"i", "me", "owner", "user", "the owner", "the user", "self", "myself"})
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _PART = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _PRONOUNS = lexicon.word_set("""
@@ -78,7 +78,7 @@ def names_another(text: str, about: Sequence[str], other_text: str, other_about:
 def _untyped(entry: str) -> str:
     label, _, rest = entry.partition(":")
     name = (rest if rest and label.strip().lower() in TYPES else entry).strip()
-    return "the owner" if name.casefold() in _OWNER else name
+    return "the owner" if is_owner(name) else name
 
 
 def _parts(text: str) -> set[str]:
@@ -95,7 +95,7 @@ def find_relations(text: str, mentions: Sequence[Mention]) -> list[tuple[str, st
 def concerns_a_person(text: str, about: Sequence[str] = (), known_types: Mapping[str, str] | None = None) -> bool:
     """Whether the text is about the owner or another person. In doubt it is, since the cost is only a question."""
     known = known_types or {}
-    if any(entry.strip().casefold() in _OWNER for entry in about) or _PERSONAL_UNSPACED.search(text):
+    if any(map(is_owner, about)) or _PERSONAL_UNSPACED.search(text):
         return True
     if any("person" in (entry.type, known.get(entry.name.casefold())) for entry in _declared(about, text)):
         return True
@@ -114,7 +114,7 @@ def _declared(about: Sequence[str], text: str) -> Iterator[Mention]:
         label, _, rest = entry.partition(":")
         kind = label.strip().lower()
         name = " ".join((rest if kind in TYPES else entry).split())
-        if not name or "[secret]" in name or name.casefold() in _OWNER:
+        if not name or "[secret]" in name or is_owner(name):
             continue
         if kind not in TYPES or not rest:
             # A name alone says little, so it is also read with the words that the text puts around it.

@@ -6,11 +6,10 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 
+from custodian.text.dates.calendar import MONTH_NUMBERS, MONTH_PATTERN, MONTHS
 from custodian.text.numbers.values import (
     CARDINALS,
     DOUBTFUL,
-    MONTH_NAMES,
-    MONTHS,
     ORDINALS,
     SCALES,
     UNITS,
@@ -20,8 +19,7 @@ from custodian.text.numbers.values import (
 )
 
 _NUMBER_WORD = "|".join([*CARDINALS, "dozen", "hundred", "thousand", "million", "billion"])
-_MONTH = "|".join(month for month in MONTHS if MONTH_NAMES[MONTHS[month]].startswith(month))
-_ANY_MONTH = "|".join(MONTHS)
+_ANY_MONTH = "|".join(MONTH_NUMBERS)
 _ORDINAL = rf"(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)})"
 _DAY = rf"\d\d?(?:st|nd|rd|th)?|{_ORDINAL}"
 # A figure that stands alone, and not in a version, a path or an identifier.
@@ -48,8 +46,12 @@ SPELT = re.compile(
 )
 TWELVE_HOUR = re.compile(rf"{_ALONE}(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))? ?([ap])(?:m\b|\.m\.)", re.I)
 ISO_DATE = re.compile(rf"{_ALONE}(\d{{4}})-(0[1-9]|1[0-2])-(\d\d)\b(?![-/]|\.\w)")
-DAY_FIRST = re.compile(rf"{_ALONE}(?:the )?(?P<day>{_DAY})(?: of)? (?P<month>(?=(?-i:[A-Z]))(?:{_MONTH}))\b", re.I)
-MONTH_FIRST = re.compile(rf"\b(?P<month>(?=(?-i:[A-Z]))(?:{_MONTH}))\.? (?:the )?(?P<day>{_DAY})\b(?![:.]\d)", re.I)
+DAY_FIRST = re.compile(
+    rf"{_ALONE}(?:the )?(?P<day>{_DAY})(?: of)? (?P<month>(?=(?-i:[A-Z]))(?:{MONTH_PATTERN}))\b", re.I
+)
+MONTH_FIRST = re.compile(
+    rf"\b(?P<month>(?=(?-i:[A-Z]))(?:{MONTH_PATTERN}))\.? (?:the )?(?P<day>{_DAY})\b(?![:.]\d)", re.I
+)
 # With dots the day always comes first, and with a year a month's name is no other word.
 DOTTED_DATE = re.compile(rf"{_ALONE}([0-3]?\d)\.(0?[1-9]|1[0-2])\.((?:19|20)\d\d)\b(?!\.\w)")
 FULL_DATE = re.compile(rf"{_ALONE}(\d\d?)(?:\.|er| de)? ({_ANY_MONTH})(?: de)? (\d{{4}})\b", re.I)
@@ -84,7 +86,7 @@ def respell(text: str) -> str:
     text = write_clocks(text).replace("half a dozen", "6")
     text = ISO_DATE.sub(lambda date: _written(date[3], int(date[2]), date[1]), text)
     text = DOTTED_DATE.sub(lambda date: _written(date[1], int(date[2]), date[3]), text)
-    text = FULL_DATE.sub(lambda date: _written(date[1], MONTHS.get(date[2].lower()), date[3]) or date[0], text)
+    text = FULL_DATE.sub(lambda date: _written(date[1], MONTH_NUMBERS.get(date[2].lower()), date[3]) or date[0], text)
     text = MONTH_FIRST.sub(_date, DAY_FIRST.sub(_date, text))
     text = GROUPED.sub(lambda figure: figure[0].replace(",", ""), text)
     text = SCALED_MONEY.sub(lambda sum_: f"{sum_[1]} {_MONEY_SCALES[sum_[2][0].lower()]}", text)
@@ -108,14 +110,14 @@ def _scaled(figure: str, scale: str) -> str:
     return str(int(Decimal(figure) * int(SCALES[scale])))
 
 
-def _written(day: str, month: float | None, year: str) -> str:
-    return f"{int(day)} {MONTH_NAMES[month].title()} {year}" if month else ""
+def _written(day: str, month: int | None, year: str) -> str:
+    return f"{int(day)} {MONTHS[month - 1].title()} {year}" if month else ""
 
 
 def _date(match: re.Match[str]) -> str:
-    day, month = match["day"].lower(), MONTHS.get(match["month"].lower())
+    day, month = match["day"].lower(), MONTH_NUMBERS.get(match["month"].lower())
     number = read_words(day) or re.sub(r"\D", "", day)
-    return f"{int(number)} {MONTH_NAMES[month].title()}" if month and number else match[0]
+    return f"{int(number)} {MONTHS[month - 1].title()}" if month and number else match[0]
 
 
 def _figure(match: re.Match[str]) -> str:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from custodian.text.dates.calendar import MONTH_NUMBERS, MONTHS, WEEKDAY_NUMBERS
+
 Amount = tuple[str, float]
 
 
@@ -36,20 +38,6 @@ ORDINALS = _numbered(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
     "fifteenth sixteenth seventeenth eighteenth nineteenth"
 ) | _numbered("twentieth thirtieth fortieth fiftieth", start=20, step=10)
-MONTHS = _numbered(
-    "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sep/sept october/oct "
-    "november/nov december/dec",
-    "januar februar märz - mai juni juli - - oktober - dezember",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "janvier février mars avril - juin juillet août septembre octobre novembre décembre",
-)
-MONTH_NAMES = {number: name for name, number in reversed(MONTHS.items())}
-WEEKDAYS = _numbered(
-    "monday/mon tuesday/tue/tues wednesday/wed thursday/thu/thur/thurs friday/fri saturday/sat sunday/sun",
-    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
-    "lunes martes miércoles jueves viernes sábado domingo",
-    "lundi mardi mercredi jeudi vendredi samedi dimanche",
-)
 SCALES = {
     "dozen": 12,
     "hundred": 100,
@@ -196,13 +184,15 @@ def read_words(text: str) -> float | None:
 
 
 def is_number_word(word: str) -> bool:
-    return any(word in table or word.removesuffix("s") in table for table in (CARDINALS, MONTHS, WEEKDAYS, UNITS))
+    return any(
+        word in table or word.removesuffix("s") in table for table in (CARDINALS, MONTH_NUMBERS, WEEKDAY_NUMBERS, UNITS)
+    )
 
 
 def _numbers(text: str, known: Sequence[Number] = ()) -> Iterator[Number]:
     """Neighbouring figures may be one value (1 hour 30 minutes, a phone number): if that is known, so are they."""
     text = write_clocks(text.lower())
-    text = ISO_DATE.sub(lambda date: f"{date[1]}; {MONTH_NAMES[int(date[2])]} {date[3]} at ", text)
+    text = ISO_DATE.sub(lambda date: f"{date[1]}; {MONTHS[int(date[2]) - 1]} {date[3]} at ", text)
     for pattern, spelling in RESPELLINGS.items():
         text = re.sub(pattern, spelling, text)
     for match in SPLIT_VALUE.finditer(text):
@@ -266,10 +256,12 @@ def _clock(match: re.Match[str]) -> Iterator[Number]:
 
 
 def _word(word: str) -> Iterator[Number]:
-    if day := WEEKDAYS.get(word) or WEEKDAYS.get(word.removesuffix("s")):
+    if day := WEEKDAY_NUMBERS.get(word) or WEEKDAY_NUMBERS.get(word.removesuffix("s")):
         yield Number(frozenset(), frozenset({("weekday", day)}), certain=word not in DOUBTFUL)
-    elif word in MONTHS:
-        yield Number(frozenset({MONTHS[word]}), frozenset({("month", MONTHS[word])}), certain=word not in DOUBTFUL)
+    elif word in MONTH_NUMBERS:
+        yield Number(
+            frozenset({MONTH_NUMBERS[word]}), frozenset({("month", MONTH_NUMBERS[word])}), certain=word not in DOUBTFUL
+        )
     elif word.startswith(("week", "workday", "werktag", "semana", "semaine")):
         days = (6, 7) if word.startswith("weekend") else (1, 5)
         yield Number(frozenset(), frozenset(("weekday", day) for day in days), certain=False)
@@ -320,6 +312,6 @@ def _digits(token: str) -> set[float]:
 def _amounts(values: frozenset[float], before: str, after: str) -> frozenset[Amount]:
     unit = UNITS[before] if before in ("€", "$", "£") else UNITS.get(after) or UNITS.get(after.removesuffix("s"))
     units = [*AMBIGUOUS.get(after, ()), *([unit] if unit else [])]
-    if not units and max(values) <= 31 and (before in MONTHS or after in MONTHS):
+    if not units and max(values) <= 31 and (before in MONTH_NUMBERS or after in MONTH_NUMBERS):
         units = [("day", 1)]
     return frozenset((kind, _tidy(value * size)) for kind, size in units for value in values)

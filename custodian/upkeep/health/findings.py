@@ -10,7 +10,7 @@ from custodian import clock
 from custodian.domain.record import Value
 from custodian.runtime.process import Runtime
 from custodian.runtime.status import DaemonStatus, last_status
-from custodian.store.lock import DAEMON, holder
+from custodian.store.lock import daemon_pid
 from custodian.upkeep.jobs.uptime import Uptime
 
 RESTART = "Restart the daemon: `systemctl --user restart custodian`, or `custodian run`."
@@ -73,10 +73,9 @@ class Exam:
 
     @classmethod
     def begin(cls, runtime: Runtime) -> Self:
-        now, home, writer = clock.now(), runtime.home, None
+        now, home, pid = clock.now(), runtime.home, None
         with suppress(OSError):
-            writer = holder(home.lock)
-        pid = writer["pid"] if writer and writer["role"] == DAEMON else None
+            pid = daemon_pid(home.lock)
         status = said if (said := last_status(home)) and said.pid == pid else None
         uptime = Uptime.load(home)
         if uptime and status:

@@ -11,6 +11,7 @@ from custodian.config.settings import Settings
 from custodian.config.upkeep import UpkeepSettings
 from custodian.domain.errors import CustodianError
 from custodian.runtime.process import Runtime
+from custodian.text.decode import decode
 from custodian.upkeep import alerts
 from custodian.upkeep.health import examine
 from custodian.upkeep.health.findings import Health, broken
@@ -76,7 +77,7 @@ def _channels_only(home: Home) -> Settings:
     text = ""
     written: dict[str, Any] = {}
     with suppress(OSError):
-        text = home.config.read_text("utf-8-sig", errors="replace")
+        text = decode(home.config.read_bytes(), "replace")
     for part in (*text.splitlines(), text):
         with suppress(tomllib.TOMLDecodeError):
             written |= {key: value for key, value in tomllib.loads(part).items() if key in _CHANNELS}

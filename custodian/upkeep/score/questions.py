@@ -11,6 +11,7 @@ from custodian.config.home import Home
 from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.domain.record import Value
 from custodian.files import write_atomically
+from custodian.text.decode import decode
 
 _INTRODUCTION = """\
 # Questions that search must be able to answer. The weekly self-score asks each of them.
@@ -70,7 +71,7 @@ def remove(home: Home, number: int) -> Question:
 def _document(home: Home) -> tomlkit.TOMLDocument:
     path = path_of(home)
     try:
-        return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else _INTRODUCTION)
+        return tomlkit.parse(decode(path.read_bytes()).replace("\r\n", "\n") if path.exists() else _INTRODUCTION)
     except (TOMLKitError, UnicodeDecodeError) as error:
         raise CustodianError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from error
 
