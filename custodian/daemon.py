@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 import structlog
@@ -19,7 +19,8 @@ from custodian.inference.models import blaming
 from custodian.intake import note_folders
 from custodian.intake.door import classifier
 from custodian.intake.extraction import mining
-from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.pace import BATCH_SECONDS
+from custodian.intake.inbox.queue import IntakeQueue
 from custodian.intake.inbox.watch import Watch
 from custodian.intake.statements import queue as statement_queue
 from custodian.owner.purge import purge_again
@@ -61,13 +62,13 @@ def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = 
     """Drain the inbox, running no job. Returns how many files are left because they are still being written."""
     with runtime.as_writer("`custodian run --once`"), _stopping_on_signals(runtime.stopping.set):
         _check_embedder(runtime)
-        pump = Pump(runtime, on_results)
-        pump.drain()
+        intake = IntakeQueue(runtime, on_results)
+        intake.drain()
         if mining.extract_all(runtime):
-            pump.drain()
+            intake.drain()
         statement_queue.catch_up(runtime)
         attempt(runtime, "Writing the views", partial(views.rebuild, runtime))
-        return pump.backlog
+        return intake.backlog
 
 
 class Daemon:
@@ -98,7 +99,8 @@ class Daemon:
             parts.callback(runtime.stopping.set)
             notify("READY=1")
             log.info("running", home=str(runtime.home.path), device=self._device)
-            self._loop(Pump(runtime, _log_results))
+            with closing(IntakeQueue(runtime, _log_results, BATCH_SECONDS)) as intake:
+                self._loop(intake)
             notify("STOPPING=1")
         log.info("stopped")
 
@@ -106,42 +108,42 @@ class Daemon:
         self._runtime.stopping.set()
         self._wake.set()
 
-    def _loop(self, pump: Pump) -> None:
+    def _loop(self, intake: IntakeQueue) -> None:
         next_tick = next_scan = 0.0
         while not self._runtime.stopping.is_set():
             if time.monotonic() >= next_tick:
-                self._tick(pump)
+                self._tick(intake)
                 next_tick = time.monotonic() + TICK_SECONDS
             if self._wake.is_set() and (began := time.monotonic()) >= next_scan:
                 self._wake.clear()
-                attempt(self._runtime, "Scanning the inbox", pump.scan)
+                attempt(self._runtime, "Scanning the inbox", intake.scan)
                 next_scan = began + (time.monotonic() - began) * (1 + _REST_PER_SCAN)
-            pump.step()
-            work = pump.seconds_to_next()
+            intake.step()
+            work = intake.seconds_to_next()
             rest = min(next_tick - time.monotonic(), TICK_SECONDS if work is None else work)
             if self._wake.is_set():
                 self._runtime.stopping.wait(min(rest, next_scan - time.monotonic()))
             else:
                 self._wake.wait(rest)
 
-    def _tick(self, pump: Pump) -> None:
+    def _tick(self, intake: IntakeQueue) -> None:
         attempt(self._runtime, "Watching the inbox", self._keep_watching)
         attempt(self._runtime, "Counting use", self._count_use)
-        if _LOADING in self._runtime.faults and not pump.backlog:
+        if _LOADING in self._runtime.faults and not intake.backlog:
             self._load_models()
-        faults = list(dict.fromkeys(filter(None, [pump.fault, *self._runtime.faults.copy().values()])))
+        faults = list(dict.fromkeys(filter(None, [intake.fault, *self._runtime.faults.copy().values()])))
         status = DaemonStatus(
             pid=os.getpid(),
             started_at=self._started_at,
             at=clock.now(),
             device=self._device,
-            backlog=pump.backlog,
+            backlog=intake.backlog,
             faults=faults,
         )
         attempt(self._runtime, "Writing the daemon's status", partial(status.save, self._runtime.home))
         _release_freed_memory()
-        if not pump.stalled:
-            notify("WATCHDOG=1")
+        # Also during an outage: a restart mends neither a full disk nor a model, and would take search down too.
+        notify("WATCHDOG=1")
         self._wake.set()
 
     def _keep_watching(self) -> None:

@@ -24,7 +24,7 @@ class Entry:
     claimed_agent: str | None = None
     claimed_scope: str | None = None
     # Its target may be in a file that is still queued, so an unknown target defers it and does not reject it.
-    patient: bool = False
+    may_defer: bool = False
 
 
 def admit(item: Item, zone: tzinfo, seen: Seen, **origin: Any) -> Entry:

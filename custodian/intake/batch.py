@@ -102,7 +102,7 @@ class _Batch:
                 return _replay(draft, *first_answer)
             decision, fingerprint = self._decide(draft, writer), draft.fingerprint
         except MalformedError as error:
-            if entry.patient and isinstance(error, instructions.UnknownTargetError):
+            if entry.may_defer and isinstance(error, instructions.UnknownTargetError):
                 return None
             decision, fingerprint = outcomes.rejected(entry.place, str(error)), None
         decision = _with_origin(decision, entry, draft, writer, accepted=fingerprint is not None)

@@ -20,8 +20,8 @@ from custodian.domain.record import Basis, Kind, Record, Status, same_text_key
 from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
+from custodian.intake.inbox.pace import BATCH_ITEMS
 from custodian.intake.inbox.parse import MAX_FILE_BYTES, Item, text_of
-from custodian.intake.inbox.pump import BATCH_ITEMS
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
 from custodian.store import capture

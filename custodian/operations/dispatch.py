@@ -31,7 +31,7 @@ def read(
         raise RefusedError(f"Only the owner can call {name}.")
     if agent:
         runtime.tally.acted(agent, machine, "lookup")
-    with runtime.demand.serving(), runtime.reading(scopes) as reader:
+    with runtime.demand.serving(name), runtime.reading(scopes) as reader:
         return _run(operation.implementation(), Call(runtime, reader, agent, machine), arguments)
 
 

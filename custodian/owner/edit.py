@@ -27,7 +27,7 @@ def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
     if entry.fault:
         raise RefusedError(entry.fault)
     (result,) = take(runtime, [entry])
-    assert result, "only a patient entry is deferred"
+    assert result, "only an entry from a file is deferred"
     return result
 
 

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
+from typing import TypeVar
 
 import structlog
 
@@ -13,6 +15,8 @@ from custodian.runtime.process import Runtime
 _STOP_SECONDS = 10
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 
 def attempt(runtime: Runtime, task: str, work: Callable[[], object]) -> None:
@@ -46,3 +50,17 @@ def repeating(runtime: Runtime, task: str, seconds: float, work: Callable[[], ob
     finally:
         ended.set()
         thread.join(_STOP_SECONDS)
+
+
+def in_background(task: str, work: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's thread, this one does not keep the process from ending."""
+    future = Future[T]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name=task, daemon=True).start()
+    return future

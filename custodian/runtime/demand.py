@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # Requests come in runs, and the gap between two of them is no time to start a chore.
@@ -13,12 +13,15 @@ _LONGEST_WAIT_SECONDS = 5.0
 
 class Demand:
     def __init__(self) -> None:
+        # Told what was waited for, and for how many seconds. The metrics listen here when they are switched on.
+        self.report: Callable[[str, float], None] = lambda what, seconds: None
         self._lock = threading.Lock()
         self._waiting = 0
         self._last = 0.0
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
+    def serving(self, what: str = "batch") -> Iterator[None]:
+        began = time.monotonic()
         with self._lock:
             self._waiting += 1
         try:
@@ -26,8 +29,9 @@ class Demand:
         finally:
             with self._lock:
                 self._waiting, self._last = self._waiting - 1, time.monotonic()
+            self.report(what, time.monotonic() - began)
 
-    def give_way(self) -> None:
+    def wait_until_idle(self) -> None:
         """For a chore, between two of its steps: return at the next lull."""
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while (self._waiting or time.monotonic() < self._last + _LULL_SECONDS) and time.monotonic() < deadline:

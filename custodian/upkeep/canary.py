@@ -14,7 +14,7 @@ from custodian.domain.query import Hit, Query
 from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE
 from custodian.files import write_atomically
-from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.queue import IntakeQueue
 from custodian.recall.search import searching
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
@@ -42,17 +42,17 @@ class CanaryError(CustodianError):
 
 def canary(runtime: Runtime) -> str:
     """Drop a record, find it by keyword and by meaning, replace it, see that the old one is gone, and retract it."""
-    flight = _Flight(runtime)
-    flight.check_what_is_stored()
-    flight.retract_active()
-    old = flight.add("first gallery", Outcome.STORED)
-    flight.expect(old, "by keyword", Query(text=flight.ring, mode="keyword", fast=True))
-    flight.expect(old, "by meaning", Query(text=_PARAPHRASE, mode="vector", fast=True))
-    new = flight.add("second gallery", Outcome.REPLACED, replaces=old)
-    flight.expect(new, "after it was replaced", Query(text=f"Where does the canary {flight.ring} sing?"))
-    flight.retract_active()
+    run = _CanaryRun(runtime)
+    run.check_what_is_stored()
+    run.retract_active()
+    old = run.add("first gallery", Outcome.STORED)
+    run.expect(old, "by keyword", Query(text=run.ring, mode="keyword", fast=True))
+    run.expect(old, "by meaning", Query(text=_PARAPHRASE, mode="vector", fast=True))
+    new = run.add("second gallery", Outcome.REPLACED, replaces=old)
+    run.expect(new, "after it was replaced", Query(text=f"Where does the canary {run.ring} sing?"))
+    run.retract_active()
     remember_inbox(runtime.home)
-    how = "through the daemon" if flight.through_daemon else "with no daemon running"
+    how = "through the daemon" if run.through_daemon else "with no daemon running"
     return f"Stored, found by keyword and by meaning, replaced and retracted, {how}."
 
 
@@ -70,7 +70,7 @@ def _identity_file(home: Home) -> Path:
     return home.run / "inbox.inode"
 
 
-class _Flight:
+class _CanaryRun:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.through_daemon = daemon_runs(runtime.home.lock)
@@ -113,7 +113,7 @@ class _Flight:
         )
         try:
             if not self.through_daemon:
-                Pump(runtime).drain()
+                IntakeQueue(runtime).drain()
             patience = RECEIPT_SECONDS if self.through_daemon else 0
             receipt = await_receipt(home.receipts / name, patience, lambda: not runtime.stopping.is_set())
         finally:

@@ -46,7 +46,7 @@ def test_installed_units_pass_systemds_checks(tmp_path, options):
     assert "custodian" not in succeeds("systemd-analyze", "verify", "--recursive-errors=no", *files.values())
     assert "OnCalendar=*-*-* 00:05 Europe/Berlin" in files["custodian-health.timer"].read_text()
     keys = dict(line.split("=", 1) for line in files["custodian.service"].read_text().splitlines() if "=" in line)
-    assert keys["Type"] == "notify" and keys["OnFailure"] in files
+    assert keys["Type"] == "notify" and keys["OnFailure"] in files and keys["LimitCORE"] == "0"
     assert not {"PrivateDevices", "DeviceAllow", "ProtectClock", "MemoryDenyWriteExecute"} & set(keys)
 
 
@@ -82,7 +82,7 @@ def test_daemon_says_ready_feeds_the_watchdog_and_says_stopping(command):
     assert heard.index("READY=1") < heard.index("WATCHDOG=1")
 
 
-def test_watchdog_goes_hungry_while_intake_is_stuck(home, monkeypatch, travel):
+def test_an_outage_of_intake_is_reported_and_does_not_get_the_daemon_killed(home, monkeypatch, travel):
     def broken(_):
         raise ModelError("The embedder is gone.")
 
@@ -95,8 +95,8 @@ def test_watchdog_goes_hungry_while_intake_is_stuck(home, monkeypatch, travel):
             wait_for(lambda: last_status(home).faults)
             said.clear()
             assert "The embedder is gone." in str(house.health()["broken"])
-            assert "WATCHDOG=1" not in said
-        wait_for(lambda: "WATCHDOG=1" in said)
+            assert "WATCHDOG=1" in said
+        wait_for(lambda: not last_status(home).faults)
 
 
 def test_daemon_makes_up_each_run_that_it_missed_once(command):

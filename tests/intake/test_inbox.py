@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from custodian.domain.errors import CustodianError
-from custodian.intake.inbox import delivery, pump
+from custodian.intake.inbox import attempts, delivery, queue
 from custodian.intake.inbox.folder import Claim, Inbox
 from custodian.intake.inbox.parse import MAX_FILE_BYTES
-from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.queue import IntakeQueue
 from tests.support.memory import submission
 
 FACT = "The ferry leaves from the north pier."
@@ -26,7 +26,7 @@ def turns(count, word="turn"):
 
 @pytest.fixture(autouse=True)
 def no_rests(monkeypatch):
-    monkeypatch.setattr(pump, "_FIRST_RETRY_SECONDS", 0.0)
+    monkeypatch.setattr(queue, "_FIRST_RETRY_SECONDS", 0.0)
 
 
 def test_a_malformed_item_is_kept_with_its_reason_and_the_others_go_on(memory):
@@ -63,7 +63,7 @@ def test_temporary_files_are_left_alone(memory, name):
 
 def test_a_file_cut_off_waits_in_its_place_until_it_is_whole(memory):
     path, content = memory.home.inbox / "NOTE.JSON", line(FACT)
-    running = Pump(memory.runtime)
+    running = IntakeQueue(memory.runtime)
     for part in ("", content[:30], content[30:]):
         assert memory.read("records.log") == []
         with path.open("a") as file:
@@ -96,10 +96,10 @@ def test_lines_written_slowly_to_an_open_file_are_all_taken(memory):
 
 
 def test_a_name_used_again_meanwhile_loses_nothing_and_the_receipt_is_the_latest(memory, monkeypatch):
-    monkeypatch.setattr(pump, "BATCH_ITEMS", 2)
+    monkeypatch.setattr(queue, "BATCH_ITEMS", 2)
     path = memory.home.inbox / "notes.jsonl"
     path.write_text(turns(5))
-    running = Pump(memory.runtime)
+    running = IntakeQueue(memory.runtime)
     running.scan()
     running.step()
     path.write_text(line(FACT))
@@ -134,7 +134,7 @@ def test_a_file_over_the_limit_is_refused_unread_and_kept(memory):
 
 
 def test_a_correction_waits_for_its_target_in_a_file_still_queued(memory, monkeypatch):
-    monkeypatch.setattr(pump, "BATCH_ITEMS", 4)
+    monkeypatch.setattr(queue, "BATCH_ITEMS", 4)
     (memory.home.inbox / "backlog.jsonl").write_text(turns(12) + line("The gate code is 11.", id="a"))
     (memory.home.inbox / "amend.json").write_text(line("The gate code is 12.", replaces="a"))
     memory.drain()
@@ -143,11 +143,11 @@ def test_a_correction_waits_for_its_target_in_a_file_still_queued(memory, monkey
 
 
 def test_a_flooding_agent_does_not_starve_another(memory, monkeypatch):
-    monkeypatch.setattr(pump, "BATCH_ITEMS", 4)
+    monkeypatch.setattr(queue, "BATCH_ITEMS", 4)
     for n in range(20):
         (memory.home.inbox / f"flood-{n}.jsonl").write_text(turns(3, f"file {n}"))
     (memory.home.inbox / "quiet-1.json").write_text(line(FACT))
-    running = Pump(memory.runtime)
+    running = IntakeQueue(memory.runtime)
     running.scan()
     running.step()
 
@@ -169,7 +169,7 @@ def test_a_failing_model_rejects_nothing_and_loses_nothing(memory, monkeypatch, 
     (memory.home.inbox / "note.json").write_text(line("The gate is repainted each autumn."))
     with monkeypatch.context() as fault:
         fault.setattr(getattr(memory.runtime.models, model), method, broken)
-        for _ in range(delivery.MOST_STRIKES + 2):
+        for _ in range(attempts.MOST_ATTEMPTS + 2):
             with pytest.raises(CustodianError, match=f"{model}.*Nothing is lost"):
                 memory.drain()
     assert not (memory.home.receipts / "note.json").exists()
@@ -195,14 +195,14 @@ def test_a_crash_after_the_commit_gives_the_same_answers_and_no_second_decision(
 
 @pytest.mark.parametrize("death", [SystemExit, ZeroDivisionError])
 def test_an_item_that_crashes_the_daemon_cannot_block_the_queue(memory, monkeypatch, death):
-    real = pump.take
+    real = queue.take
 
     def take(runtime, entries):
         if any(entry.submission and entry.submission.text == "poison" for entry in entries):
             raise death
         return real(runtime, entries)
 
-    monkeypatch.setattr(pump, "take", take)
+    monkeypatch.setattr(queue, "take", take)
     (memory.home.inbox / "a.jsonl").write_text(turns(2) + line("poison") + turns(2, "later"))
     (memory.home.inbox / "b.json").write_text(line(FACT))
     for _ in range(12):

@@ -8,7 +8,7 @@ from custodian.runtime.demand import Demand
 
 def test_a_chore_goes_on_only_once_the_request_is_answered():
     shared = Demand()
-    chore = threading.Thread(target=shared.give_way)
+    chore = threading.Thread(target=shared.wait_until_idle)
     with shared.serving():
         chore.start()
         chore.join(0.2)
@@ -19,7 +19,7 @@ def test_a_chore_goes_on_only_once_the_request_is_answered():
 def test_unending_demand_does_not_stop_a_chore_for_good(monkeypatch):
     monkeypatch.setattr(demand, "_LONGEST_WAIT_SECONDS", 0.05)
     shared = Demand()
-    chore = threading.Thread(target=shared.give_way, daemon=True)
+    chore = threading.Thread(target=shared.wait_until_idle, daemon=True)
     with shared.serving():
         chore.start()
         chore.join(30)
@@ -31,7 +31,7 @@ def test_a_request_that_fails_is_no_longer_waited_for(monkeypatch):
     shared = Demand()
     with pytest.raises(KeyError), shared.serving():
         raise KeyError
-    chore = threading.Thread(target=shared.give_way, daemon=True)
+    chore = threading.Thread(target=shared.wait_until_idle, daemon=True)
     chore.start()
     chore.join(30)
     assert not chore.is_alive()

@@ -13,7 +13,7 @@ import mcp
 from mcp.client.streamable_http import streamable_http_client
 
 from custodian.hosts.hooks import run_hook
-from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.queue import IntakeQueue
 from custodian.servers import http
 
 
@@ -25,12 +25,12 @@ def free_port():
 @contextmanager
 def taking_in(runtime):
     """Intake in the background, as under a daemon."""
-    pump, ended = Pump(runtime), threading.Event()
+    intake, ended = IntakeQueue(runtime), threading.Event()
 
     def loop():
         while not ended.wait(0.01):
-            pump.scan()
-            pump.step()
+            intake.scan()
+            intake.step()
 
     thread = threading.Thread(target=loop)
     thread.start()

@@ -6,7 +6,7 @@ from itertools import count
 
 from custodian import clock
 from custodian.domain.receipt import Receipt
-from custodian.intake.inbox.pump import Pump
+from custodian.intake.inbox.queue import IntakeQueue
 from custodian.intake.statements import queue
 from custodian.operations import dispatch
 
@@ -27,7 +27,7 @@ class Memory:
         self._files = count()
 
     def drain(self):
-        Pump(self.runtime).drain()
+        IntakeQueue(self.runtime).drain()
         queue.catch_up(self.runtime)
 
     def receipt(self, name):

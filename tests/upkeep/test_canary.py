@@ -47,7 +47,7 @@ def test_canary_fails_on_degraded_search_and_passes_once_it_is_mended(memory, mo
 
 
 def test_canary_fails_when_nothing_takes_its_file(memory, monkeypatch):
-    monkeypatch.setattr(canary.Pump, "drain", lambda _: None)
+    monkeypatch.setattr(canary.IntakeQueue, "drain", lambda _: None)
     assert "no receipt" in fly(memory)["summary"]
     assert not list(memory.home.inbox.glob("*.json"))
 

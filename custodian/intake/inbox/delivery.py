@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 from custodian import clock
@@ -12,125 +13,131 @@ from custodian.domain.receipt import Receipt, Result
 from custodian.domain.submission import MalformedError
 from custodian.files import write_atomically
 from custodian.intake.admit import Entry, admit, as_kept
+from custodian.intake.inbox.attempts import READING, Attempts
 from custodian.intake.inbox.folder import REFUSED, Claim, Inbox, open_for_writing
+from custodian.intake.inbox.pace import Pace
 from custodian.intake.inbox.parse import MAX_FILE_BYTES, IncompleteError, Item, parse, text_of
 from custodian.runtime.process import Runtime
 from custodian.text.secrets.masking import mask
 
 # Where the system cannot tell whether a .jsonl file is still open, it must lie unchanged for this long.
 QUIET_SECONDS = 2.0
-# An unlucky kill is no fault of the file. Only this many deaths in a row at one item, with nothing else in hand, are.
-MOST_STRIKES = 5
-_READING = -1
 _FATAL = "it made the daemon fail again and again. Send it in another form, and report this as a bug."
+
+
+class State(Enum):
+    ARRIVED = auto()  # It has not been read, or its items were dropped to free memory.
+    BEING_WRITTEN = auto()  # A process has it open for writing.
+    SETTLING = auto()  # It changed a moment ago, and the system cannot tell whether it is still open.
+    CUT_OFF = auto()  # It ends in the middle of an item, and waits for the rest.
+    DECIDING = auto()  # It is claimed and parsed, and its items go into batches.
+    DEFERRED = auto()  # Its next item names a record that may be in another file.
+    GONE = auto()  # Its sender took it back.
+
+
+class _Content(Enum):
+    ITEMS = auto()
+    MALFORMED = auto()  # The whole file is one rejected item.
+    UNREADABLE = auto()  # Likewise, but it cannot be masked and copied, so the file itself is set aside.
 
 
 class Delivery:
     def __init__(
         self, runtime: Runtime, inbox: Inbox, name: str, status: os.stat_result, claim: Claim | None = None
     ) -> None:
+        """`claim` is given for a file that an earlier run left unfinished."""
         self._runtime = runtime
         self.inbox, self.name, self.claim = inbox, name, claim
+        self.state = State.ARRIVED
         self.written = min(status.st_mtime, time.time())
-        self.results: list[Result] = []
-        # A suspect was in hand during a crash or a failure, and is taken alone until it is cleared.
-        self.suspect = claim is not None
-        self.deferred = False
-        # A later file of the same name has its receipt already.
-        self.overtaken = False
-        self.gone = False
-        self.retry_at = 0.0
-        self.retries = 0
+        # Tools such as rsync keep a file's old time of modification, but not its time of change.
+        self.arrived = min(status.st_ctime, time.time())
         self.uid = status.st_uid
+        self.results: list[Result] = []
+        self.retry_at = 0.0
+        self._retries = 0
         self._status = status
-        self._items: list[Item] | None = None
-        self._whole_file = False
-        self._unreadable = False
-        self._cut_off = False
-        self._unfinished = False
-        self._settling = False
-        self._careful_until = 0
+        self._items: list[Item] = []
+        self._content = _Content.ITEMS
+        self._attempts = Attempts(claim) if claim else None
 
     @property
     def remaining(self) -> int:
-        return len(self._items or ()) - len(self.results)
+        return len(self._items) - len(self.results)
 
     @property
-    def due_soon(self) -> bool:
-        """It waits for a moment, not for its writer."""
-        return self._settling or not self._unfinished
+    def is_suspect(self) -> bool:
+        """It was in hand during a crash or a failure, so it gets batches of its own, and they are counted."""
+        return self._attempts is not None
+
+    @property
+    def has_failed_twice(self) -> bool:
+        return self._attempts is not None and self._attempts.made_at(len(self.results)) > 1
+
+    @property
+    def waits_for_its_writer(self) -> bool:
+        return self.state in (State.BEING_WRITTEN, State.CUT_OFF)
 
     def open(self) -> bool:
-        """Claim and parse the file if its writer has finished. False if it must wait, or is gone."""
-        self._unfinished = False
-        self._unfinished = self._items is None and not self._open()
-        return not self._unfinished
+        """Claim and parse the file if its writer has finished. If not, `state` says why."""
+        if self.state in (State.DECIDING, State.DEFERRED):
+            return True
+        self.state = self._obstacle() or self._take_claim() or self._parse()
+        return self.state is State.DECIDING
 
-    def _open(self) -> bool:
-        if not self._ready():
-            return False
-        if self.claim is None:
-            self.claim = self.inbox.claim(self.name)
-            self.gone = self.claim is None
-            # The file that was claimed may be a newer one than the file that was looked at.
-            if self.gone or not self._ready():
-                return False
-            (self.inbox.receipts / self.name).unlink(missing_ok=True)
-        assert self.claim
-        try:
-            self._items = self._read(self.claim)
-        except IncompleteError:
-            self._cut_off = True
-            if self.claim.put_back():
-                self.claim = None
-        return self._items is not None
-
-    def entries(self, count: int, size: int) -> list[Entry]:
-        """The next entries: at most `count`, and no more once they hold `size` characters."""
-        assert self.claim and self._items is not None
-        start, fatal = len(self.results), False
-        if self.suspect:
-            at, strikes = self.claim.strikes()
-            if strikes > 1 and at == start >= self._careful_until:
-                self._careful_until = max(self._careful_until, at + count)
-            fatal = at == start and strikes >= MOST_STRIKES
-            # The items before the strikes were decided in an earlier run, and only need looking up.
-            count = min(count, at - start) if at > start else 1 if start < self._careful_until else count
-            self._strike(start)
-        entries = []
+    def next_slice(self, count: int, room: float, pace: Pace) -> list[Entry]:
+        """At most `count` entries, and no more once they fill `room` of a batch. An oversized one comes alone."""
+        start = len(self.results)
+        if self._attempts:
+            if self._attempts.exhausted(start) and self.remaining:
+                return [self._entry(start, Item(fault=_FATAL))]
+            count = self._attempts.safe_count(start, count)
+            self._attempts.count(start)
+        entries: list[Entry] = []
         for index in range(start, min(start + count, len(self._items))):
-            entries.append(self._entry(index, Item(fault=_FATAL) if fatal else self._items[index]))
-            size -= len(submission.text) if (submission := entries[-1].submission) else 0
-            if size <= 0:
+            entry = self._entry(index, self._items[index])
+            if pace.is_oversized(entry):
+                return entries or [entry]
+            entries.append(entry)
+            if (room := room - pace.weigh(entry)) <= 0:
                 break
         return entries
 
-    def pardon(self, *, everything: bool = False) -> None:
-        """Drop the strikes at a point that has now been passed."""
-        if self.claim and self.suspect:
-            at, _ = self.claim.strikes()
-            # A strike at an item that this run has not got past yet stands.
-            if everything or at < len(self.results):
-                self.claim.set_strikes(at, 0)
+    def advance(self, results: list[Result], *, deferred: bool) -> None:
+        self.results += results
+        self.state = State.DEFERRED if deferred else State.DECIDING
+        if self._attempts:
+            self._attempts.clear(before=None if deferred else len(self.results))
 
-    def fail(self, *, blameless: bool) -> None:
-        """Make it a suspect. In an outage, free its memory too: its decisions so far are found again in the log."""
-        if blameless:
+    def clear_attempts(self) -> None:
+        """The attempt in hand ended, or is given up, through no fault of the file."""
+        if self._attempts:
             with suppress(OSError):
-                self.pardon(everything=True)
-            self._items, self.results = None, []
-        self.suspect = True
+                self._attempts.clear()
 
-    def finish(self) -> None:
+    def fail(self, *, outage: bool) -> None:
+        """Make it a suspect. In an outage, free its memory too: its decisions so far are found again in the log."""
+        if outage:
+            self.clear_attempts()
+            self.state, self._items, self.results = State.ARRIVED, [], []
+        if self.claim and not self._attempts:
+            self._attempts = Attempts(self.claim)
+
+    def postpone(self, first: float, longest: float) -> None:
+        """Each wait is twice as long as the one before."""
+        self.retry_at = time.monotonic() + min(first * 2.0 ** min(self._retries, 16), longest)
+        self._retries += 1
+
+    def finish(self, *, with_receipt: bool) -> None:
         """Keep what was rejected, write the receipt, and only then remove the file."""
-        assert self.claim and self._items is not None
+        assert self.claim
         pairs = zip(self._items, self.results, strict=True)
         if rejected := [(item, result) for item, result in pairs if result.outcome == Outcome.REJECTED]:
             self._keep(self.claim, rejected)
-        if not self.overtaken:
+        if with_receipt:
             receipt = Receipt(file=self._shown_name, results=self.results)
             write_atomically(self.inbox.receipts / self.name, receipt.model_dump_json() + "\n")
-        if self._unreadable:
+        if self._content is _Content.UNREADABLE:
             self.claim.set_aside()
         self.claim.release()
 
@@ -138,23 +145,73 @@ class Delivery:
     def _shown_name(self) -> str:
         return mask(self.name.encode(errors="replace").decode())
 
-    def _ready(self) -> bool:
+    def _obstacle(self) -> State | None:
+        """What keeps the file from being read now."""
         path = self.claim.path if self.claim else self.inbox.folder / self.name
         try:
             status = path.lstat()
         except FileNotFoundError:
-            self.gone = True
-            return False
+            return State.GONE
         if (status.st_size, status.st_mtime_ns) != (self._status.st_size, self._status.st_mtime_ns):
-            self.written, self._cut_off, self.retries = min(status.st_mtime, time.time()), False, 0
+            self.state, self.written, self._retries = State.ARRIVED, min(status.st_mtime, time.time()), 0
         self._status = status
         if not stat.S_ISREG(status.st_mode) or self.inbox.channel == "http":
-            return True
-        if self._cut_off and not self._abandoned():
-            return False
-        writing = open_for_writing(path)
-        self._settling = writing is None and self._in_lines() and time.time() - self.written < QUIET_SECONDS
-        return not writing and not self._settling
+            return None
+        if self.state is State.CUT_OFF and not self._abandoned():
+            return State.CUT_OFF
+        if writing := open_for_writing(path):
+            return State.BEING_WRITTEN
+        unsure = writing is None and self._in_lines() and time.time() - self.written < QUIET_SECONDS
+        return State.SETTLING if unsure else None
+
+    def _take_claim(self) -> State | None:
+        if self.claim:
+            return None
+        self.claim = self.inbox.claim(self.name)
+        # The file that was claimed may be a newer one than the file that was looked at.
+        if obstacle := self._obstacle() if self.claim else State.GONE:
+            return obstacle
+        (self.inbox.receipts / self.name).unlink(missing_ok=True)
+        return None
+
+    def _parse(self) -> State:
+        assert self.claim
+        try:
+            self._content, self._items = self._read(self.claim)
+        except IncompleteError:
+            self._clear_attempts_at_reading()
+            if self.claim.put_back():
+                self.claim = self._attempts = None
+            return State.CUT_OFF
+        if self._content is not _Content.UNREADABLE:
+            self._clear_attempts_at_reading()
+        return State.DECIDING
+
+    def _read(self, claim: Claim) -> tuple[_Content, list[Item]]:
+        if not stat.S_ISREG(self._status.st_mode):
+            return self._refuse("it is a link, a pipe or a device, and those are never opened. Send a regular file.")
+        if self._status.st_size > MAX_FILE_BYTES:
+            return self._refuse("it is over the limit of 32 MiB. Split it into smaller files.")
+        if self._attempts:
+            if self._attempts.exhausted(READING):
+                return self._refuse(_FATAL)
+            self._attempts.count(READING)
+        try:
+            data = claim.read(MAX_FILE_BYTES)
+            return _Content.ITEMS, parse(data, lines=self._in_lines(), finished=self._abandoned())
+        except PermissionError:
+            return self._refuse("the daemon may not read it. Give the inbox's group permission to read your files.")
+        except MalformedError as error:
+            if isinstance(error, IncompleteError) and not self._abandoned():
+                raise
+            return _Content.MALFORMED, [Item(raw=text_of(data, "backslashreplace"), fault=str(error))]
+
+    def _refuse(self, fault: str) -> tuple[_Content, list[Item]]:
+        return _Content.UNREADABLE, [Item(fault=f"{fault} It is now in {self.inbox.folder.name}/{REFUSED}/.")]
+
+    def _clear_attempts_at_reading(self) -> None:
+        if self._attempts:
+            self._attempts.clear(before=0)
 
     def _abandoned(self) -> bool:
         return time.time() - self.written >= self._runtime.settings.incomplete_file_seconds
@@ -162,52 +219,16 @@ class Delivery:
     def _in_lines(self) -> bool:
         return not self.name.lower().endswith(".json")
 
-    def _read(self, claim: Claim) -> list[Item]:
-        if not stat.S_ISREG(self._status.st_mode):
-            return self._refuse("it is a link, a pipe or a device, and those are never opened. Send a regular file.")
-        if self._status.st_size > MAX_FILE_BYTES:
-            return self._refuse("it is over the limit of 32 MiB. Split it into smaller files.")
-        if self.suspect:
-            at, strikes = claim.strikes()
-            if at == _READING and strikes >= MOST_STRIKES:
-                return self._refuse(_FATAL)
-            self._strike(_READING)
-        try:
-            data = claim.read(MAX_FILE_BYTES)
-            items = parse(data, lines=self._in_lines(), finished=self._abandoned())
-        except PermissionError:
-            return self._refuse("the daemon may not read it. Give the inbox's group permission to read your files.")
-        except MalformedError as error:
-            if isinstance(error, IncompleteError) and not self._abandoned():
-                self.pardon()
-                raise
-            self._whole_file = True
-            items = [Item(raw=text_of(data, "backslashreplace"), fault=str(error))]
-        self.pardon()
-        return items
-
-    def _refuse(self, fault: str) -> list[Item]:
-        self._whole_file = self._unreadable = True
-        return [Item(fault=f"{fault} It is now in {self.inbox.folder.name}/{REFUSED}/.")]
-
-    def _strike(self, item: int) -> None:
-        """Count the attempt before making it: a crash leaves no chance to count afterwards."""
-        assert self.claim
-        at, strikes = self.claim.strikes()
-        # On a full disk nothing can be counted, and the attempt may be the one that shows that there is room again.
-        with suppress(OSError):
-            if not strikes or at <= item:
-                self.claim.set_strikes(item, strikes + 1 if at == item else 1)
-
     def _entry(self, index: int, item: Item) -> Entry:
         assert self.claim
         name = self._shown_name
         seen = Seen(channel=self.inbox.channel, sender=self.claim.sender(self._status), at=clock.now(), file=name)
-        place = name if self._whole_file else f"{name}, item {index + 1}"
+        place = f"{name}, item {index + 1}" if self._content is _Content.ITEMS else name
         return admit(item, self._runtime.settings.zone, seen, place=place, delivery=f"{self.claim.token}:{index}")
 
     def _keep(self, claim: Claim, rejected: list[tuple[Item, Result]]) -> None:
-        content = "" if self._unreadable else "".join(f"{as_kept(item)}\n" for item, _ in rejected)
+        readable = self._content is not _Content.UNREADABLE
+        content = "".join(f"{as_kept(item)}\n" for item, _ in rejected if readable)
         reasons = "".join(f"{result.reason} [{result.decision_id}]\n" for _, result in rejected)
         path = self._runtime.home.rejected / self.name
         # Room for the token and the reason's suffix within a name's 255 bytes.

@@ -23,7 +23,8 @@ REFUSED = ".refused"
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Syncthing's temporary names start with ~ on Windows, and editors' lock files with ~ or #.
 _LEFT_ALONE = re.compile(r"^[.~#]|(\.tmp|\.part|\.partial|\.filepart|\.crdownload|\.swp|~)$", re.IGNORECASE)
-_STRIKES = ".strikes"
+# The name stays as the first release wrote it, since an upgrade may find such a file.
+_ATTEMPTS = ".strikes"
 
 
 def left_alone(name: str) -> bool:
@@ -103,17 +104,17 @@ class Claim:
         """The file's Unix owner or, in the spool, the agent whose token wrote it."""
         return self.name.partition("/")[0] if self.inbox.channel == "http" else _user_name(status.st_uid)
 
-    def strikes(self) -> tuple[int, int]:
-        """At which item the daemon keeps dying, and how often it has. Each byte of the file is one strike."""
-        for path in self.folder.glob(f"{_STRIKES}.*"):
+    def attempts(self) -> tuple[int, int]:
+        """At which item the daemon keeps dying, and how often it has. Each byte of the file is one attempt."""
+        for path in self.folder.glob(f"{_ATTEMPTS}.*"):
             return int(path.suffix[1:]), path.stat().st_size
         return 0, 0
 
-    def set_strikes(self, item: int, count: int) -> None:
-        for path in self.folder.glob(f"{_STRIKES}.*"):
+    def set_attempts(self, item: int, count: int) -> None:
+        for path in self.folder.glob(f"{_ATTEMPTS}.*"):
             path.unlink()
         if count:
-            (self.folder / f"{_STRIKES}.{item}").write_bytes(b"x" * count)
+            (self.folder / f"{_ATTEMPTS}.{item}").write_bytes(b"x" * count)
 
     def put_back(self) -> bool:
         """Return an unfinished file to its name, where its writer expects it, unless the name is in use again."""

@@ -41,7 +41,7 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> int:
             if (count := _step(runtime)) is None:
                 break
         made += count
-        runtime.demand.give_way()
+        runtime.demand.wait_until_idle()
     return made
 
 

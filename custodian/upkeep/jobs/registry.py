@@ -101,7 +101,7 @@ def _scored(runtime: Runtime, start: Start) -> bool:
         return any(run.at >= start.at for run in trend(reader))
 
 
-def _sang(runtime: Runtime, start: Start) -> bool:
+def _canary_ran(runtime: Runtime, start: Start) -> bool:
     with runtime.reading() as reader:
         return bool(reader.decisions(scope=CANARY_SCOPE, outcome=Outcome.REPLACED, since=start.at))
 
@@ -119,7 +119,7 @@ def _examined(runtime: Runtime, start: Start) -> bool:
 JOBS = {
     job.name: job
     for job in (
-        Job("canary", timedelta(minutes=15), canary.canary, _sang, "the log shows no canary being replaced"),
+        Job("canary", timedelta(minutes=15), canary.canary, _canary_ran, "the log shows no canary being replaced"),
         Job("reflect", timedelta(hours=1), _reflect, _reflected, "no reflection is on record"),
         Job("backup", timedelta(hours=1), _prune_and_back_up, _backed_up, "there is no new, intact backup"),
         Job("score", timedelta(hours=1), _score, _scored, "no new score is on record"),

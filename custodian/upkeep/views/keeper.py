@@ -55,7 +55,7 @@ class Keeper:
 
     def _pass(self) -> bool:
         """Whether it got to the end."""
-        self._runtime.demand.give_way()
+        self._runtime.demand.wait_until_idle()
         began = time.monotonic()
         ends: float | None = None
         stopped = False
@@ -64,7 +64,7 @@ class Keeper:
             # The slice starts with the first file, so that slow planning cannot use it all up.
             nonlocal ends, stopped
             ends = ends or time.monotonic() + SLICE_SECONDS
-            self._runtime.demand.give_way()
+            self._runtime.demand.wait_until_idle()
             stopped = self._runtime.stopping.is_set() or time.monotonic() > ends
             return stopped
 
