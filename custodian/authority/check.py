@@ -23,8 +23,8 @@ _SEARCHED = 5
 _RELEVANT = 0.25
 
 
-def check(call: Call, action: str, scope: str | None = None) -> Check:
-    """Whether an agent may do `action`, which is a sentence or a shell command."""
+def check(call: Call, action: str, scope: str | None = None, keywords: bool = False) -> Check:
+    """Whether an agent may do `action`, which is a sentence or a shell command. With `keywords` no model is loaded."""
     if not action.strip() or len(action) > _LONGEST_ACTION:
         raise CustodianError(f"The action is empty or too long. Describe it in at most {_LONGEST_ACTION:,} characters.")
     rules = [r for r in call.reader.records(scope=scope, statuses=(), kinds=[Kind.RULE]) if not r.purged]
@@ -34,6 +34,8 @@ def check(call: Call, action: str, scope: str | None = None) -> Check:
         return float(np.dot(vector(one[:_COMPARED_CHARACTERS]), vector(other[:_COMPARED_CHARACTERS])))
 
     try:
+        if keywords:
+            raise ModelError("The daemon did not answer.")
         found = _found(call, action, scope)
         relevant = [r for r in found if likeness(action, r.text) >= _RELEVANT or has_words_of(r, action)]
         result = decide(action, [*rules, *relevant], scope, now, likeness)

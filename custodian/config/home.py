@@ -27,6 +27,8 @@ class Home:
         self.spool_receipts = self.receipts / ".http"
         # The ids of purged records. It lives outside the database, so that it outlives a restore.
         self.purges = self.path / "purges.jsonl"
+        # Which repository has which scope.
+        self.repositories = self.path / "repositories.json"
         self.run = self.path / "run"
         self.lock = self.run / "writer.lock"
         self.status = self.run / "status.json"

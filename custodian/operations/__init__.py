@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import custodian.recall.context
     import custodian.recall.entities
     import custodian.recall.records
+    import custodian.recall.repositories
     import custodian.recall.search.searching
     import custodian.review.operations
     import custodian.upkeep.operations
@@ -34,6 +35,7 @@ search_by_query = read("search.search", lambda: custodian.recall.search.searchin
 context = read("context.context", lambda: custodian.recall.context.context, "agents").shaped(ContextJson)
 file_entries = read("context.entries", lambda: custodian.recall.context.entries, "agents").shaped(EntriesJson)
 scope_of = read("context.scope_of", lambda: custodian.recall.context.scope_of, "agents").shaped(str)
+repository_scope = read("repositories.scope", lambda: custodian.recall.repositories.scope, "agents").shaped(str)
 page = read("views.page", lambda: custodian.upkeep.views.operations.page, "agents").shaped(str)
 check = read("authority.check", lambda: custodian.authority.check.check, "agents").shaped(CheckJson)
 

@@ -82,6 +82,7 @@ class ResultsJson(TypedDict):
 class ContextJson(TypedDict):
     text: str
     record_ids: list[str]
+    fingerprints: list[str]
     degraded: list[str]
     capture: bool
 

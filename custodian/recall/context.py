@@ -12,6 +12,7 @@ from custodian import clock
 from custodian.domain.errors import NotFoundError
 from custodian.domain.query import Hit, Query
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, Status, Value
+from custodian.recall.given import fingerprint
 from custodian.recall.pages import catalog
 from custodian.recall.pages.text import MORE, entry
 from custodian.recall.search.question import read_question
@@ -40,6 +41,7 @@ _WRAPPER_LENGTH = len(wrap(""))
 class Context(Value):
     text: str = Field(description="marked as recalled data and within the budget; empty if there is nothing to say")
     record_ids: list[str]
+    fingerprints: list[str] = Field(default=[], description="send these as `given` with the conversation's prompts")
     degraded: list[str] = []
     capture: bool = Field(default=True, description="whether the owner wants conversations kept")
 
@@ -57,20 +59,23 @@ def context(
     session: str | None = None,
     keywords: bool = False,
     heartbeat: Literal["hook", "hook failed"] | None = None,
+    given: tuple[str, ...] = (),
 ) -> Context:
-    """`budget` is in characters. `session` names the conversation, whose own turns the agent has already."""
+    """`budget` is in characters. `session` names the conversation, whose own turns the agent has already,
+    and `given` has the fingerprints of the notes that it has."""
     settings = call.runtime.settings
     if heartbeat and call.agent:
         for action in {"hook", heartbeat}:
             call.runtime.tally.acted(call.agent, call.machine, action)
     if query is None:
-        given = _briefing(call, scope, settings.start_budget if budget is None else budget)
+        result = _briefing(call, scope, settings.start_budget if budget is None else budget)
     else:
         hits, degraded = _relevant(call, query, scope, session, keywords)
-        given = _as_notes(hits, degraded, scope, settings.prompt_budget if budget is None else budget)
+        hits = [hit for hit in hits if fingerprint(hit, hit.note) not in given]
+        result = _as_notes(hits, degraded, scope, settings.prompt_budget if budget is None else budget)
         if call.agent:
-            call.runtime.tally.used(given.record_ids)
-    return given.model_copy(update={"capture": settings.capture})
+            call.runtime.tally.used(result.record_ids)
+    return result.model_copy(update={"capture": settings.capture})
 
 
 def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] = ()) -> Entries:
@@ -102,7 +107,7 @@ def _briefing(call: Call, scope: str | None, budget: int) -> Context:
     """Each part first fills its own share of the budget, and then whatever the others have left."""
     parts = _parts(call, scope)
     chosen: dict[str, list[str]] = {title: [] for title, _, _ in parts}
-    given: list[str] = []
+    given: dict[str, str] = {}
     room = whole = budget - _WRAPPER_LENGTH - len(MORE) - 2
     for by_share in (True, False):
         for title, share, records in parts:
@@ -112,11 +117,12 @@ def _briefing(call: Call, scope: str | None, budget: int) -> Context:
                 cost = len(line) + 1 + (0 if chosen[title] else len(f"\n## {title}\n"))
                 if record.id not in given and cost <= allowance:
                     chosen[title].append(line)
-                    given.append(record.id)
+                    given[record.id] = fingerprint(record, line)
                     allowance, room = allowance - cost, room - cost
     blocks = ["\n".join([f"## {title}", *lines]) for title, lines in chosen.items() if lines]
     left_out = any(record.id not in given for _, _, records in parts for record in records)
-    return Context(text=wrap("\n\n".join(blocks + [MORE] * left_out)) if given else "", record_ids=given)
+    text = wrap("\n\n".join(blocks + [MORE] * left_out)) if given else ""
+    return Context(text=text, record_ids=list(given), fingerprints=list(given.values()))
 
 
 def _parts(call: Call, scope: str | None) -> list[tuple[str, float, list[Record]]]:
@@ -159,7 +165,9 @@ def _relevant(
         degraded += results.degraded
     # What was once said may have been overtaken since, so it stands in only where no record answers.
     records = [hit for hit in found.values() if hit.kind is not Kind.TURN]
-    turns = _said_once([hit for hit in found.values() if hit.provenance.session != session])
+    elsewhere = [hit for hit in found.values() if hit.provenance.session != session]
+    # The prompt itself, as it was typed in an earlier conversation, tells the agent nothing.
+    turns = _said_once([hit for hit in elsewhere if hit.text.casefold().split() != prompt.casefold().split()])
     return (records or turns)[:MOST_NOTES], list(dict.fromkeys(degraded))
 
 
@@ -202,7 +210,8 @@ def _as_notes(hits: Sequence[Hit], degraded: list[str], scope: str | None, budge
             lines[hit.id] = line
             room -= len(line) + 1
     text = wrap("\n".join([*lines.values(), *warning])) if lines else ""
-    return Context(text=text, record_ids=list(lines), degraded=degraded)
+    fingerprints = [fingerprint(hit, hit.note) for hit in hits if hit.id in lines]
+    return Context(text=text, record_ids=list(lines), fingerprints=fingerprints, degraded=degraded)
 
 
 def _line(record: Record, note: str, scope: str | None) -> str:

@@ -60,6 +60,11 @@ class Reader:
         wanted = {scope} if scope == CANARY_SCOPE else {scope, DEFAULT_SCOPE}
         return sorted(wanted if self.scopes is None else wanted & self.scopes)
 
+    def has_scope(self, scope: str) -> bool:
+        """Whether any record is in it, as far as the caller may see."""
+        found = self.db.execute("SELECT 1 FROM records WHERE scope = ? LIMIT 1", [scope]).fetchone()
+        return bool(found) and (self.scopes is None or scope in self.scopes)
+
     def scope_filter(self, scope: str | None = None, column: str = "scope") -> tuple[str, list[str]]:
         """`visible` as an SQL condition and its parameters."""
         scopes = self.visible(scope)

@@ -89,6 +89,7 @@ def test_scopes_hold_on_every_read(caller, memory, url, tokens):
         "context.context": [{"query": q, "scope": s} for q in (None, "Mara Lindqvist") for s in (None, "health")],
         "context.entries": [{"page": "user"}, {"page": "memory"}],
         "context.scope_of": [{"name": hidden.submission_id, "agent": "planner"}],
+        "repositories.scope": [{"checkout": {"name": "work", "machine": "desk", "path": "/work", "inode": 1}}],
         "authority.check": [{"action": "publish the diary", "scope": s} for s in (None, "health")],
         "records.show": [{"id": hidden.decision_id}],
         "records.history": [{"id": hidden.record_id}],

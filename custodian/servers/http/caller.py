@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from custodian import clock
+from custodian import operations as ops
 from custodian.domain.decision import Seen
 from custodian.domain.errors import CustodianError, NotFoundError, RefusedError, StoreError
 from custodian.domain.receipt import Receipt
@@ -37,6 +38,8 @@ class Caller:
         if name not in READS:
             raise RefusedError(f"A token cannot call {name[:80]}. Run that command on the daemon's machine.")
         grant = self.grant
+        if grant.read_only and name == ops.repository_scope.name:
+            arguments = {**arguments, "claim": False}
         return dispatch.read(
             self.runtime, name, arguments, agent=grant.agent, machine=self.machine, scopes=grant.scopes
         )
