@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from custodian.cli.pace import Pace
 from custodian.text.printable import printable
 
 if TYPE_CHECKING:
@@ -62,11 +63,19 @@ def print_decisions(decisions: "Sequence[Logged]", as_json: bool) -> None:
 
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A bar on stderr, if that is a terminal. Yields the function that advances it."""
+    """On stderr: a bar in a terminal, and elsewhere a line now and then. Yields the function that advances it."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    pace = Pace(total)
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[left]}"))
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda count: bar.advance(task, count)
+        task = bar.add_task(description, total=total, left="")
+
+        def advance(count: int) -> None:
+            pace.advance(count)
+            bar.update(task, advance=count, left=pace.time_left)
+            if bar.disable and pace.is_worth_a_line():
+                warn(f"{description}: {pace.done:,} of {total:,}, {pace.time_left}.")
+
+        yield advance

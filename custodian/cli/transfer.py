@@ -1,28 +1,23 @@
 """import and export."""
 
-import json
 import os
-import secrets
 import socket
 import sys
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from custodian import clock
-from custodian import operations as ops
 from custodian.cli import calls
 from custodian.cli.output import AsJson, print_json, progress, say, table, warn
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import excerpt
-from custodian.operations.declaring import as_typed
 
 if TYPE_CHECKING:
-    from custodian.importing.plan import Plan, Planned
+    from custodian.importing.report import Report, Summary
     from custodian.importing.run import Advance
 
 app = typer.Typer()
@@ -45,7 +40,7 @@ class Dates(StrEnum):
 
 @app.command("import")
 def import_(
-    path: Annotated[Path, typer.Argument(help="Markdown, a transcript, JSON, CSV, SQLite, an export, or a folder.")],
+    path: Annotated[str, typer.Argument(help="Markdown, a transcript, JSON, CSV, SQLite, an export, or a folder.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be imported; change nothing.")] = False,
     scope: Annotated[str | None, typer.Option(help="The scope for everything in it.")] = None,
     agent: Annotated[str | None, typer.Option(help="The author of entries that name none.")] = None,
@@ -58,37 +53,32 @@ def import_(
 ) -> None:
     """Bring in what you already have. Repeating it adds no doubles."""
     from custodian.config.settings import load_settings
-    from custodian.importing import plan
-    from custodian.importing.formats import detect
+    from custodian.importing.formats.rows import read_mapping
+    from custodian.importing.importer import Importer
+    from custodian.importing.report import has_failures
     from custodian.importing.source import Options
-    from custodian.owner.transfer import is_export
 
-    home, path = calls.owner().home, path.expanduser()
     others = {"scope": scope, "agent": agent, "map": columns, "table": sql_table, "dates": dates, "encoding": encoding}
     if notes and (unused := next((name for name, given in others.items() if given), None)):
         raise CustodianError(
             f"--{unused} does not work with --notes, which follows Markdown into the default scope. "
             "Leave one of them out."
         )
-    if not dry_run and not home.database.exists() and path.exists():
-        with calls.runtime().as_writer("`custodian import`"):
-            pass
+    if not path.strip():
+        raise CustodianError("The path is empty. Name a file or a folder, or . for the current one.")
+    source, importer = Path(os.path.expanduser(path)), Importer(calls.owner(), dry_run, _drain, progress)  # noqa: PTH111
     if notes:
-        _follow(path.resolve(), notes, dry_run, as_json)
-        return
-    if path.is_file() and is_export(path) and not scope and _restore(path, dry_run, as_json):
-        return
-    order: Any = dates and dates.value
-    zone = load_settings(home).zone
-    options = Options(zone, socket.gethostname(), scope, agent, _mapping(columns), sql_table, order, encoding)
-    planned = plan.plan(detect.read(path, options), zone)
-    report = _report(planned, _carry_out(planned, dry_run), dry_run)
-    if as_json:
-        print_json(report)
+        followed = importer.follow(source.resolve(), notes.value)
+        print_json(followed) if as_json else _show_followed(followed, source.resolve(), notes)
+    elif not scope and (restored := importer.restore(source)):
+        print_json(restored) if as_json else _show_restored(restored)
     else:
-        _show(report)
-    if planned.faults or "rejected" in report["outcomes"]:
-        raise typer.Exit(1)
+        zone, mapping = load_settings(importer.local.home).zone, read_mapping(columns or ())
+        order: Any = dates and dates.value
+        options = Options(zone, socket.gethostname(), scope, agent, mapping, sql_table, order, encoding)
+        report = importer.bring_entries(source, options)
+        print_json(report) if as_json else _show(report)
+        raise typer.Exit(has_failures(report))
 
 
 @app.command()
@@ -97,106 +87,27 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the whole memory as JSONL: records, lineage, provenance and the log."""
-    from custodian.owner import transfer
+    from custodian.importing import exporting
 
-    home = calls.owner().home
-    with calls.runtime().reading() as reader:
-        if path is None or path == Path("-"):
-            _write(transfer.export(reader), sys.stdout, as_list=as_json)
-            return
-        target = _replaceable(path, home.path)
-        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-        try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-                _write(transfer.export(reader), file, as_list=False)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        except OSError as error:
-            draft.unlink(missing_ok=True)
-            raise CustodianError(f"{path} cannot be written: {error.strerror}. Name another place.") from error
+    calls.owner().home.require()
+    if path is None or path == Path("-"):
+        sys.stdout.writelines(exporting.as_text(calls.runtime(), as_list=as_json))
+        return
+    exporting.to_file(calls.runtime(), path)
     if as_json:
         print_json({"path": str(path)})
     else:
         say(f"Exported to {path}.")
 
 
-def _replaceable(path: Path, home: Path) -> Path:
-    """The file that an export may take the place of. A link stays a link."""
-    from custodian.owner.transfer import is_export
+def _drain(advance: "Advance") -> None:
+    from custodian.daemon import run_once
 
-    target = path.resolve()
-    if path.exists() and not path.is_file():
-        raise CustodianError(f"{path} is not a plain file. Name one, or leave it out for standard output.")
-    if path.exists() and target.is_relative_to(home.resolve()) and not is_export(target):
-        raise CustodianError(f"{path} is part of the home, and would be lost. Name another place.")
-    return target
+    with closing(calls.runtime()) as runtime:
+        run_once(runtime, lambda results: advance(len(results)))
 
 
-def _write(lines: Iterable[dict[str, Any]], file: TextIO, as_list: bool) -> None:
-    opening, between, closing = ("[", ", ", "]\n") if as_list else ("", "\n", "\n")
-    for n, line in enumerate(lines):
-        file.write((between if n else opening) + json.dumps(line))
-    file.write(closing)
-
-
-def _mapping(pairs: list[str] | None) -> dict[str, str]:
-    from custodian.importing.formats.rows import FIELDS
-
-    mapping = {}
-    for pair in (pair for given in pairs or () for pair in given.split(",")):
-        field, equals, column = (part.strip() for part in pair.partition("="))
-        if not equals or field not in FIELDS:
-            raise CustodianError(f"--map {pair} is not FIELD=COLUMN. The fields are {', '.join(FIELDS)}.")
-        mapping[field] = column
-    return mapping
-
-
-def _carry_out(planned: "Plan", dry_run: bool) -> str | None:
-    """Returns the batch's name, if anything was changed."""
-    from custodian.importing import run as carry_out
-
-    def drain(advance: "Advance") -> None:
-        from custodian.daemon import run_once
-
-        runtime = calls.runtime()
-        try:
-            run_once(runtime, lambda results: advance(len(results)))
-        finally:
-            runtime.close()
-
-    local, entries = calls.owner(), planned.entries
-    if local.home.database.exists():
-        carry_out.look_up(entries, local)
-    if dry_run:
-        return None
-    batch = f"import-{clock.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    with progress("Importing", sum(not entry.known for entry in entries)) as advance:
-        carry_out.send(entries, batch, local, drain, advance)
-    return batch if any(entry.outcome != carry_out.ALREADY_THERE for entry in entries) else None
-
-
-def _report(planned: "Plan", batch: str | None, dry_run: bool) -> dict[str, Any]:
-    from custodian.text.secrets.masking import mask
-
-    def shown(entry: "Planned") -> dict[str, Any]:
-        fields = entry.fields
-        what = {"text": mask(fields.get("text", "")), "kind": fields.get("kind", "fact"), "outdated": entry.outdated}
-        origin = {"scope": fields.get("scope", "default"), **{n: fields["provenance"][n] for n in ("agent", "at")}}
-        result = {"outcome": entry.outcome, "record_id": entry.record_id, "reason": entry.reason}
-        return {"place": entry.place, **what, **origin, **result}
-
-    return {
-        "batch": batch,
-        "dry_run": dry_run,
-        "outcomes": Counter(entry.outcome for entry in planned.entries),
-        "entries": [shown(entry) for entry in planned.entries],
-        "left_out": [{"place": found.place, "reason": found.left_out} for found in planned.left_out],
-        "faults": [{"place": found.place, "reason": mask(found.fault or "")} for found in planned.faults],
-    }
-
-
-def _show(report: dict[str, Any]) -> None:
+def _show(report: "Report") -> None:
     entries, dry_run = report["entries"], report["dry_run"]
     if dry_run and entries:
         lines = ((e["outcome"], e["kind"], e["at"][:10], "(outdated) " * e["outdated"] + e["text"]) for e in entries)
@@ -212,7 +123,7 @@ def _show(report: dict[str, Any]) -> None:
         say(f"To take it all back: custodian undo --batch {report['batch']}")
 
 
-def _some(lines: list[str], tell: Any) -> None:
+def _some(lines: list[str], tell: Callable[[str], None]) -> None:
     for line in lines[:_SHOWN]:
         tell(line)
     if len(lines) > _SHOWN:
@@ -223,32 +134,15 @@ def _counted(outcomes: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items()) or "nothing"
 
 
-def _restore(path: Path, dry_run: bool, as_json: bool) -> bool:
-    """False if the home is not empty, so that the export's records can only join what is there."""
-    if dry_run and not calls.owner().home.database.exists():
-        return False
-    with progress("Restoring"):
-        outcome, records = calls.act(ops.restore_export(path=path.resolve(), dry_run=dry_run)).value
-    if outcome == "not empty":
-        return False
-    if as_json:
-        print_json({"batch": None, "dry_run": dry_run, "outcomes": {outcome: records}})
-    else:
-        say(f"{'Dry run' if dry_run else 'Imported'}: {records:,} records {outcome}, with their lineage and the log.")
-    return True
+def _show_restored(summary: "Summary") -> None:
+    ((outcome, records),) = summary["outcomes"].items()
+    done = "Dry run" if summary["dry_run"] else "Imported"
+    say(f"{done}: {records:,} records {outcome}, with their lineage and the log.")
 
 
-def _follow(folder: Path, notes: Notes, dry_run: bool, as_json: bool) -> None:
-    from custodian.intake.note_folders import notes_in
-
-    if dry_run:
-        outcomes = {"notes": sum(1 for _ in notes_in(folder))}
+def _show_followed(summary: "Summary", folder: Path, notes: Notes) -> None:
+    counts = _counted(summary["outcomes"])
+    if summary["dry_run"]:
+        say(f"Dry run: {counts}.")
     else:
-        with progress("Reading the notes"):
-            outcomes = calls.act(ops.follow_folder(folder=folder, mark=as_typed(notes.value))).json
-    if as_json:
-        print_json({"batch": None, "dry_run": dry_run, "outcomes": outcomes})
-    elif dry_run:
-        say(f"Dry run: {_counted(outcomes)}.")
-    else:
-        say(f"{folder} is {'no longer' if notes is Notes.OFF else 'now'} followed. Passages: {_counted(outcomes)}.")
+        say(f"{folder} is {'no longer' if notes is Notes.OFF else 'now'} followed. Passages: {counts}.")

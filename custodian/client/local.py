@@ -51,6 +51,11 @@ class Local:
 
         return dispatch.act(self._runtime, name, arguments)
 
+    def create_home(self, role: str) -> None:
+        """The first writer makes the folders and the database."""
+        with self._runtime.as_writer(role):
+            pass
+
     @contextmanager
     def acting(self, role: str) -> Iterator[None]:
         """Keep the lock over several calls of `act`, unless the daemon has it."""

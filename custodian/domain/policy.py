@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 from typing import Literal
 
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import CURATED, Basis, Kind, Record
+from custodian.domain.record import CURATED, FILE_TAG, Basis, Kind, Record
 from custodian.text.names.mentions import concerns_a_person, names_another
 
 Approval = Literal["sensitive", "all", "none"]
@@ -79,10 +79,12 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
     if relation is Relation.DUPLICATE and not may_merge(old, new):
         other_terms = old.kind is new.kind and old.kind in (Kind.RULE, Kind.TASK) and not differ_in_subject(old, new)
         return Relation.CONFLICT if other_terms else Relation.NEW
+    if relation in (Relation.DUPLICATE, Relation.UPDATES, Relation.CONFLICT) and _of_one_file(old, new):
+        # Both stay. Only an entry with a later date of its own is worth a question to the owner.
+        at_odds = relation is not Relation.DUPLICATE and old.provenance.at != new.provenance.at
+        return Relation.CONFLICT if at_odds else Relation.NEW
     if relation not in (Relation.UPDATES, Relation.CONFLICT):
         return relation
-    if CURATED in old.tags and CURATED in new.tags and old.provenance == new.provenance:
-        return Relation.NEW
     # A scheduled job's summary is about its own run.
     if old.kind is new.kind is Kind.SUMMARY and old.provenance.automated:
         return Relation.NEW
@@ -91,3 +93,9 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
         return Relation.NEW
     retires = new.kind in _RETIRED_BY.get(old.kind, ()) and not differ_in_subject(old, new)
     return relation if retires else Relation.CONFLICT
+
+
+def _of_one_file(old: Record, new: Record) -> bool:
+    """Whether someone kept the two side by side in a file that was imported."""
+    shared = set(old.tags) & set(new.tags)
+    return CURATED in shared and (old.provenance == new.provenance or any(tag.startswith(FILE_TAG) for tag in shared))

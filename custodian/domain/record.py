@@ -13,6 +13,8 @@ DEFAULT_SCOPE = "default"
 CANARY_SCOPE = "custodian.canary"
 # The tag of entries from a memory file that someone kept. Each was meant, and they were held true side by side.
 CURATED = "curated"
+# Begins a tag that the entries of one imported file share.
+FILE_TAG = "file:"
 # The tag of entries whose time is only that of their file on disk. They overtake nothing.
 UNDATED = "undated"
 DEFAULT_IMPORTANCE = 0.5

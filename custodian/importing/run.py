@@ -16,16 +16,16 @@ T = TypeVar("T")
 Advance = Callable[[int], None]
 
 # Small enough for a progress bar that moves, and for the size limit of a file.
-_PER_FILE = 128
+_PER_FILE = 64
 _CHARACTERS_PER_FILE = 2_000_000
 _PER_CALL = 1000
-_ROLE = "`custodian import`"
+ROLE = "`custodian import`"
 ALREADY_THERE = "already there"
 
 
 def look_up(entries: Sequence[Planned], local: Local) -> None:
     """Mark what an earlier import brought, and rename what was brought and then undone."""
-    with local.acting(_ROLE):
+    with local.acting(ROLE):
         for chunk in _chunks(entries, _PER_CALL):
             names = [(entry.fields["provenance"]["agent"], entry.fields["id"]) for entry in chunk]
             for entry, sent in zip(chunk, ops.look_up(names=names).via(local.act).value, strict=True):
@@ -54,7 +54,7 @@ def send(
         advance(0 if by_hand else len(chunk))
     # A call that takes the lock by itself rewrites the views, which is worth doing once, at the end.
     history = list(_files(successors_first(entries)))
-    with local.acting(_ROLE):
+    with local.acting(ROLE):
         _keep_history(history[:-1], batch, local, advance)
     _keep_history(history[-1:], batch, local, advance)
 

@@ -1,6 +1,8 @@
 """What every importer is given, and what it gives back."""
 
 import codecs
+import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from custodian.domain.errors import CustodianError
+from custodian.domain.record import CURATED, FILE_TAG, UNDATED
 from custodian.domain.submission import MalformedError
 from custodian.intake.inbox.parse import text_of
 
@@ -70,6 +73,11 @@ class Source:
     def changed(self) -> datetime:
         return datetime.fromtimestamp(self.path.stat().st_mtime, self.options.zone)
 
+    @cached_property
+    def kept_together(self) -> list[str]:
+        """The tags of entries that another memory holds side by side: none is junk, and none hides another."""
+        return [CURATED, FILE_TAG + hashlib.sha256(f"{self.path.name} {self.changed}".encode()).hexdigest()[:8]]
+
     def submission(self, text: str, *, at: object = None, agent: object = None, **fields: Any) -> dict[str, Any]:
         """What has no date of its own is as old as the file, so that it does not outdate what is newer."""
         stamp = {
@@ -79,8 +87,9 @@ class Source:
             "at": at or self.changed,
         }
         fields["occurred_at"] = fields.get("occurred_at") or at
+        undated = [] if fields["occurred_at"] else [UNDATED]
         filing = {
-            "tags": ["imported", *fields.pop("tags", ())],
+            "tags": list(dict.fromkeys(["imported", *fields.pop("tags", ()), *undated])),
             "scope": self.options.scope or fields.pop("scope", None),
         }
         return {
@@ -88,3 +97,8 @@ class Source:
             for name, value in {"text": text, **fields, **filing, "provenance": stamp}.items()
             if value is not None
         }
+
+
+def with_subject(text: str, name: str) -> str:
+    """Other memories leave the subject out, so that "Is vegetarian" of two people would become one record."""
+    return text if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text) else f"{name}: {text}"

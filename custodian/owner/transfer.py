@@ -31,7 +31,7 @@ from custodian.store.writer import Passages, Writer
 from custodian.text.decode import decode
 
 _BEGINS, _ENDS = "custodian-export", "end"
-_RESTORED, _THERE, _NOT_EMPTY = "restored", "already there", "not empty"
+_RESTORED, _THERE, NOT_EMPTY = "restored", "already there", "not empty"
 
 
 class Sent(Value):
@@ -107,13 +107,13 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
     texts = [line.get("text", "") for line in lines if line["type"] == "records"]
     with runtime.reading() as reader:
         if reader.last_decision():
-            return _THERE if tables.has_hash(reader, heading["hash"]) else _NOT_EMPTY, len(texts)
+            return _THERE if tables.has_hash(reader, heading["hash"]) else NOT_EMPTY, len(texts)
     if dry_run:
         return _RESTORED, len(texts)
     passages = runtime.passages(filter(None, texts))
     with runtime.writing() as writer:
         if writer.last_decision():
-            return _NOT_EMPTY, len(texts)
+            return NOT_EMPTY, len(texts)
         if passages:
             writer.adopt_embedder(runtime.models.embedder.name, runtime.models.embedder.size)
         try:

@@ -297,3 +297,25 @@ def test_a_setting_can_be_appended_after_a_note_folder_was_added(memory, vault):
     memory.home.config.write_text(memory.home.config.read_text() + "http_port = 8765\n")
 
     assert load_settings(memory.home).http_port == 8765
+
+
+@pytest.mark.parametrize("relation", ["updates", "duplicate"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"name": "Kiln", "entityType": "", "observations": ["adheres to good style", "follows simple style"]}],
+        [
+            {"memory": "Kiln: adheres to good style", "hash": "a", "created_at": "2025-01-02"},
+            {"memory": "Kiln: follows simple style", "hash": "b", "created_at": "2025-03-04"},
+        ],
+    ],
+)
+def test_the_entries_of_another_memorys_file_all_stay(memory, bring, content, relation):
+    memory.judge.tell("Kiln: adheres to good style", "Kiln: follows simple style", relation)
+    bring("other.json", json.dumps(content))
+    assert memory.active() == ["Kiln: adheres to good style", "Kiln: follows simple style"]
+
+
+def test_an_empty_path_is_not_the_current_folder(run):
+    with pytest.raises(CustodianError, match="path is empty"):
+        run("import", "")

@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 from custodian.cli import calls
 from custodian.cli.exam import app
 from custodian.domain.judging.findings import Thresholds
-from custodian.inference.llm import base
 from custodian.inference.llm.judge import LlmJudge, has_passed
 from custodian.intake.exam import grading
+from custodian.review.learning import examining
 from tests.support.fakes import VERDICTS, ScriptedJudge
 from training.corpus import read_pairs
 
@@ -58,7 +58,7 @@ def test_nonsense_replies_count_as_conflicts():
 def test_the_command_records_whether_the_llm_passed(memory, monkeypatch, always, passes):
     examinee = Examinee(always)
     monkeypatch.setattr(calls, "runtime", lambda: memory.runtime)
-    monkeypatch.setattr(base, "open_llm", lambda settings: examinee)
+    monkeypatch.setattr(examining, "open_llm", lambda settings: examinee)
     result = CliRunner().invoke(app, ["--llm", "--json"])
     assert json.loads(result.stdout)["passed"] is passes
     assert (result.exit_code == 0) is passes

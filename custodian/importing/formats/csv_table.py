@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,19 @@ from custodian.importing.source import Found, Source, UnreadableError
 _SEPARATORS = ",;\t|"
 # Titles and blank rows may stand above the header.
 _HEADER_WITHIN = 20
+# A noncharacter, which no text holds.
+_LAST_ROW = "\uffff"
+
+
+def is_tab_separated(text: str) -> bool:
+    """Whether a text is a table as a spreadsheet saves it under .txt: most rows have the same tabs between cells."""
+    try:
+        first_rows = [cells for _, cells in islice(_lines(text, "\t", strict=False), _HEADER_WITHIN)]
+    except csv.Error:
+        return False
+    # A tab before the first word only indents a note.
+    widths = Counter(len(cells) for cells in first_rows if sum(map(bool, cells)) > 1)
+    return any(count > 1 and count * 2 > len(first_rows) for count in widths.values())
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -51,11 +65,13 @@ def _header(source: Source) -> tuple[str, int, list[str]]:
 
 
 def _lines(text: str, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    # After the text comes a row of our own. A quote that is never closed swallows it, with all the rows between.
+    reader = csv.reader(io.StringIO(f"{text}\n{_LAST_ROW}"), delimiter=separator, skipinitialspace=True)
     line = 1
     for cells in reader:
-        # Without this, a quote that is never closed would make one text of all the rows after it.
-        if strict and cells and "\n" in cells[-1] and text.endswith(cells[-1].rpartition('"')[2] or "\0"):
+        if cells == [_LAST_ROW]:
+            return
+        if strict and cells and cells[-1].endswith(_LAST_ROW):
             raise csv.Error(f"the row on line {line} runs to the end of the file")
         if any(cell.strip() for cell in cells):
             yield line, [cell.strip() for cell in cells]

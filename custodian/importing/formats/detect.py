@@ -27,7 +27,7 @@ _MARKDOWN = (".md", ".markdown", ".txt")
 _TABLES = (".csv", ".tsv")
 _JSON = (".json", ".jsonl", ".ndjson")
 # Keys under which a JSON object wraps its list.
-_WRAPPERS = ("results", "memories", "entities", "relations", "data", "items", "facts")
+_WRAPPERS = ("results", "records", "memories", "entities", "relations", "data", "items", "facts")
 # A transcript may begin with summaries and snapshots.
 _RECOGNISED_WITHIN = 200
 
@@ -73,6 +73,8 @@ def _entries(source: Source) -> Iterator[Found]:
         return _json(source)
     if suffix in _TABLES or (source.options.columns and suffix not in _MARKDOWN[:2]):
         return csv_table.read(source)
+    if suffix == ".txt" and csv_table.is_tab_separated(source.text):
+        return csv_table.read(source)
     if suffix in _MARKDOWN:
         return markdown.read(source)
     raise UnreadableError("Its format is not known. Import Markdown, JSON, JSONL, CSV or SQLite.")
@@ -89,6 +91,8 @@ def _json(source: Source) -> Iterator[Found]:
         items = parse(source.text.encode(), lines=source.path.suffix.lower() != ".json", finished=True)
     except MalformedError as error:
         raise UnreadableError(str(error)) from error
+    if items and _has_next_page(items[-1].fields):
+        yield Found("its last page", fault="It points to a next page, which is not in the file. Import that one too.")
     table: list[tuple[str, rows.Row]] = []
     entries = ((item.fault, entry) for item in items for entry in _unwrapped(item.fields))
     for n, (fault, entry) in enumerate(entries, 1):
@@ -113,4 +117,13 @@ def _unwrapped(value: object) -> list[Any]:
     if not isinstance(value, dict) or value.keys() & {"text", "memory", "name"}:
         return [value]
     lists = [value[name] for name in _WRAPPERS if isinstance(value.get(name), list)]
+    lists += [_unwrapped(value[name]) for name in _WRAPPERS if _is_wrapper(value.get(name))]
     return [entry for entries in lists for entry in entries] if lists else [value]
+
+
+def _is_wrapper(value: object) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(name), list) for name in _WRAPPERS)
+
+
+def _has_next_page(value: object) -> bool:
+    return isinstance(value, dict) and bool(value.get("next")) and _unwrapped(value) != [value]

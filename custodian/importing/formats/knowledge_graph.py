@@ -1,31 +1,40 @@
-"""The file of the reference MCP memory server: entities with observations, and relations between them."""
+"""Graphs: the reference MCP memory server's entities and relations, and the relations that mem0 lists."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from custodian.importing.source import Found, Source
+from custodian.importing.source import Found, Source, with_subject
+
+# The names of a relation's three parts. mem0 has two words for the last.
+_RELATIONS = (
+    ("from", "relationType", "to"),
+    ("source", "relationship", "target"),
+    ("source", "relationship", "destination"),
+)
 
 
 def recognises(entry: Mapping[str, Any]) -> bool:
-    return "entityType" in entry or "relationType" in entry
+    is_bare_relation = "text" not in entry and any(entry.keys() >= set(names) for names in _RELATIONS)
+    return is_bare_relation or "entityType" in entry or "relationType" in entry
 
 
 def read(source: Source, place: str, entry: Mapping[str, Any]) -> Iterator[Found]:
-    if all(entry.get(name) for name in ("from", "relationType", "to")):
-        text = " ".join(_words(entry[name]) for name in ("from", "relationType", "to")) + "."
-        yield Found(place, source.submission(text, about=[_words(entry["from"]), _words(entry["to"])]))
+    def found(text: str, *about: str) -> Found:
+        return Found(place, source.submission(text, about=list(about), tags=source.kept_together))
+
+    if names := next((names for names in _RELATIONS if all(map(entry.get, names))), None):
+        subject, relation, other = (_words(entry[name]) for name in names)
+        yield found(f"{subject} {relation.lower() if relation.isupper() else relation} {other}.", subject, other)
         return
     observations = entry.get("observations") or []
     if not entry.get("name") or not isinstance(observations, list):
-        yield Found(
-            place, fault="It is neither an entity with a name and a list of observations, nor a whole relation."
-        )
+        fault = "It is neither an entity with a name and a list of observations, nor a whole relation."
+        yield Found(place, fault=fault)
         return
     name, sort = _words(entry["name"]), _words(entry.get("entityType") or "")
-    # An observation leaves out its subject: "Speaks fluent Spanish".
-    texts = [str(o) if name.casefold() in str(o).casefold() else f"{name}: {o}" for o in observations if str(o).strip()]
-    what = [f"{name} is {'an' if sort[0].lower() in 'aeiou' else 'a'} {sort}."] if sort else []
-    yield from (Found(place, source.submission(text, about=[name])) for text in (*what, *texts))
+    if sort:
+        yield found(f"{name} is {'an' if sort[0].lower() in 'aeiou' else 'a'} {sort}.", name)
+    yield from (found(with_subject(str(said), name), name) for said in observations if str(said).strip())
 
 
 def _words(name: object) -> str:

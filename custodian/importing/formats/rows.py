@@ -8,9 +8,11 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from custodian.domain.errors import CustodianError
 from custodian.domain.record import Kind
 from custodian.importing.source import Found, Options, Source, UnreadableError
-from custodian.text.dates.times import parse_time
+from custodian.text.dates.times import AmbiguousDateError, parse_time
+from custodian.text.decode import decode
 
 # Each field, and the column names that mean it without --map, the likeliest first.
 FIELDS = {
@@ -44,6 +46,17 @@ _FRACTION = re.compile(r"\d+[.,](?:0+|\d+[eE]\+\d\d?)")
 Row = Mapping[str, Any]
 
 
+def read_mapping(pairs: Iterable[str]) -> dict[str, str]:
+    """The columns that the owner named, each as FIELD=COLUMN, or several with commas between them."""
+    mapping = {}
+    for pair in (pair for given in pairs for pair in given.split(",")):
+        field, equals, column = (part.strip() for part in pair.partition("="))
+        if not equals or field not in FIELDS:
+            raise CustodianError(f"--map {pair} is not FIELD=COLUMN. The fields are {', '.join(FIELDS)}.")
+        mapping[field] = column
+    return mapping
+
+
 def columns_for(names: Iterable[str], options: Options) -> dict[str, str]:
     """The column of each field. Names are compared without case, spaces or underscores."""
     names = list(names)
@@ -67,7 +80,12 @@ def read(source: Source, names: list[str], rows: list[tuple[str, Row]]) -> Itera
         yield Found(
             f"columns {', '.join(unused)}", left_out="No field is mapped to them. --map FIELD=COLUMN does that."
         )
-    cells = [(place, {field: _cell(row.get(column)) for field, column in columns.items()}) for place, row in rows]
+    cells = []
+    for place, row in rows:
+        try:
+            cells.append((place, {field: _cell(row.get(column)) for field, column in columns.items()}))
+        except UnicodeDecodeError:
+            yield Found(place, fault="A cell holds bytes that are not text. Leave its column out with --map FIELD=.")
     dates = [str(value) for _, row in cells for field, value in row.items() if field.endswith("at")]
     order = source.options.dates or _order_shown(dates)
     for place, row in cells:
@@ -109,15 +127,13 @@ def _date(value: object, order: str | None, options: Options) -> datetime:
         value = f"{day}.{month}.{found[4]}{str(value)[found.end() :]}"
     try:
         return parse_time(value, options.zone)
-    except ValueError as error:
-        raise ValueError(
-            f"{error}, or pass --dates day-first or month-first" if "first" in str(error) else error
-        ) from error
+    except AmbiguousDateError as error:
+        raise ValueError(f"{error}, or pass --dates day-first or month-first") from error
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, bytes):
-        value = value.decode("utf-8", "replace")
+        value = decode(value)
     if isinstance(value, str):
         return None if value.strip().lower() in _NOTHING else value.strip()
     return value

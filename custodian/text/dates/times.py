@@ -17,6 +17,10 @@ _ZONE_HOURS = {
 _EXAMPLE = "Write it like 2026-12-01T09:30:00+01:00"
 
 
+class AmbiguousDateError(ValueError):
+    """The day or the month could come first."""
+
+
 def utc_text(moment: datetime) -> str:
     """Fixed-width UTC, so that text order is time order."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
@@ -64,7 +68,7 @@ def _from_words(text: str) -> datetime:
         first, second = int(found[1]), int(found[3])
         day_first = found[2] == "."
         if not day_first and first != second and max(first, second) <= 12:
-            raise ValueError(f"{text!r} is ambiguous: the day or the month could come first. {_EXAMPLE}")
+            raise AmbiguousDateError(f"{text!r} is ambiguous: the day or the month could come first. {_EXAMPLE}")
     # dateutil reads "GMT+1" as POSIX does, an hour behind; people and JavaScript mean an hour ahead.
     plain = re.sub(r"\s*\([^)]*\)$", "", re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)", "", text))
     try:
