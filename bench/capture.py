@@ -6,30 +6,30 @@ It uses the LLM that CUSTODIAN_LLM_MODEL names, if any. A fact that matches no l
 import argparse
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from custodian.config.settings import Settings
-from custodian.domain.record import Record
-from custodian.domain.submission import read_submission
-from custodian.hosts.capture.transcript import Session
 from custodian.inference.models import Models
-from custodian.intake.extraction.mining import by_model, by_rules
-
-HELD_ON = datetime(2026, 3, 4, 12, tzinfo=UTC)
+from custodian.intake.extraction import by_llm
+from custodian.intake.extraction.facts import facts_in
+from custodian.intake.extraction.hearing import hear
+from custodian.intake.extraction.mining import unsure_of
 
 
 @dataclass
 class Conversation:
     group: str
-    entries: list[dict[str, Any]] = field(default_factory=list)
+    turns: list[tuple[str, str]] = field(default_factory=list)
     labels: list[list[str]] = field(default_factory=list)
 
-    def owners_turns(self) -> list[Record]:
-        session = Session("bench", "bench", "bench", "default", at=HELD_ON.isoformat())
-        turns = (turn for n, entry in enumerate(self.entries) for turn in session.take(entry, n))
-        return [read_submission(turn).to_record(HELD_ON) for turn in turns if "user" in turn["tags"]]
+    def messages(self) -> list[tuple[str, str]]:
+        """What the owner typed, each with the assistant's turn before it."""
+        found, before = [], ""
+        for speaker, text in self.turns:
+            if speaker == "U:":
+                found.append((text, before))
+            before = text if speaker == "A:" else ""
+        return found
 
 
 def conversations() -> list[Conversation]:
@@ -42,10 +42,8 @@ def conversations() -> list[Conversation]:
             found.append(Conversation(group))
         elif mark == "+":
             found[-1].labels.append(text.lower().split(", "))
-        elif mark in ("U:", "A:", "T:"):
-            role = "assistant" if mark == "A:" else "user"
-            content = [{"type": "tool_result", "content": text}] if mark == "T:" else text
-            found[-1].entries.append({"type": role, "message": {"role": role, "content": content}})
+        elif mark in ("U:", "A:"):
+            found[-1].turns.append((mark, text))
     return found
 
 
@@ -71,12 +69,13 @@ def main() -> None:
     for conversation in conversations():
         if options.only not in (None, conversation.group):
             continue
-        turns = conversation.owners_turns()
-        found = {"rules": by_rules(turns, UTC)}
+        heard = hear(models, conversation.messages())
+        found = {"reading model": [fact for message in heard for fact in facts_in(message)]}
         if models.llm:
-            found["rules and LLM"] = found["rules"] + by_model(turns, UTC, models)
+            reworded = by_llm.ask([one for message in heard for one in unsure_of(message)], models.llm, models.judge)
+            found["with the LLM"] = found["reading model"] + [fact for _, fact in reworded]
         for n, (method, facts) in enumerate(found.items(), 1):
-            counts = score([fact.text for _, fact in facts], conversation.labels, options.list and n == len(found))
+            counts = score([fact.text for fact in facts], conversation.labels, options.list and n == len(found))
             totals.setdefault(f"{conversation.group}, {method}", Counter()).update(counts)
     models.close()
     for name, c in totals.items():

@@ -64,7 +64,7 @@ def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = 
         _check_embedder(runtime)
         intake = IntakeQueue(runtime, on_results)
         intake.drain()
-        if mining.extract_all(runtime):
+        if mining.extract_all(runtime, intake.drain):
             intake.drain()
         statement_queue.catch_up(runtime)
         attempt(runtime, "Writing the views", partial(views.rebuild, runtime))

@@ -276,6 +276,12 @@ CREATE TRIGGER decisions_are_never_deleted BEFORE DELETE ON decisions BEGIN SELE
 CREATE TRIGGER notes_are_never_deleted BEFORE DELETE ON notes BEGIN SELECT RAISE(ABORT, 'nothing is deleted'); END;
 CREATE TRIGGER touches_are_never_deleted BEFORE DELETE ON touches BEGIN SELECT RAISE(ABORT, 'nothing is deleted'); END;
 CREATE TRIGGER submissions_are_never_deleted BEFORE DELETE ON submissions BEGIN SELECT RAISE(ABORT, 'nothing is deleted'); END;
+CREATE INDEX turns_by_session ON records (agent, session, n) WHERE kind = 'turn';
+CREATE TABLE echoes (
+    record_n INTEGER NOT NULL REFERENCES records,
+    echo_n INTEGER NOT NULL REFERENCES records,
+    PRIMARY KEY (record_n, echo_n)
+) WITHOUT ROWID;
 CREATE TABLE statements (
     record_n INTEGER NOT NULL REFERENCES records,
     start INTEGER NOT NULL,

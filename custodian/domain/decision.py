@@ -39,6 +39,7 @@ class Seen(Value):
     sender: str = Field(description="the file's Unix owner, or the token's agent")
     at: datetime
     file: str | None = None
+    scopes: list[str] | None = Field(default=None, description="those to which the token was limited, if it was")
 
 
 class Candidate(Value):

@@ -7,6 +7,7 @@ from itertools import islice
 
 from custodian.domain.reading import InContext, Reading, Role
 from custodian.domain.record import CURATED, Kind, Record, excerpt
+from custodian.domain.speech import spoken
 from custodian.text.sentences import Span, clauses, sentences
 
 # Beyond this a record is reference material. The rest of it stays searchable, and is never marked.
@@ -44,6 +45,8 @@ class Statement:
 
 def split(record: Record) -> list[tuple[Span, InContext]]:
     """A record's statements, not yet read."""
+    if record.kind is Kind.TURN:
+        return spoken(record.text)
     return list(islice(_statements(record), MOST_STATEMENTS))
 
 
@@ -77,6 +80,6 @@ def _statements(record: Record) -> Iterator[tuple[Span, InContext]]:
             leans = n > 0 or _LEADS_ON.match(text) or record.kind is not Kind.DOCUMENT
             context = " > ".join(filter(None, [title, subject if leans else ""]))
             span = Span(offset + clause.start, offset + clause.end)
-            yield span, InContext(text, excerpt(context, _CONTEXT_CHARACTERS), spoken=record.kind is Kind.TURN)
+            yield span, InContext(text, excerpt(context, _CONTEXT_CHARACTERS))
             if not subject or not leans:
                 subject = " ".join(text.split()[:_SUBJECT_WORDS])

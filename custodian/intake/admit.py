@@ -10,6 +10,8 @@ from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError, Submiss
 from custodian.intake.inbox.parse import Item
 from custodian.text.secrets.masking import mask
 
+TOKEN_SCOPES = "token_scopes"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -31,6 +33,9 @@ def admit(item: Item, zone: tzinfo, seen: Seen, **origin: Any) -> Entry:
     if item.fault:
         return Entry(seen, fault=mask(item.fault), **origin)
     fields = _masked(item.fields)
+    # Only the daemon writes to the spool, so there this field is its own note and no sender's claim.
+    if seen.channel == "http" and isinstance(fields, dict) and TOKEN_SCOPES in fields:
+        seen = seen.model_copy(update={"scopes": fields.pop(TOKEN_SCOPES)})
     try:
         return Entry(seen, submission=read_submission(fields, zone), **origin)
     except MalformedError as error:

@@ -11,11 +11,11 @@ from custodian.domain.judging.findings import Finding, PairScores, Relation, che
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status
 from custodian.inference.models import blaming
-from custodian.inference.protocols import Vectors
 from custodian.runtime.process import Runtime
 from custodian.store import tuning
 from custodian.store.index.neighbours import nearest
 from custodian.store.reader import Reader
+from custodian.store.writer import Passages
 
 # Each record put before the judge costs time, and is a chance to err.
 JUDGED = 3
@@ -50,19 +50,25 @@ class Comparison:
         )
 
 
+class NotJudgedYetError(Exception):
+    """Memory has moved since the judge's work was done, or a correction has nothing left to replace."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+
 class Reconciler:
     """Does the models' work for a whole batch at once, before the transaction opens."""
 
-    def __init__(self, runtime: Runtime, records: Sequence[Record], vectors: Sequence[Vectors]) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, records: Sequence[Record], passages: Passages) -> None:
+        self._runtime, self._passages = runtime, passages
         self._scores: dict[Pair, PairScores] = {}
         self._near: dict[str, Near] = {}
         self._archived: dict[str, Near] = {}
         with runtime.reading() as reader:
             self._tuning = tuning.current(reader, runtime.models.judge.version)
             for scope in {record.scope for record in records}:
-                members = [i for i, record in enumerate(records) if record.scope == scope]
-                self._find(reader, [records[i] for i in members], np.stack([vectors[i] for i in members]))
+                self._find(reader, [record for record in records if record.scope == scope])
         self._score(pair for new in records for old, _ in _best(self._near[new.id]) for pair in _pairs(old, new))
 
     @property
@@ -70,18 +76,31 @@ class Reconciler:
         return self._tuning.method(self._runtime.models.judge.version)
 
     def compare(self, new: Record, memory: Reader) -> list[Comparison]:
-        """Against memory as it stands now, the most certain first."""
-        around = self._as_they_stand(new, memory)
-        near = [*_to_judge(new, around, memory), *_retracted_since(new, around, memory)]
-        self._score(pair for old, _ in near for pair in _pairs(old, new))
+        """Against memory as it stands now, the most certain first. It runs no model."""
+        near = self._to_compare(new, memory)
+        if new.id not in self._near or any(pair not in self._scores for old, _ in near for pair in _pairs(old, new)):
+            raise NotJudgedYetError(new)
         found = [self._compare(old, new, similarity, memory) for old, similarity in near]
         found = [c for c in found if c.record.status in LIVE or c.finding.relation is Relation.DUPLICATE]
         findings = weigh_together([comparison.finding for comparison in found])
         found = [replace(comparison, finding=finding) for comparison, finding in zip(found, findings, strict=True)]
         return sorted(found, key=lambda comparison: -comparison.finding.certainty)
 
-    def _find(self, reader: Reader, records: list[Record], vectors: Vectors) -> None:
+    def judge_again(self, new: Record) -> None:
+        """Do the models' work that `compare` found missing."""
+        with self._runtime.reading() as reader:
+            if new.id not in self._near:
+                self._find(reader, [new])
+            near = self._to_compare(new, reader)
+        self._score(pair for old, _ in near for pair in _pairs(old, new))
+
+    def _to_compare(self, new: Record, memory: Reader) -> Near:
+        around = self._as_they_stand(new, memory)
+        return [*_to_judge(new, around, memory), *_retracted_since(new, around, memory)]
+
+    def _find(self, reader: Reader, records: list[Record]) -> None:
         texts = [record.text for record in records]
+        vectors = np.stack([self._passages[text][0].vector for text in texts])
         stored = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, FETCHED)
         archived = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, JUDGED, [Status.ARCHIVED])
         known = reader.by_numbers(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from custodian.domain.record import Record
+from custodian.domain.speech import USER
 from custodian.store.database import scalar
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
@@ -13,6 +14,22 @@ def unmined_turns(reader: Reader, after: int, limit: int) -> list[Record]:
     where = """n > ? AND kind = 'turn' AND status = 'active' AND NOT automated AND NOT purged
         AND tags LIKE '%"captured"%' AND tags LIKE '%"user"%' AND n NOT IN mined_turns ORDER BY n LIMIT ?"""
     return reader.select(where, [after, limit])
+
+
+def turn_before(reader: Reader, record: Record, speaker: str) -> Record | None:
+    """The speaker's last turn in the record's session, before the record if that is stored."""
+    where = """n = (
+        SELECT max(n) FROM records INDEXED BY turns_by_session
+        WHERE kind = 'turn' AND agent = ? AND session = ? AND n < coalesce(?, n + 1) AND instr(tags, ?)
+    )"""
+    stamp = record.provenance
+    return next(iter(reader.select(where, [stamp.agent, stamp.session, record.n or None, f'"{speaker}"'])), None)
+
+
+def drawn_before(reader: Reader, turn: Record) -> list[Record]:
+    """The active records that were drawn from the owner's turn before this one."""
+    where = "status = 'active' AND id IN (SELECT source FROM links WHERE type = 'source' AND target = ?)"
+    return reader.select(where, [before.id]) if (before := turn_before(reader, turn, USER)) else []
 
 
 def mark_mined(writer: Writer, turns: Iterable[Record]) -> None:

@@ -25,7 +25,7 @@ from custodian.domain.changes import (
 from custodian.domain.decision import Decision
 from custodian.domain.errors import RefusedError
 from custodian.domain.record import Record, Status
-from custodian.store import digests, log, overtakings, statements
+from custodian.store import digests, echoes, log, overtakings, statements
 from custodian.store.database import get_meta, insert, scalar, set_meta
 from custodian.store.entities import entity_index
 from custodian.store.index import search_index
@@ -85,6 +85,8 @@ class Writer(Reader):
                 return self._create(change.record, passages, now)
             case Set():
                 self._set(change, now)
+                if _withdraws(change, decision):
+                    echoes.note(self, self.get(change.record_id))
             case Link():
                 self.db.conn.execute(
                     "INSERT INTO links VALUES (?, ?, ?, ?, ?) "
@@ -172,6 +174,7 @@ class Writer(Reader):
     def _erase(self, change: Erase) -> None:
         for record_id in change.record_ids:
             n = scalar(self.db, "SELECT n FROM records WHERE id = ?", [record_id])
+            echoes.note(self, self.get(record_id))
             statements.remove(self, n)
             search_index.remove(self, n)
             entity_index.remove(self, n)
@@ -184,3 +187,9 @@ class Writer(Reader):
             n = scalar(self.db, "SELECT n FROM decisions WHERE id = ?", [decision_id])
             self.db.conn.execute("UPDATE notes SET salt = NULL, body = NULL WHERE decision_n = ?", [n])
             self.db.conn.execute("UPDATE submissions SET fingerprint = NULL WHERE decision_n = ?", [n])
+
+
+def _withdraws(change: Set, decision: Decision) -> bool:
+    """Whether someone takes an active record out of memory. A job only tidies, and an undo only takes a step back."""
+    archives = (change.field, change.before, change.after) == ("status", Status.ACTIVE, Status.ARCHIVED)
+    return archives and not decision.undoes and not decision.actor.startswith("job:")

@@ -10,6 +10,7 @@ import pytest
 
 from custodian import Client, CustodianError
 from custodian.domain.errors import UnreachableError
+from custodian.intake.extraction import mining
 from custodian.servers import http
 from custodian.servers.http.caller import READS
 from custodian.servers.http.tokens import Tokens
@@ -128,6 +129,17 @@ def test_a_token_writes_only_where_it_may(caller, memory):
     assert memory.record(stored["record_id"]).scope == "work"
     assert retraction["outcome"] == "rejected" and "home" not in retraction["reason"]
     assert len(memory.active()) == 2
+
+
+def test_what_is_drawn_from_a_tokens_turn_stays_in_its_scopes_however_the_turn_arrived(caller, memory):
+    clerk, said = caller("clerk", "work"), {"tags": ["captured", "user"], "token_scopes": ["default"]}
+    with taking_in(memory.runtime):
+        clerk.post("/v1/submit?wait=30", json={"text": "I am a nurse.", "kind": "turn", "id": "first", **said})
+        clerk.post("/v1/submit?wait=30", json={"text": "Hello.", "kind": "turn", "id": "second"})
+        clerk.post("/v1/submit?wait=30", json={"text": "I live in Graz.", "replaces": "second", **said})
+    assert mining.extract_all(memory.runtime, memory.drain) == 2
+    memory.drain()
+    assert {record["scope"] for record in memory.read("records.listing")} == {"work"}
 
 
 def test_a_correction_finds_the_scope_of_its_record_and_keeps_its_kind(url, tokens, memory):

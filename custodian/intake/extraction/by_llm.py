@@ -1,14 +1,14 @@
-"""Extraction with an LLM, for the statements that the rules leave. Nothing is kept that its turn does not support."""
+"""An LLM's rewording of the sentences that the reading model is unsure of. It is kept only if its turn supports it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from custodian.domain.record import Basis, Kind, same_text_key
+from custodian.domain.record import Basis, Kind
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.models import blaming
 from custodian.inference.protocols import Judge, Llm
-from custodian.intake.extraction.by_rules import Fact
+from custodian.intake.extraction.facts import Fact
 
 # The judge's probability that the turn supports the fact. Below it, a model has usually added something.
 _SUPPORTED = 0.8
@@ -32,7 +32,7 @@ _NUMBER = re.compile(r"\d+")
 
 @dataclass(frozen=True)
 class Statement:
-    """A sentence in the third person, and the one before it in its turn, which may say who "she" is."""
+    """A sentence of the owner's, and the one before it in its turn, which may say who "she" is."""
 
     text: str
     before: str = ""
@@ -45,7 +45,7 @@ def ask(statements: Sequence[Statement], llm: Llm, judge: Judge) -> list[tuple[i
         for start in range(0, len(statements), _STATEMENTS_AT_ONCE)
         for n, fact in _claims(statements[start : start + _STATEMENTS_AT_ONCE], llm)
     ]
-    pairs = [(f"{statements[n].before} {statements[n].text}".strip(), fact.text) for n, fact in claims]
+    pairs = [(f"The owner said: {statements[n].before} {statements[n].text}", fact.text) for n, fact in claims]
     with blaming("judge"):
         support = judge.entails(pairs) if pairs else []
     return [claim for claim, probability in zip(claims, support, strict=True) if probability >= _SUPPORTED]
@@ -71,6 +71,7 @@ def _claims(statements: Sequence[Statement], llm: Llm) -> list[tuple[int, Fact]]
         said = statements[n]
         # The judge is weak on numbers, so none may be invented, and they are checked by the letter.
         if set(_NUMBER.findall(text)) <= set(_NUMBER.findall(f"{said.before} {said.text}")):
-            basis = Basis.STATED if same_text_key(text) == same_text_key(said.text) else Basis.IMPLIED
-            claims.append((n, Fact(text, Kind(item["kind"]), basis)))
+            # A guessed rule is kept as a fact, so that it does not fill the review.
+            kind = Kind.PROFILE if item["kind"] == Kind.PROFILE else Kind.FACT
+            claims.append((n, Fact(text, kind, Basis.IMPLIED, personal=kind is Kind.PROFILE, own_words=False)))
     return claims

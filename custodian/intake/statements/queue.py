@@ -17,7 +17,7 @@ from custodian.intake.statements.pairing import Pair, pairs_for
 from custodian.intake.statements.reading import models_in_use, read_stored
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
-from custodian.store import statements
+from custodian.store import echoes, statements
 
 TASK = "Comparing statements"
 
@@ -51,6 +51,7 @@ def _queue_unread(runtime: Runtime) -> None:
             return
     with runtime.writing() as writer:
         statements.enqueue_unread(writer, models_in_use(runtime))
+        echoes.note_earlier(writer)
 
 
 def _step(runtime: Runtime) -> int | None:

@@ -28,7 +28,7 @@ def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None 
     if len(readings) != len(parts):
         raise ModelError("The reading model left statements unread. Restart the daemon.")
     found = [
-        Said(record, Statement(*span, text.text, text.context, reading))
+        Said(record, Statement(*span, text.text, "" if text.spoken else text.context, reading))
         for (record, span, text), reading in zip(parts, readings, strict=True)
     ]
     compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}

@@ -11,9 +11,9 @@ from custodian import operations as ops
 from custodian.domain.decision import Seen
 from custodian.domain.errors import CustodianError, NotFoundError, RefusedError, StoreError
 from custodian.domain.receipt import Receipt
-from custodian.domain.record import DEFAULT_SCOPE, Kind
+from custodian.domain.record import DEFAULT_SCOPE
 from custodian.domain.submission import MalformedError, Submission
-from custodian.intake.admit import admit
+from custodian.intake.admit import TOKEN_SCOPES, admit
 from custodian.intake.inbox.folder import CLAIMED
 from custodian.intake.inbox.parse import Item
 from custodian.operations import dispatch
@@ -55,7 +55,8 @@ class Caller:
         if not 0 < len(items) <= MOST_SUBMISSIONS:
             raise MalformedError(f"Send between 1 and {MOST_SUBMISSIONS} submissions at a time.")
         accepted = [self._placed(self._checked(item, number)) for number, item in enumerate(items, 1)]
-        fields = [submission.model_dump(mode="json", exclude_unset=True) for submission in accepted]
+        limits = {} if self.grant.scopes is None else {TOKEN_SCOPES: list(self.grant.scopes)}
+        fields = [submission.model_dump(mode="json", exclude_unset=True) | limits for submission in accepted]
         try:
             return drop(self.runtime.home.spool / self.grant.agent, fields, self.grant.agent)
         except CustodianError as error:
@@ -95,9 +96,6 @@ class Caller:
             scope = self._scope_of_target(submission) or (scopes[0] if scopes and confined else DEFAULT_SCOPE)
         if scopes is not None and scope not in scopes:
             raise RefusedError(f"Nothing was submitted. This token writes to {', '.join(scopes)}, and not to {scope}.")
-        if confined and submission.kind is Kind.TURN:
-            # Extraction would otherwise file the profile facts that it draws from the turn under the default scope.
-            submission = submission.model_copy(update={"tags": [*submission.tags, "confined"]})
         return submission.model_copy(update={"scope": scope})
 
     def _scope_of_target(self, submission: Submission) -> str | None:

@@ -1,0 +1,42 @@
+"""Finds the record that the owner means when they say "forget X"."""
+
+import re
+from collections.abc import Collection
+
+from custodian.domain.record import Basis, Record, Status
+from custodian.inference.models import blaming
+from custodian.runtime.process import Runtime
+from custodian.store import capture
+from custodian.store.index.neighbours import nearest
+from custodian.text.words import keywords
+
+# The least cosine at which a record is offered to the owner, and at which it is retracted as the owner's own wish.
+LIKELY, CERTAIN = 0.45, 0.7
+# The nearest record must be this far ahead of the next to be certain.
+AHEAD = 0.1
+
+_REQUEST = re.compile(
+    r"(?i)\b(?:please|can you|could you|forget|delete|remove|erase|drop|wipe|scratch|(?:from|in) (?:your )?memory"
+    r"|what i (?:just )?(?:said|told you)|i (?:said|told you)|about|just|earlier|everything|that)\b"
+)
+
+
+def meant(runtime: Runtime, turn: Record, request: str, scopes: Collection[str]) -> list[tuple[Record, Basis]]:
+    """The records to retract. One that is only a guess has the basis `inferred`, and so waits for the owner."""
+    subject = " ".join(_REQUEST.sub(" ", request).split()).strip(".,!? ")
+    if not any(word.isalnum() for word in keywords(subject)):
+        with runtime.reading() as reader:
+            return [(record, Basis.INFERRED) for record in capture.drawn_before(reader, turn)]
+    with blaming("embedder"):
+        vector = runtime.models.embedder.embed_query(subject)
+    with runtime.reading() as reader:
+        found = (nearest(reader, runtime.cache, scope, [subject], [vector], 2, [Status.ACTIVE])[0] for scope in scopes)
+        cosines = {n: cosine for row in found for n, cosine in row if cosine >= LIKELY}
+        earlier = [
+            record for record in reader.by_numbers(cosines).values() if record.provenance.at <= turn.provenance.at
+        ]
+    if not earlier:
+        return []
+    best, *others = sorted(earlier, key=lambda record: -cosines[record.n])
+    is_certain = cosines[best.n] >= max([CERTAIN, *(cosines[other.n] + AHEAD for other in others)])
+    return [(best, Basis.STATED if is_certain else Basis.INFERRED)]
