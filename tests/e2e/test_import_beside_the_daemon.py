@@ -12,7 +12,7 @@ def test_a_running_daemon_takes_an_import_in_and_its_export_moves_to_a_new_home(
     Host(tmp_path / "old").write(said("user", "I am a nurse."))
     with command.daemon():
         assert command.json("import", str(tmp_path / "old"))["outcomes"] == {"historical": 1, "stored": 2}
-        wait_for(lambda: "The owner is a nurse." in command.run("list"))
+        wait_for(lambda: "I am a nurse." in command.run("list", "--kind", "profile"))
         (tmp_path / "all.jsonl").write_text(command.run("export"))
     moved = Command(tmp_path / "new")
     moved.run("import", str(tmp_path / "all.jsonl"))

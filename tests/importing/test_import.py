@@ -152,7 +152,7 @@ def test_a_transcript_doubles_no_captured_turn_and_is_undone_with_its_facts(memo
     host.write(said("user", "I am a nurse."))
     report = bring(host.path.name)
     assert report["outcomes"] == {"already there": 1, "stored": 1}
-    assert "The owner is a nurse." in memory.active()
+    assert memory.active().count("I am a nurse.") == 2
     memory.act("undo.undo_batch", batch=report["batch"])
     assert memory.active() == ["Hello there"]
 
