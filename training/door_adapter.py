@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Sequence
+from pathlib import Path
 
-import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from custodian.inference.door_model import BASE, MAX_TOKENS
-from custodian.inference.loading import pick_dtype
+from custodian.inference.door_model import MAX_TOKENS
+from custodian.inference.downloads import MINILM, folder_of
+from training import fitting
 
 RANK = 8
 SCALE = 2.0
@@ -34,11 +35,12 @@ class Adapted(torch.nn.Module):
         return self.frozen(states) + self.up(self.down(states)) * SCALE
 
 
-def train_adapter(texts: Sequence[str], is_junk: Sequence[bool], shares: Sequence[float]) -> dict[str, np.ndarray]:
+def train_adapter(texts: Sequence[str], is_junk: Sequence[bool], shares: Sequence[float], path: Path) -> None:
     """`shares`: the chance that each text is seen in an epoch."""
     rng = random.Random(0)
     torch.manual_seed(0)
-    tokenizer, model = AutoTokenizer.from_pretrained(BASE), AutoModel.from_pretrained(BASE).requires_grad_(False)
+    folder = folder_of(MINILM.name, MINILM)
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder).requires_grad_(False)
     layers = {
         name: Adapted(layer)
         for name, layer in model.named_modules()
@@ -56,18 +58,17 @@ def train_adapter(texts: Sequence[str], is_junk: Sequence[bool], shares: Sequenc
             optimiser.param_groups[0]["lr"] = RATE * min(progress / WARM_UP, 1 - progress)
             batch = [texts[row] for row in rows]
             tokens = tokenizer(batch, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-            with torch.autocast("cpu", torch.bfloat16, enabled=pick_dtype("cpu") is torch.bfloat16):
-                states = model(**tokens).last_hidden_state
+            states = model(**tokens).last_hidden_state
             real = tokens.attention_mask[..., None]
-            logits = head((states.float() * real).sum(1) / real.sum(1))[:, 0]
+            logits = head((states * real).sum(1) / real.sum(1))[:, 0]
             targets = torch.tensor([1 - SMOOTHING if is_junk[row] else SMOOTHING for row in rows])
             torch.nn.functional.binary_cross_entropy_with_logits(logits, targets).backward()
             optimiser.step()
             optimiser.zero_grad()
     trained = {"head.weight": head.weight, "head.bias": head.bias}
     for name, layer in layers.items():
-        trained |= {f"{name}.up": layer.up.weight * SCALE, f"{name}.down": layer.down.weight}
-    return {name: tensor.detach().numpy() for name, tensor in trained.items()}
+        trained |= {f"{name}.lora_b": layer.up.weight * SCALE, f"{name}.lora_a": layer.down.weight}
+    fitting.save(trained, path, MINILM.name)
 
 
 def make_batches(texts: Sequence[str], shares: Sequence[float], rng: random.Random) -> list[list[int]]:

@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from custodian.inference.door_model import BASE
+from custodian.inference.door_model import ADAPTER
+from custodian.inference.downloads import MINILM, source_of
 from custodian.intake.door import classifier
 from training.door_adapter import train_adapter
 
@@ -74,7 +76,7 @@ def read_examples(rng: random.Random) -> list[Example]:
 def embed(texts: list[str]) -> np.ndarray:
     from sentence_transformers import SentenceTransformer
 
-    return SentenceTransformer(BASE).encode(texts, normalize_embeddings=True, show_progress_bar=True)
+    return SentenceTransformer(source_of(MINILM.name)).encode(texts, normalize_embeddings=True, show_progress_bar=True)
 
 
 def word_features(examples: list[Example]) -> sparse.csr_matrix:
@@ -85,24 +87,25 @@ def word_features(examples: list[Example]) -> sparse.csr_matrix:
     return words.tocsr()
 
 
-def fit(examples: list[Example], vectors: np.ndarray) -> classifier.Door:
+def fit(examples: list[Example], vectors: np.ndarray, adapter: Path) -> classifier.Door:
     words, labels = word_features(examples), np.array([example.label for example in examples])
     kernel = classifier.nearness(vectors, vectors) + (words @ words.T).toarray()
     machine = SVC(kernel="precomputed", C=MEANING_INVERSE_PENALTY).fit(kernel, labels != KEEP)
     support, weights = machine.support_, machine.dual_coef_[0]
     regression = LogisticRegression(C=WORDS_INVERSE_PENALTY, max_iter=300).fit(words, labels)
     shares = [BORROWED_PER_EPOCH if example.source == "statements" else 1 for example in examples]
+    train_adapter([example.text for example in examples], labels != KEEP, shares, adapter)
     return classifier.Door(
         classifier.MeaningModel(words[support].T @ weights, vectors[support], weights, machine.intercept_),
         classifier.WordModel(regression.coef_.T, regression.intercept_),
-        train_adapter([example.text for example in examples], labels != KEEP, shares),
         frozenset(word for example in examples if example.label != KEEP for word in classifier.words_of(example.text)),
+        adapter=adapter,
     )
 
 
-def measure(examples: list[Example], vectors: np.ndarray, show_errors: bool) -> None:
+def measure(examples: list[Example], vectors: np.ndarray, show_errors: bool, scratch: Path) -> None:
     rows = [row for row, example in enumerate(examples) if example.held_out == {False}]
-    trained = fit([examples[row] for row in rows], vectors[rows])
+    trained = fit([examples[row] for row in rows], vectors[rows], scratch / ADAPTER.name)
     skipped: dict[str, list[list[bool]]] = {}
     for example, vector in zip(examples, vectors, strict=True):
         if example.held_out == {True}:
@@ -117,7 +120,7 @@ def measure(examples: list[Example], vectors: np.ndarray, show_errors: bool) -> 
 
 
 def save(trained: classifier.Door) -> None:
-    models = {"by_meaning": vars(trained.by_meaning), "by_words": vars(trained.by_words), "adapter": trained.adapter}
+    models = {"by_meaning": vars(trained.by_meaning), "by_words": vars(trained.by_words)}
     arrays = {f"{model}.{name}": array.astype(np.float16) for model in models for name, array in models[model].items()}
     np.savez_compressed(
         Path(classifier.__file__).with_name(classifier.WEIGHTS), familiar=sorted(trained.familiar), **arrays
@@ -130,8 +133,9 @@ def main() -> None:
     show_errors = parser.parse_args().errors
     examples = read_examples(random.Random(0))
     vectors = embed([example.text for example in examples])
-    measure(examples, vectors, show_errors)
-    save(fit(examples, vectors))
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(examples, vectors, show_errors, Path(scratch))
+    save(fit(examples, vectors, ADAPTER))
 
 
 if __name__ == "__main__":

@@ -8,21 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 
-from custodian.config.settings import Settings
 from custodian.domain.judging.findings import Relation, Thresholds, relate
-from custodian.inference.judge.deberta import Deberta, Vocabulary, model_files
-from custodian.inference.judge.nli import CAREFUL, CAREFUL_MODEL, QUICK, NliJudge
-from custodian.inference.loading import pick_device, pick_dtype
-from training import augment, lora
+from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
+from custodian.inference.judge.nli import CAREFUL, QUICK, NliJudge
+from custodian.text.numbers.spelling import respell_pair
+from training import augment
 from training.corpus import LABELS, Pair, read_pairs
+from training.pair_trainee import Recipe, Row, Trainee
 
-QUICK_MODEL = Settings.model_fields["judge"].default
 RECIPES = {
-    QUICK: lora.Recipe(QUICK_MODEL, rank=8, first_layer=0, epochs=3, rate=1.2e-3),
+    QUICK: Recipe(SMALL_NLI, rank=8, first_layer=0, epochs=3, rate=1.2e-3),
     # Leaving the lowest layers alone saves a quarter of the backward pass.
-    CAREFUL: lora.Recipe(CAREFUL_MODEL, rank=8, first_layer=3, epochs=6, rate=6e-4),
+    CAREFUL: Recipe(LARGE_NLI, rank=8, first_layer=3, epochs=6, rate=6e-4),
 }
 TEMPERATURES = [step / 20 for step in range(12, 41)]
 
@@ -43,24 +41,19 @@ def main() -> None:
     measure(held_out)
 
 
-def train(recipe: lora.Recipe, path: Path, written: Sequence[Pair], held_out: Sequence[Pair], resume: bool) -> None:
+def train(recipe: Recipe, path: Path, written: Sequence[Pair], held_out: Sequence[Pair], resume: bool) -> None:
     torch.manual_seed(0)
-    files, device = model_files(recipe.model, local_only=False), pick_device()
-    trainee = lora.Trainee(Deberta(files, device, pick_dtype(device)), Vocabulary(files))
-    if resume:
-        trainee.adapter = {name: tensor.float().to(device) for name, tensor in load_file(path).items()}
-    else:
-        trainee.start(recipe)
-    if recipe.epochs:
-        trainee.fit(written, recipe, random.Random(len(written)))
-    temperature = _temperature(trainee.predict(held_out), held_out)
+    rng, trainee = random.Random(len(written)), Trainee(recipe, path if resume else None)
+    trainee.fit([_rows(augment.epoch(written, rng), trainee) for _ in range(recipe.epochs)], rng)
+    temperature = _temperature(trainee.predict(_rows(held_out, trainee)), held_out)
     print(f"{path.stem}: temperature {temperature}")
-    # Calibration is a division of the logits, so it can live in the head's weights.
-    tensors = {
-        name: (tensor.detach() / (temperature if name.startswith("relation.") else 1)).half().cpu().contiguous()
-        for name, tensor in trainee.adapter.items()
-    }
-    save_file(tensors, path, {"model": recipe.model, "temperature": str(temperature)})
+    trainee.calibrate(1 / temperature)
+    trainee.save(path)
+
+
+def _rows(pairs: Sequence[Pair], trainee: Trainee) -> list[Row]:
+    words = trainee.vocabulary
+    return [Row(words.join(*map(words.tokens, respell_pair(pair.old, pair.new))), pair.labels) for pair in pairs]
 
 
 def _temperature(logits: torch.Tensor, pairs: Sequence[Pair]) -> float:
@@ -71,7 +64,7 @@ def _temperature(logits: torch.Tensor, pairs: Sequence[Pair]) -> float:
 def measure(held_out: Sequence[Pair]) -> None:
     """Print what the judge, with its thresholds and guards, does with each label of the held-out pairs."""
     bystanders = list(augment.bystanders(held_out))
-    judge = NliJudge(QUICK_MODEL)
+    judge = NliJudge(SMALL_NLI.name)
     counts: dict[tuple[str, str], Counter[Relation]] = defaultdict(Counter)
     for pairs in (held_out, bystanders):
         for pair, scores in zip(pairs, judge.compare([(pair.old, pair.new) for pair in pairs]), strict=True):

@@ -34,7 +34,7 @@ class CoreSettings(BaseModel):
         description="Which replacements and retractions wait for you: sensitive (people and rules), all or none.",
     )
     timezone: str = Field(default="", description="Your time zone, such as Europe/Berlin. Empty: this machine's.")
-    device: str = Field(default="auto", description="Where models run: auto (CUDA, else MPS, else CPU), or a name.")
+    device: str = Field(default="auto", description="Where models run: auto (CUDA, else the CPU), or a name.")
     embedder: str = Field(
         default=DEFAULT_EMBEDDER, description="A model's name or folder. After a change, run `custodian reindex`."
     )
@@ -46,6 +46,10 @@ class CoreSettings(BaseModel):
     careful_judge: str = Field(
         default="cross-encoder/nli-deberta-v3-base",
         description="Likewise for the larger model, which reads a pair before anything is merged or replaced.",
+    )
+    reading_model: str = Field(
+        default=DEFAULT_EMBEDDER,
+        description="Likewise for the model that reads each statement. The embedder's folder is used if it fits.",
     )
     monthly_decay: float = Field(
         default=0.95, gt=0, le=1, description="The share of confidence left after a month without mention or use."

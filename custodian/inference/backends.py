@@ -1,120 +1,120 @@
-"""Runs a text model in the way that suits the machine: an 8-bit copy on a processor, torch on a GPU."""
+"""Runs a model in the way that suits the machine: an 8-bit copy on a processor, torch on a GPU."""
 
-import importlib.metadata
-import platform
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import structlog
-from numpy.typing import NDArray
 
 from custodian.domain.errors import ModelError
 from custodian.inference import compact
-from custodian.inference.compact import CompactModel, Original, Text
-from custodian.inference.loading import LOADING, load_model, pick_device
+from custodian.inference.compact import CompactModel
+from custodian.inference.devices import Device, device_named
+from custodian.inference.original import LOADING, Feed, Original, Output, TorchModel
 
-BATCH = 32  # Fills a GPU well enough, and lets a search in between two batches of a backlog.
+Backend = CompactModel | TorchModel
 
 log = structlog.get_logger()
 
 
-class TorchModel:
-    """The original model, in length-sorted batches."""
-
-    def __init__(self, original: Original, device: str) -> None:
-        self.facts = dict(original.facts)
-        self._original = original
-        self._device = device
-        self._turn = threading.Lock()  # A transformers tokenizer changes its own settings on each call.
-        original.module.to(device)
-
-    def tokenizer_json(self) -> str:
-        with self._turn:
-            return str(self._original.tokenizer.backend_tokenizer.to_str())
-
-    def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        lengths = [len(text if isinstance(text, str) else text[1]) for text in texts]
-        order = np.argsort(lengths)
-        batches = [[texts[i] for i in order[start : start + BATCH]] for start in range(0, len(texts), BATCH)]
-        rows: NDArray[np.float32] = np.concatenate([self._run_batch(batch) for batch in batches])
-        return rows[np.argsort(order)]
-
-    def _run_batch(self, texts: list[Text]) -> Any:
-        import torch
-
-        with self._turn, torch.inference_mode():
-            encoded = self._original.tokenizer(
-                texts, padding=True, truncation=True, max_length=self.facts["max_tokens"], return_tensors="pt"
-            )
-            return self._original.forward(dict(encoded.to(self._device))).float().cpu().numpy()
-
-
 class LazyModel:
-    """Loads on first use, once, whichever thread asks. `open_original(local_files_only)` gives the torch model."""
+    """Loads on first use, once, whichever thread asks. `adapter` is the file that `open_original` merges, if any."""
 
-    def __init__(self, name: str, role: str, device: str, open_original: Callable[[bool], Original]) -> None:
-        self._name = name
-        self._role = role
-        self._device = device
+    def __init__(
+        self,
+        name: str,
+        role: str,
+        device: str | Device,
+        open_original: Callable[[], Original],
+        adapter: Path | None = None,
+    ) -> None:
+        self._name, self._role, self._adapter = name, role, adapter
+        self._device = device_named(device) if isinstance(device, str) else device
         self._open_original = open_original
-        self._loaded: CompactModel | TorchModel | None = None
+        self._on_gpu: TorchModel | None = None
+        self._on_cpu: Backend | None = None
         self._lock = threading.Lock()
 
     @property
-    def loaded(self) -> CompactModel | TorchModel:
-        with self._lock:
-            if self._loaded is None:
-                self._loaded = self._load()
-            return self._loaded
+    def loaded(self) -> Backend:
+        return self._gpu_model() or self._cpu_model()
 
-    def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
+    def run(self, feeds: Sequence[Feed]) -> list[Output]:
+        """One output for each feed."""
+        if not feeds:
+            return []
+        if model := self._gpu_model():
+            try:
+                with self._device.turn:
+                    outputs = _numbers(model.run(feeds))
+            except Exception as error:
+                self._device.failed(self._role, error)
+            else:
+                self._device.worked()
+                return outputs
+            del model
+            self._leave_gpu()
         try:
-            rows = self.loaded.run(texts)
+            return _numbers(self._cpu_model().run(feeds))
         except ModelError:
             raise
         except Exception as error:
             raise ModelError(
-                f"The {self._role} {self._name} failed ({type(error).__name__}: {str(error)[:200]}). "
-                "Check free memory, or set another device in config.toml."
+                f"The {self._role} {self._name} failed ({type(error).__name__}: {str(error)[:200]}). Check free memory."
             ) from error
-        if not np.isfinite(rows).all():
-            raise ModelError(f"The {self._role} {self._name} gave values that are not numbers. Try another device.")
-        return rows
 
-    def _load(self) -> CompactModel | TorchModel:
-        device = "cpu" if self._device == "auto" and not _may_have_gpu() else pick_device(self._device)
-        if device != "cpu":
-            return TorchModel(load_model(self._name, self._open_original), device)
-        folder = compact.copy_folder(self._name, self._role)
+    def _gpu_model(self) -> TorchModel | None:
+        with self._lock:
+            if self._device.should_try_gpu() and self._on_gpu is None:
+                original = self._original()
+                try:
+                    with self._device.turn:
+                        self._on_gpu = TorchModel(original, self._device.chosen, self._device.dtype())
+                except Exception as error:
+                    self._device.failed(self._role, error)
+            if self._on_gpu and not self._device.should_try_gpu():
+                self._leave_gpu()
+            return self._on_gpu
+
+    def _leave_gpu(self) -> None:
+        """Give the card's memory back, since another program may be short of it."""
+        self._on_gpu = None
+        with suppress(Exception):
+            sys.modules["torch"].cuda.empty_cache()
+
+    def _cpu_model(self) -> Backend:
+        with self._lock:
+            self._on_cpu = self._on_cpu or self._load_copy()
+            return self._on_cpu
+
+    def _load_copy(self) -> Backend:
+        folder = compact.copy_folder(self._name, self._role, self._adapter)
         if folder.is_dir():
             try:
                 return CompactModel(folder)
             except Exception as error:
                 log.warning("model copy is damaged, making it again", folder=str(folder), error=str(error)[:200])
                 compact.discard(folder)
-        original = load_model(self._name, self._open_original)
+        original = self._original()
         try:
             with LOADING:
                 compact.convert(original, folder)
             return CompactModel(folder)
         except Exception as error:
+            import torch
+
             log.warning("no 8-bit copy could be made, so it runs slower", model=self._name, error=str(error)[:200])
-            return TorchModel(original, device)
+            return TorchModel(original, "cpu", torch.float32)
+
+    def _original(self) -> Original:
+        with LOADING:
+            return self._open_original()
 
 
-def readable(text: str) -> str:
-    """The same length of text with lone surrogates replaced, which tokenizers refuse."""
-    return text.encode("utf-8", "replace").decode("utf-8")
-
-
-def _may_have_gpu() -> bool:
-    """False only where that is plain without importing torch, which takes seconds."""
-    if importlib.metadata.version("torch").endswith("+cpu"):
-        return False
-    if sys.platform == "darwin":
-        return platform.machine() == "arm64"
-    return sys.platform != "linux" or any(Path("/dev", node).exists() for node in ("nvidiactl", "dxg", "kfd", "nvmap"))
+def _numbers(outputs: list[Output]) -> list[Output]:
+    if not all(np.isfinite(output).all() for output in outputs):
+        raise ArithmeticError("it gave values that are not numbers")
+    return outputs

@@ -1,7 +1,7 @@
 """Small 8-bit ONNX copies of the models, for machines without a GPU.
 
-A copy is made once from the downloaded model and kept in the Hugging Face assets cache. It runs about twice as fast
-as the original on a processor, and loading it needs no torch, which saves seconds at every start.
+A copy is made once from the downloaded model and kept in the Hugging Face assets cache. It takes a third of the memory,
+and loading it needs no torch, which saves seconds at every start.
 """
 
 import hashlib
@@ -9,38 +9,20 @@ import json
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from custodian.inference.loading import worker_count
+from custodian.inference.devices import worker_count
+from custodian.inference.original import Feed, Original, Output
 
 RECIPE = 1  # Part of the folder's name: raise it when the conversion changes.
 OPSET = 17  # The first with a layer-normalisation operator.
 LEAST_AGREEMENT = 0.98  # Cosine between the original's and the copy's outputs, below which the copy is not kept.
-INPUT_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-# Of unlike lengths, so that a graph which froze the length that it was traced with is caught.
-PROBES = (
-    ("Where is the spare key?", "The spare key hangs on a hook beside the boiler, behind the cellar door."),
-    ("ferry", "Bees swarm in May."),
-)
-
-Text = str | tuple[str, str]
-
-
-@dataclass(frozen=True)
-class Original:
-    """A torch model, as far as converting it needs to know."""
-
-    module: Any
-    tokenizer: Any
-    forward: Callable[[dict[str, Any]], Any]
-    facts: Mapping[str, Any]  # What the caller wants to know later without torch; holds `max_tokens`.
 
 
 class CompactModel:
@@ -48,13 +30,9 @@ class CompactModel:
 
     def __init__(self, folder: Path) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
 
         self.facts: dict[str, Any] = json.loads((folder / "facts.json").read_text("utf-8"))
-        self._tokenizer_path = folder / "tokenizer.json"
-        self._tokenizer = Tokenizer.from_file(str(self._tokenizer_path))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.facts["max_tokens"])
+        self.tokenizer_json = (folder / "tokenizer.json").read_text("utf-8")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -62,41 +40,43 @@ class CompactModel:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._pool = ThreadPoolExecutor(worker_count(), thread_name_prefix="model")
 
-    def tokenizer_json(self) -> str:
-        return self._tokenizer_path.read_text("utf-8")
+    def run(self, feeds: Sequence[Feed]) -> list[Output]:
+        """A single text runs in the caller's thread, so a query never queues behind a backlog."""
+        return [self._run_one(feeds[0])] if len(feeds) == 1 else list(self._pool.map(self._run_one, feeds))
 
-    def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        """One row per text. A single text runs in the caller's thread, so a query never queues behind a backlog."""
-        rows = [self._run_one(texts[0])] if len(texts) == 1 else list(self._pool.map(self._run_one, texts))
-        return np.stack(rows).astype(np.float32, copy=False)
-
-    def _run_one(self, text: Text) -> Any:
-        encoded = self._tokenizer.encode(*((text,) if isinstance(text, str) else text))
-        feed = {name: np.array([getattr(encoded, INPUT_FIELDS[name])], dtype=np.int64) for name in self._inputs}
-        return self._session.run(None, feed)[0][0]
+    def _run_one(self, feed: Feed) -> Output:
+        output: Output = self._session.run(None, {name: feed[name][None] for name in self._inputs})[0][0]
+        return output
 
 
-def copy_folder(name: str, role: str) -> Path:
-    """Where the copy of a model is kept. A model in a local folder gets a new copy whenever its files change."""
+def copy_folder(name: str, role: str, adapter: Path | None = None) -> Path:
+    """Where the copy of a model is kept. It gets a new one when its adapter, or a file in its folder, changes."""
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     source = Path(name).expanduser()
     files = sorted(source.iterdir()) if source.is_dir() else []
     identity = [RECIPE, name, [(str(file.resolve()), file.stat().st_mtime_ns) for file in files]]
-    digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
-    return Path(HF_ASSETS_CACHE) / "custodian" / f"{role}-{source.name}-{digest}"
+    digest = hashlib.sha256(json.dumps([*identity, short_digest(adapter)] if adapter else identity).encode())
+    return Path(HF_ASSETS_CACHE) / "custodian" / f"{role.replace(' ', '-')}-{source.name}-{digest.hexdigest()[:12]}"
+
+
+@cache
+def short_digest(*adapters: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in adapters)).hexdigest()[:8]
 
 
 def convert(original: Original, folder: Path) -> None:
     """Write the copy, check it against the original, and only then put it in place."""
+    from custodian.inference.quantising import quantise
+
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / "copy"
         draft.mkdir()
         (draft / "facts.json").write_text(json.dumps(dict(original.facts)), "utf-8")
-        original.tokenizer.backend_tokenizer.save(str(draft / "tokenizer.json"))
+        (draft / "tokenizer.json").write_text(original.tokenizer_json, "utf-8")
         _export(original, Path(scratch) / "full.onnx")
-        _quantise(Path(scratch) / "full.onnx", draft / "model.onnx")
+        quantise(Path(scratch) / "full.onnx", draft / "model.onnx", precise=original.precise)
         _check(original, CompactModel(draft))
         try:
             draft.rename(folder)
@@ -113,7 +93,7 @@ def discard(folder: Path) -> None:
 def _export(original: Original, path: Path) -> None:
     import torch
 
-    sample = _encode(original, PROBES[0])
+    sample = _as_batch(original.probes[0])
     names = list(sample)
 
     class Positional(torch.nn.Module):  # type: ignore[misc]
@@ -133,39 +113,18 @@ def _export(original: Original, path: Path) -> None:
         )
 
 
-def _quantise(source: Path, target: Path) -> None:
-    import logging
-
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    # The quantiser advises through the root logger, and would give it a handler if it had none.
-    hush = logging.NullHandler()
-    logging.getLogger().addHandler(hush)
-    try:
-        # Seven bits of range: processors without VNNI overflow on eight.
-        quantize_dynamic(
-            source,
-            target,
-            op_types_to_quantize=["MatMul"],
-            weight_type=QuantType.QInt8,
-            per_channel=True,
-            reduce_range=True,
-        )
-    finally:
-        logging.getLogger().removeHandler(hush)
-
-
 def _check(original: Original, copy: CompactModel) -> None:
     import torch
 
     with torch.no_grad():
-        wanted = np.concatenate([original.forward(_encode(original, probe))[0].numpy() for probe in PROBES])
-    got = copy.run(PROBES).ravel()
+        wanted = np.concatenate([original.forward(_as_batch(probe)).numpy().ravel() for probe in original.probes])
+    got = np.concatenate([output.ravel() for output in copy.run(original.probes)])
     agreement = float(wanted @ got / (np.linalg.norm(wanted) * np.linalg.norm(got)))
     if not agreement >= LEAST_AGREEMENT:
         raise ValueError(f"the 8-bit copy agrees with the original only to {agreement:.2f}")
 
 
-def _encode(original: Original, pair: tuple[str, str]) -> dict[str, Any]:
-    encoded = original.tokenizer(*pair, return_tensors="pt")
-    return {name: encoded[name] for name in INPUT_FIELDS if name in encoded}
+def _as_batch(feed: Feed) -> dict[str, Any]:
+    import torch
+
+    return {name: torch.from_numpy(array[None]) for name, array in feed.items()}

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from custodian.inference.backends import LazyModel, readable
-from custodian.inference.compact import Original
+from custodian.config.settings import DEFAULT_EMBEDDER
+from custodian.inference.devices import Device
+from custodian.inference.original import Original, readable
 from custodian.inference.protocols import Vectors
+from custodian.inference.text_model import TextModel, as_original
 
-DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 256  # One vector blurs a longer passage, whatever the model could take.
 SPARE_TOKENS = 16  # For the model's markers and prompt, and for a word that is tokenised differently once cut.
 BREAKS = ("\n\n", "\n", ". ", "? ", "! ", "。", "; ", "，", " ")  # Where a passage may end, best first.
@@ -21,9 +22,9 @@ BREAKS = ("\n\n", "\n", ". ", "? ", "! ", "。", "; ", "，", " ")  # Where a pa
 class SentenceEmbedder:
     """Loads on first use, and may be shared between threads."""
 
-    def __init__(self, name: str = DEFAULT_EMBEDDER, device: str = "auto") -> None:
+    def __init__(self, name: str = DEFAULT_EMBEDDER, device: str | Device = "auto") -> None:
         self._name = name
-        self._model = LazyModel(name, "embedder", device, self._open)
+        self._model = TextModel(name, "embedder", device, self._open)
 
     @property
     def name(self) -> str:
@@ -31,11 +32,11 @@ class SentenceEmbedder:
 
     @property
     def size(self) -> int:
-        return int(self._model.loaded.facts["size"])
+        return int(self._model.facts["size"])
 
     def split(self, text: str) -> list[tuple[int, int]]:
         """Offsets of passages that cover the text, ending at paragraphs or sentences where they can."""
-        room = min(self._model.loaded.facts["max_tokens"], MOST_TOKENS) - SPARE_TOKENS
+        room = min(self._model.facts["max_tokens"], MOST_TOKENS) - SPARE_TOKENS
         if text.isascii() and len(text) <= room:
             return [(0, len(text))]
         starts = [start for start, _ in self._counter.encode(readable(text), add_special_tokens=False).offsets]
@@ -56,25 +57,19 @@ class SentenceEmbedder:
         return vector
 
     def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
-        prefix = self._model.loaded.facts[prompt]
+        prefix = self._model.facts[prompt]
         rows = self._model.run([prefix + readable(text) for text in texts])
         unit: Vectors = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=np.finfo(np.float32).tiny)
         return unit
 
     @cached_property
     def _counter(self) -> Any:
-        """The model's tokenizer, without its limit."""
-        from tokenizers import Tokenizer
+        return self._model.new_tokenizer()
 
-        tokenizer = Tokenizer.from_str(self._model.loaded.tokenizer_json())
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        return tokenizer
-
-    def _open(self, local_files_only: bool) -> Original:
+    def _open(self, source: str, local_files_only: bool) -> Original:
         from sentence_transformers import SentenceTransformer
 
-        model = SentenceTransformer(self._name, device="cpu", local_files_only=local_files_only).float().eval()
+        model = SentenceTransformer(source, device="cpu", local_files_only=local_files_only).float().eval()
         # The E5 family needs its prompts, and does not declare them.
         e5 = "e5" in Path(self._name).name.lower().split("-")
         facts = {
@@ -83,7 +78,7 @@ class SentenceEmbedder:
             "query_prompt": model.prompts.get("query") or ("query: " if e5 else ""),
             "document_prompt": model.prompts.get("document") or ("passage: " if e5 else ""),
         }
-        return Original(model, model.tokenizer, lambda inputs: model(inputs)["sentence_embedding"], facts)
+        return as_original(model, model.tokenizer, lambda inputs: model(inputs)["sentence_embedding"], **facts)
 
 
 def _best_break(text: str, earliest: int, latest: int) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from custodian.config.settings import Settings
 from custodian.domain.errors import CustodianError, ModelError
+from custodian.inference.downloads import MINILM, is_copy_of
 from custodian.inference.protocols import Embedder, Judge, Llm, ReadingModel, Reranker, StatementJudge
 
 
@@ -18,27 +19,29 @@ class Models:
     statement_judge: StatementJudge
     llm: Llm | None = None
     device: Callable[[], str] = lambda: "cpu"
+    device_problem: Callable[[], str] = lambda: ""  # Why the models have fallen back to the CPU, if they have.
 
     @classmethod
     def configured(cls, settings: Settings) -> "Models":
         """The owner's models. None is loaded before it is used."""
+        from custodian.inference.devices import device_named
         from custodian.inference.embedder import SentenceEmbedder
         from custodian.inference.judge.nli import NliJudge
         from custodian.inference.judge.statements import NliStatementJudge
         from custodian.inference.llm.base import open_llm
-        from custodian.inference.loading import pick_device
         from custodian.inference.reading.model import EncoderReadingModel
         from custodian.inference.reranker import CrossReranker
 
-        judge = NliJudge(settings.judge, settings.device, settings.careful_judge)
+        device = device_named(settings.device)
         return cls(
-            SentenceEmbedder(settings.embedder, settings.device),
-            CrossReranker(settings.reranker, settings.device),
-            judge,
-            EncoderReadingModel(settings.device),
-            NliStatementJudge(judge),
+            SentenceEmbedder(settings.embedder, device),
+            CrossReranker(settings.reranker, device),
+            NliJudge(settings.judge, device, settings.careful_judge),
+            EncoderReadingModel(reading_base(settings), device),
+            NliStatementJudge(settings.judge, device),
             open_llm(settings),
-            device=lambda: pick_device(settings.device),
+            device=lambda: device.in_use,
+            device_problem=lambda: device.problem,
         )
 
     def close(self) -> None:
@@ -46,8 +49,13 @@ class Models:
             self.llm.close()
 
 
+def reading_base(settings: Settings) -> str:
+    """An owner who keeps the default embedder in a folder need not name that folder twice."""
+    return settings.embedder if is_copy_of(settings.embedder, MINILM) else settings.reading_model
+
+
 @contextmanager
-def blaming(model: str) -> Iterator[None]:
+def as_model_error(model: str) -> Iterator[None]:
     """Whatever goes wrong inside is the model's fault, so that it is never taken for a fault of the submission."""
     try:
         yield
@@ -55,3 +63,6 @@ def blaming(model: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise ModelError(f"The {model} failed: {type(error).__name__}: {str(error)[:200]}") from error
+
+
+blaming = as_model_error

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from custodian.inference.backends import LazyModel, readable
-from custodian.inference.compact import Original
+from custodian.inference.devices import Device
+from custodian.inference.downloads import RERANKER
+from custodian.inference.original import Original, readable
+from custodian.inference.text_model import TextModel, as_original
 
-DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+DEFAULT_RERANKER = RERANKER.name
 MOST_TOKENS = 384  # A whole passage and a long question; the cost grows faster than the length.
 
 
 class CrossReranker:
     """Loads on first use, and may be shared between threads."""
 
-    def __init__(self, name: str = DEFAULT_RERANKER, device: str = "auto") -> None:
-        self._name = name
-        self._model = LazyModel(name, "reranker", device, self._open)
+    def __init__(self, name: str = DEFAULT_RERANKER, device: str | Device = "auto") -> None:
+        self._model = TextModel(name, "reranker", device, self._open)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:
@@ -22,11 +23,11 @@ class CrossReranker:
         logits = self._model.run([(readable(query), readable(text)) for text in texts])
         return [float(row[-1]) for row in logits]
 
-    def _open(self, local_files_only: bool) -> Original:
+    def _open(self, source: str, local_files_only: bool) -> Original:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-        tokenizer = AutoTokenizer.from_pretrained(self._name, local_files_only=local_files_only)
-        model = AutoModelForSequenceClassification.from_pretrained(self._name, local_files_only=local_files_only)
+        tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=local_files_only)
+        model = AutoModelForSequenceClassification.from_pretrained(source, local_files_only=local_files_only)
         model = model.float().eval()
-        facts = {"max_tokens": min(tokenizer.model_max_length, MOST_TOKENS)}
-        return Original(model, tokenizer, lambda inputs: model(**inputs).logits, facts)
+        limit = min(tokenizer.model_max_length, MOST_TOKENS)
+        return as_original(model, tokenizer, lambda inputs: model(**inputs).logits, max_tokens=limit)

@@ -6,7 +6,8 @@ import pytest
 
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.findings import Thresholds
-from custodian.inference.judge.nli import ADAPTERS, CAREFUL_MODEL, NliJudge
+from custodian.inference.judge.classifier import ADAPTERS
+from custodian.inference.judge.nli import CAREFUL_MODEL, NliJudge
 from custodian.intake.exam import grading
 from tests.support.memory import submission
 
@@ -70,22 +71,24 @@ def test_threads_get_their_own_answers_in_their_own_order(real_models):
     assert [scores.duplicate > 0.5 for scores in forward + backward] == [True, False, False, True]
 
 
-def test_the_forward_pass_agrees_with_the_reference_implementation(real_models):
+def test_the_forward_pass_agrees_with_the_reference_implementation():
     import torch
     from transformers import AutoModelForSequenceClassification
 
-    from custodian.config.settings import Settings
-    from custodian.inference.judge.deberta import Deberta, Vocabulary, model_files
+    from custodian.inference.downloads import SMALL_NLI, folder_of
+    from custodian.inference.judge.classifier import WORDS, Vocabulary
+    from custodian.inference.judge.deberta import Deberta
+    from custodian.inference.original import Original, TorchModel, WordTable
 
-    name = Settings().judge
-    real_models.judge.entails([("Fetches the model", "if need be.")])
-    files = model_files(name, local_only=True)
-    ours, words = Deberta(files, "cpu", torch.float32), Vocabulary(files)
-    reference = AutoModelForSequenceClassification.from_pretrained(name, local_files_only=True, dtype=torch.float32)
+    folder = folder_of(SMALL_NLI.name)
+    ours, words, table = Deberta(folder), Vocabulary(folder), WordTable(folder, WORDS)
+    reference = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
     rows = [words.join(words.tokens("The pond has 3 ducks. " * n), words.tokens("A pond.")) for n in (1, 40)]
-    with torch.inference_mode():
-        expected = torch.cat([reference(torch.tensor([row])).logits for row in rows])
-        assert torch.allclose(ours.linear(ours.pooled(rows), "classifier"), expected, atol=1e-3)
+    batched = TorchModel(
+        Original(ours, lambda given: ours.linear(ours.pooled(given), "classifier"), []), "cpu", torch.float32
+    )
+    for row, logits in zip(rows, batched.run([{"words": table.rows(row)} for row in rows]), strict=True):
+        assert logits.tolist() == pytest.approx(reference(torch.tensor([row])).logits[0].tolist(), abs=1e-3)
 
 
 def test_a_model_that_the_adapter_does_not_fit_is_named():

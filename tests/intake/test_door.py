@@ -1,10 +1,17 @@
+import shutil
+
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from custodian.domain.errors import ModelError
+from custodian.inference import compact
 from custodian.inference.door_model import DoorModel
+from custodian.inference.downloads import MINILM, folder_of
+from custodian.inference.embedder import SentenceEmbedder
 from custodian.intake.door import classifier
 from custodian.intake.door.classifier import REASONS, reason_to_skip
+from custodian.intake.exam.grading import grade_door
 
 JUNK = {
     "Scheduled check ran at 04:00. Nothing to report.": "routine",
@@ -53,21 +60,29 @@ def test_with_the_real_embedder_junk_is_skipped_and_no_keeper_even_from_an_autom
 
 
 @pytest.mark.models
-def test_the_closer_reading_computes_what_the_embedders_model_does(real_models):
+def test_the_closer_reading_computes_what_the_embedders_model_does(real_models, tmp_path, monkeypatch):
     text = "The kiln needs twelve hours to cool."
     vector = real_models.embedder.embed([text])[0]
-    directions = np.stack([vector, np.roll(vector, 1)])
-    along, across = (DoorModel({"head.weight": d[None], "head.bias": np.zeros(1)}).logit(text) for d in directions)
-    assert along > 0
-    assert across / along == pytest.approx(directions[0] @ directions[1], abs=0.02)
+    save_file({"head.weight": vector[None], "head.bias": np.zeros(1)}, tmp_path / "adapter")
+    monkeypatch.setattr(compact, "copy_folder", lambda *_: tmp_path / "copy")
+    door, other = DoorModel(adapter=tmp_path / "adapter"), "The oven cools overnight."
+    cosine = real_models.embedder.embed([other])[0] @ vector
+    assert door.logit(other) / door.logit(text) == pytest.approx(cosine, abs=0.1)
+
+
+@pytest.mark.models
+def test_the_default_embedder_in_a_folder_gets_the_same_door(real_models, tmp_path, monkeypatch):
+    shutil.copytree(folder_of(MINILM.name), tmp_path / "my-model")
+    monkeypatch.setattr(compact, "copy_folder", lambda _, role, *__: tmp_path / role)
+    assert grade_door(SentenceEmbedder(str(tmp_path / "my-model"))) == grade_door(real_models.embedder)
 
 
 def test_without_the_models_files_the_door_warns_and_still_decides(monkeypatch, capsys):
-    def missing(_):
+    def missing(*_):
         raise ModelError("The files cannot be read.")
 
     monkeypatch.setattr(classifier, "DoorModel", missing)
-    fresh = classifier._shipped.__wrapped__()
+    fresh = classifier._shipped.__wrapped__(MINILM.name)
     junk = fresh.by_meaning.examples[fresh.by_meaning.weights.argmax()]
     assert fresh.score("Nothing to report.", junk) == fresh.by_meaning.margin("Nothing to report.", junk)
     assert "more junk" in capsys.readouterr().err

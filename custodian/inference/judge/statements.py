@@ -1,23 +1,84 @@
-"""The statement judge: does a newer statement overtake an older state, or end an older task?"""
+"""The statement judge: does a newer statement overtake an older state, or end an older task?
 
+It is the small NLI model with an adapter of its own, trained on statements under their headings.
+"""
+
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from custodian.domain.judging.findings import PairScores
 from custodian.domain.reading import InContext
-from custodian.inference.judge.nli import NliJudge
+from custodian.inference.compact import short_digest
+from custodian.inference.devices import Device
+from custodian.inference.downloads import SMALL_NLI
+from custodian.inference.judge.classifier import ADAPTERS, PairClassifier, Vocabulary
+from custodian.inference.judge.nli import without_hiding
+
+ADAPTER = ADAPTERS / "statements.safetensors"
+TEXT_TOKENS, CONTEXT_TOKENS = 96, 24
+# Far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
+MOST_CHARACTERS = 2000
+# A token's part is the sum of those of these that hold for it.
+SHARED, IN_CONTEXT, IN_NEWER = 1, 2, 4
+PARTS = 8
+_EMPHASIS = re.compile(r"\*\*|`")
+
+
+@dataclass(frozen=True)
+class PairTokens:
+    """`is_whole` says whether the older statement was read to its end."""
+
+    ids: list[int]
+    parts: list[int]
+    is_whole: bool
 
 
 class NliStatementJudge:
-    def __init__(self, judge: NliJudge) -> None:
-        self._judge = judge
+    """Loads on first use, and may be shared between threads. Only `checked` weights meet the adapter."""
+
+    def __init__(
+        self,
+        name: str = SMALL_NLI.name,
+        device: str | Device = "auto",
+        *,
+        adapter: Path = ADAPTER,
+        checked: bool = True,
+    ) -> None:
+        self._name, self._adapter = name, adapter
+        trained_on = SMALL_NLI if checked else None
+        self._model = PairClassifier(name, trained_on, "statement judge", device, adapter, has_parts=True)
 
     @property
     def version(self) -> str:
-        return self._judge.version
+        return f"{Path(self._name).name}+{short_digest(self._adapter)}"
 
     def compare(self, pairs: Sequence[tuple[InContext, InContext]]) -> list[PairScores]:
-        return self._judge.compare_quickly([(_joined(old), _joined(new)) for old, new in pairs]) if pairs else []
+        encoded = [pair_tokens(older, newer, self._model.vocabulary) for older, newer in pairs]
+        rows = self._model.classify([pair.ids for pair in encoded], [pair.parts for pair in encoded])
+        scores = [PairScores(*row) for row in rows]
+        return [score if pair.is_whole else without_hiding(score) for score, pair in zip(scores, encoded, strict=True)]
 
 
-def _joined(statement: InContext) -> str:
-    return f"{statement.context}: {statement.text}" if statement.context else statement.text
+def pair_tokens(older: InContext, newer: InContext, vocabulary: Vocabulary) -> PairTokens:
+    """Marking the tokens that both sides share lets a small model see at once where two look-alikes differ."""
+    (old_context, old_text), (new_context, new_text) = (_tokens(side, vocabulary) for side in (older, newer))
+    old, new = old_context + old_text[:TEXT_TOKENS], new_context + new_text[:TEXT_TOKENS]
+    shared = set(old) & set(new)
+
+    def parts(tokens: Sequence[int], context: int, side: int) -> list[int]:
+        return [side + SHARED * (token in shared) + IN_CONTEXT * (at < context) for at, token in enumerate(tokens)]
+
+    marks = [0, *parts(old, len(old_context), 0), 0, *parts(new, len(new_context), IN_NEWER), IN_NEWER]
+    return PairTokens(vocabulary.join(old, new), marks, is_whole=len(old_text) <= TEXT_TOKENS)
+
+
+def _tokens(statement: InContext, vocabulary: Vocabulary) -> tuple[list[int], list[int]]:
+    """What was said before a spoken statement is left out. Of long headings, the nearest are kept."""
+    headings = "" if statement.spoken else statement.context[-MOST_CHARACTERS:].replace(" / ", " > ")
+    context, text = (
+        vocabulary.tokens(_EMPHASIS.sub("", part))
+        for part in (headings and f"{headings}:", statement.text[:MOST_CHARACTERS])
+    )
+    return context[-CONTEXT_TOKENS:], text

@@ -1,15 +1,69 @@
-"""The reading model. It has no trained adapter yet, so it is equally unsure of every role."""
+"""The reading model: all-MiniLM-L6-v2 with an adapter and heads of Custodian's own."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
 
-from custodian.domain.reading import InContext, Reading, Role
+import numpy as np
+
+from custodian.domain.reading import InContext, Reading
+from custodian.inference.backends import LazyModel
+from custodian.inference.compact import short_digest
+from custodian.inference.devices import Device
+from custodian.inference.downloads import MINILM, folder_of
+from custodian.inference.original import BERT_WORDS, PROBES, Feed, Original, WordTable
+from custodian.inference.reading.decoding import decode
+from custodian.inference.reading.layout import Tokens, Vocabulary
+
+ADAPTER = Path(__file__).with_name("adapter.safetensors")
+# Statements that are read at once. Their inputs and outputs take 100 KB each.
+CHUNK = 256
 
 
 class EncoderReadingModel:
-    version = "untrained"
+    """Loads on first use, and may be shared between threads. Only `checked` weights meet the adapter."""
 
-    def __init__(self, device: str = "auto") -> None:
-        self._device = device
+    def __init__(
+        self, name: str = MINILM.name, device: str | Device = "auto", *, adapter: Path = ADAPTER, checked: bool = True
+    ) -> None:
+        self._name, self._adapter, self._checked = name, adapter, checked
+        self._model = LazyModel(name, "reading model", device, self._open, adapter)
+
+    @property
+    def version(self) -> str:
+        """The same wherever the base model's files are kept, so that moving them has nothing read again."""
+        return f"{Path(MINILM.name).name}+{short_digest(self._adapter)}"
 
     def read(self, statements: Sequence[InContext]) -> list[Reading]:
-        return [Reading(dict.fromkeys(Role, 1 / len(Role))) for _ in statements]
+        readings: list[Reading] = []
+        for start in range(0, len(statements), CHUNK):
+            chunk = statements[start : start + CHUNK]
+            tokens = [self._vocabulary.tokens(statement) for statement in chunk]
+            readings += map(decode, chunk, tokens, self._model.run([self._feed(each) for each in tokens]))
+        return readings
+
+    @cached_property
+    def _folder(self) -> Path:
+        return folder_of(self._name, MINILM if self._checked else None)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._folder)
+
+    @cached_property
+    def _words(self) -> WordTable:
+        return WordTable(self._folder, BERT_WORDS)
+
+    def _feed(self, tokens: Tokens) -> Feed:
+        shapes, parts = np.array([tokens.shapes, tokens.parts], dtype=np.int64)
+        return {"words": self._words.rows(tokens.ids), "shapes": shapes, "parts": parts}
+
+    def _open(self) -> Original:
+        from safetensors.torch import load_file
+
+        from custodian.inference.bert import Bert
+
+        network = Bert(self._folder)
+        network.merge(load_file(self._adapter))
+        probes = [self._feed(self._vocabulary.tokens(InContext(text, context))) for context, text in PROBES]
+        return Original(network, network.read, probes)

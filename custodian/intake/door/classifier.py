@@ -11,13 +11,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import pairwise
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import structlog
 
 from custodian.domain.errors import ModelError
-from custodian.inference.door_model import DoorModel
+from custodian.inference.door_model import ADAPTER, DoorModel
+from custodian.inference.downloads import MINILM, is_copy_of
 from custodian.inference.protocols import Vectors
 from custodian.text.names.lexicon import is_common
 
@@ -98,8 +100,9 @@ class Door:
 
     by_meaning: MeaningModel
     by_words: WordModel
-    adapter: dict[str, Vectors]
     familiar: frozenset[str]
+    embedder: str = MINILM.name
+    adapter: Path = ADAPTER
 
     def reason_to_skip(self, text: str, vector: Vectors | None, *, automated: bool = False) -> str | None:
         if not any(character.isalnum() for character in text):
@@ -120,7 +123,7 @@ class Door:
     @cached_property
     def closer(self) -> DoorModel | None:
         try:
-            return DoorModel(self.adapter)
+            return DoorModel(self.embedder, self.adapter)
         except ModelError as error:
             structlog.get_logger().warning("the door will let more junk in", error=str(error))
             return None
@@ -147,17 +150,21 @@ class Door:
         )
 
 
-def reason_to_skip(text: str, vector: Vectors | None, *, automated: bool = False) -> str | None:
+def reason_to_skip(
+    text: str, vector: Vectors | None, *, automated: bool = False, embedder: str = MINILM.name
+) -> str | None:
     """Why the text is not worth keeping, in a sentence that does not quote it, or None to keep it.
 
-    `vector` is the text's unit vector from all-MiniLM-L6-v2, or None with any other embedder.
+    `vector` is the text's unit vector from the named embedder. The door knows only those of all-MiniLM-L6-v2.
     """
-    return _shipped().reason_to_skip(text, vector, automated=automated)
+    known = vector if is_copy_of(embedder, MINILM) else None
+    return _shipped(embedder).reason_to_skip(text, known, automated=automated)
 
 
-def load() -> None:
+def load(embedder: str = MINILM.name) -> None:
     """Read the door's models now, so that no submission waits for them."""
-    _ = _shipped().closer
+    if is_copy_of(embedder, MINILM):
+        _ = _shipped(embedder).closer
 
 
 def words_of(text: str) -> list[str]:
@@ -187,7 +194,7 @@ def _tokens(text: str) -> list[str]:
 
 
 @cache
-def _shipped() -> Door:
+def _shipped(embedder: str) -> Door:
     with files("custodian.intake.door").joinpath(WEIGHTS).open("rb") as file, np.load(file) as saved:
 
         def arrays(model: str) -> dict[str, Vectors]:
@@ -195,4 +202,4 @@ def _shipped() -> Door:
             return {name.partition(".")[2]: saved[name].astype(np.float32) for name in names}
 
         familiar = frozenset(saved["familiar"].tolist())
-        return Door(MeaningModel(**arrays("by_meaning")), WordModel(**arrays("by_words")), arrays("adapter"), familiar)
+        return Door(MeaningModel(**arrays("by_meaning")), WordModel(**arrays("by_words")), familiar, embedder)

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.domain.judging.findings import PairScores, Relation, Thresholds, relate, weigh_together
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.protocols import Embedder
@@ -118,11 +117,11 @@ def grade(scores: Mapping[Pair, PairScores], thresholds: Thresholds) -> Grades:
 def grade_door(embedder: Embedder) -> DoorGrades:
     lines = _read("door.jsonl")
     texts = [line["text"] for line in lines]
-    vectors = list(embedder.embed(texts)) if embedder.name == DEFAULT_EMBEDDER else [None] * len(texts)
+    vectors = embedder.embed(texts)
     wrong = [
         line
         for line, vector in zip(lines, vectors, strict=True)
-        if bool(classifier.reason_to_skip(line["text"], vector)) != (line["label"] == "junk")
+        if bool(classifier.reason_to_skip(line["text"], vector, embedder=embedder.name)) != (line["label"] == "junk")
     ]
     errors = Counter(line["label"] for line in wrong)
     return DoorGrades(

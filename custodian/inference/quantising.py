@@ -1,0 +1,66 @@
+"""Two ways to round an ONNX model's weights to 8 bits."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+BLOCK = 128
+_IN_8_BITS = 4  # The accuracy level at which onnxruntime rounds a block's inputs, too.
+_OWN_OPERATORS = "com.microsoft"
+
+
+def quantise(source: Path, target: Path, *, precise: bool) -> None:
+    model = onnx.load(source)
+    _name_constants(model.graph)
+    (_by_blocks if precise else _by_text)(model, target)
+
+
+def _by_text(model: Any, target: Path) -> None:
+    """The quicker way: a layer's inputs for one text share one scale."""
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    # The quantiser advises through the root logger, and would give it a handler if it had none.
+    hush = logging.NullHandler()
+    logging.getLogger().addHandler(hush)
+    try:
+        # Seven bits of range: processors without VNNI overflow on eight.
+        quantize_dynamic(
+            model,
+            target,
+            op_types_to_quantize=["MatMul"],
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,
+        )
+    finally:
+        logging.getLogger().removeHandler(hush)
+
+
+def _by_blocks(model: Any, target: Path) -> None:
+    """The precise way: each block of inputs has its own scale, so that a few huge values cannot drown the others."""
+    weights = {weight.name: weight for weight in model.graph.initializer if len(weight.dims) == 2}
+    for node in model.graph.node:
+        if node.op_type == "MatMul" and (weight := weights.get(node.input[1])):
+            inputs, outputs = weight.dims
+            blocks = numpy_helper.to_array(weight).T.reshape(outputs, -1, BLOCK)
+            scales = np.abs(blocks).max(-1).clip(min=1e-12) / 127
+            rounded = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+            weight.CopyFrom(numpy_helper.from_array(rounded, weight.name))
+            model.graph.initializer.append(numpy_helper.from_array(scales, f"{weight.name}_scales"))
+            shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK, "accuracy_level": _IN_8_BITS}
+            given = [*node.input, f"{weight.name}_scales"]
+            node.CopyFrom(helper.make_node("MatMulNBits", given, node.output, domain=_OWN_OPERATORS, **shape))
+    model.opset_import.append(helper.make_opsetid(_OWN_OPERATORS, 1))
+    onnx.save(model, target)
+
+
+def _name_constants(graph: Any) -> None:
+    """The tracer writes weights that belong to no torch module as constants, which a quantiser would pass over."""
+    for node in [node for node in graph.node if node.op_type == "Constant" and len(node.attribute[0].t.dims) > 1]:
+        node.attribute[0].t.name = node.output[0]
+        graph.initializer.append(node.attribute[0].t)
+        graph.node.remove(node)

@@ -1,0 +1,152 @@
+"""Turn the corpus into the reading model's examples, in the many ways in which a statement may reach it."""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from custodian.domain.reading import InContext, as_spoken
+from training.corpus import read_pairs
+from training.reading_corpus import NAME, Document, Line, unmarked
+
+DOOR = Path(__file__).parent / "door"
+# Lines borrowed from the other corpora in each epoch, as a share of this corpus.
+BORROWED = 0.1
+# Without what came before them, nobody could tell these flags.
+FLAGS_FROM_CONTEXT = set("qyz")
+SEPARATORS = (" > ", " > ", " / ")
+BULLETS = ("- ", "* ", "1. ", "3. ", "• ")
+_MARKUP = re.compile(r"\*\*|`|~~")
+
+
+@dataclass(frozen=True)
+class Example:
+    """The names in `statement` are still marked. A borrowed line has no `line`: only its possible roles are known."""
+
+    statement: InContext
+    roles: str
+    line: Line | None = None
+
+
+def as_written(documents: Sequence[Document]) -> list[Example]:
+    """Each line once, unchanged, under its headings or after what was said before it."""
+    return [example for document in documents for example in _in_context(document)]
+
+
+def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
+    """Each line once, varied afresh, and some lines from the corpora of the door and the pair judge."""
+    names = name_pool(documents)
+    examples = []
+    for document in documents:
+        before = ""
+        for example in _in_context(document):
+            varied = _vary_spoken(example, rng) if document.spoken else _vary_written(example, before, rng)
+            examples.append(_swap_names(varied, names, rng) if rng.random() < 0.5 else varied)
+            before = example.statement.text
+    return examples + [rng.choice(kind) for kind in _borrowed() for _ in range(int(len(examples) * BORROWED / 3))]
+
+
+def name_pool(documents: Sequence[Document]) -> dict[str, list[str]]:
+    """The corpus's names, by the letter of their type."""
+    pool = defaultdict(set)
+    for line in (line for document in documents for line in document.lines):
+        for name, letter in NAME.findall(line.text):
+            pool[letter].add(name)
+    return {letter: sorted(names) for letter, names in pool.items()}
+
+
+def without_markup(text: str) -> str:
+    return _MARKUP.sub("", text) or text
+
+
+def _in_context(document: Document) -> Iterator[Example]:
+    if not document.spoken:
+        for line in document.lines:
+            yield Example(InContext(line.text, " > ".join(line.headings)), line.role, line)
+        return
+    for _, group in groupby(document.lines, lambda line: line.message):
+        lines = list(group)
+        spoken = as_spoken([unmarked(line.text) for line in lines], unmarked(lines[0].assistant_said))
+        for line, statement in zip(lines, spoken, strict=True):
+            yield Example(replace(statement, text=line.text), line.role, line)
+
+
+def _vary_written(example: Example, before: str, rng: random.Random) -> Example:
+    assert example.line
+    text, headings = example.statement.text, list(example.line.headings)
+    way = rng.random()
+    if way < 0.2:
+        headings = []
+    elif way < 0.32 and headings:
+        text, headings = f"{headings[-1]}: {text}", []
+    elif way < 0.42:
+        headings = [*headings[-1:], before]
+    elif way < 0.52:
+        headings = [example.line.day, *headings]
+    elif way < 0.58:
+        text = rng.choice(BULLETS) + text
+    context = rng.choice(SEPARATORS).join(filter(None, headings))
+    if rng.random() < 0.4:
+        text, context = without_markup(text), without_markup(context)
+    return replace(example, statement=InContext(_retype(text, rng), context))
+
+
+def _vary_spoken(example: Example, rng: random.Random) -> Example:
+    assert example.line
+    statement = replace(example.statement, text=_retype(example.statement.text, rng))
+    way = rng.random()
+    if FLAGS_FROM_CONTEXT & set(example.line.flags):
+        way = rng.uniform(0.25, 1)
+    if way < 0.08 and example.roles != "N":
+        statement = InContext(statement.text)
+    elif way < 0.2:
+        statement = replace(statement, context="user:")
+    elif way < 0.45:
+        statement = replace(statement, context=statement.context.rpartition("\n")[2])
+    return replace(example, statement=statement)
+
+
+def _retype(text: str, rng: random.Random) -> str:
+    """Neither a capital nor a full stop may decide what a statement is."""
+    way = rng.random()
+    if way < 0.04:
+        return text.lower()
+    if way < 0.16:
+        return text[0].upper() + text[1:] + ("." if text[-1].isalnum() else "")
+    return text.removesuffix(".") or text if way < 0.3 else text
+
+
+def _swap_names(example: Example, pool: dict[str, list[str]], rng: random.Random) -> Example:
+    """Other names of the same types, so that a name is known by its place and shape and not by heart."""
+    assert example.line
+    swaps: dict[str, str] = {}
+
+    def swap(found: re.Match[str]) -> str:
+        name, letter = found.groups()
+        other = rng.choice(pool[letter]) if letter in pool else name
+        return f"{{{swaps.setdefault(name, other.lower() if name.islower() else other)}|{letter}}}"
+
+    text, context = (NAME.sub(swap, part) for part in (example.statement.text, example.statement.context))
+    relations = tuple((swaps.get(a, a), kind, swaps.get(b, b)) for a, kind, b in example.line.relations)
+    statement = replace(example.statement, text=text, context=context)
+    return Example(statement, example.roles, replace(example.line, relations=relations))
+
+
+def _borrowed() -> list[list[Example]]:
+    """Junk tells nothing lasting, what the door keeps tells something, and what can be updated is no happening."""
+
+    def door_lines(pattern: str, roles: str) -> list[Example]:
+        paths = [path for path in sorted(DOOR.glob(pattern)) if "languages" not in path.name]
+        lines = [line for path in paths for line in path.read_text("utf-8").splitlines()]
+        return [Example(InContext(line), roles) for line in lines if line and not line.startswith("#")]
+
+    pairs = [pair for pair in read_pairs() if not pair.topic.startswith(("language-", "long-", "encyclopedia-"))]
+    updated = sorted({pair.old for pair in pairs if pair.labels == "U"})
+    return [
+        door_lines("skip_*", "N"),
+        door_lines("keep_*", "SHTRK"),
+        [Example(InContext(old), "SRT") for old in updated],
+    ]
