@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ import structlog
 
 from custodian import clock
 from custodian.config.settings import DEFAULT_EMBEDDER
+from custodian.domain.reading import InContext
 from custodian.domain.receipt import Result
 from custodian.inference.models import blaming
 from custodian.intake import note_folders
@@ -41,6 +43,7 @@ _REST_PER_SCAN = 9
 _START_SECONDS = 1800
 # A search lets go of the interpreter hundreds of times, and at Python's default waits 5 ms each time to get it back.
 _SWITCH_SECONDS = 0.0005
+_OPEN_FILES = 4096
 _LOADING = "Loading the models"
 
 # Each is a context manager that runs its own threads, and costs nothing when it is switched off.
@@ -83,6 +86,7 @@ class Daemon:
         """Run until stopped. The batch in hand is finished first."""
         runtime = self._runtime
         sys.setswitchinterval(_SWITCH_SECONDS)
+        _set_limits()
         with runtime.as_writer(DAEMON), _stopping_on_signals(self.stop), ExitStack() as parts:
             _check_embedder(runtime)
             # The database may be an older copy, put back by hand or by Litestream.
@@ -111,6 +115,7 @@ class Daemon:
     def _loop(self, intake: IntakeQueue) -> None:
         next_tick = next_scan = 0.0
         while not self._runtime.stopping.is_set():
+            self._runtime.check_files()
             if time.monotonic() >= next_tick:
                 self._tick(intake)
                 next_tick = time.monotonic() + TICK_SECONDS
@@ -164,6 +169,11 @@ class Daemon:
                 models.reranker.score("ready", ["ready"])
             with blaming("judge"):
                 models.judge.compare([("It is ready.", "It is ready.")])
+            ready = InContext("It is ready.", "")
+            with blaming("reading model"):
+                models.reading.read([ready])
+            with blaming("statement judge"):
+                models.statement_judge.compare([(ready, ready)])
             if models.embedder.name == DEFAULT_EMBEDDER:
                 with blaming("door"):
                     classifier.load()
@@ -175,6 +185,16 @@ class Daemon:
 def _check_embedder(runtime: Runtime, size: int | None = None) -> None:
     with runtime.reading() as reader:
         reader.check_embedder(runtime.models.embedder.name, size)
+
+
+def _set_limits() -> None:
+    """Here as well as in the units, which may be an earlier release's, or not systemd's."""
+    # A core dump would hold stored text, out of a purge's reach.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    # macOS allows only 256 open files unless a process asks for more.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard))
 
 
 def _release_freed_memory() -> None:

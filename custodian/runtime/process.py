@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
+import structlog
 
+from custodian import clock
 from custodian.config.home import Home
 from custodian.config.settings import Settings, load_settings
 from custodian.domain.changes import Create
@@ -18,9 +20,12 @@ from custodian.store.connections import ReaderPool, open_writer
 from custodian.store.index.cache import VectorCache
 from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock
+from custodian.store.open_files import OpenFiles
 from custodian.store.reader import Reader
 from custodian.store.tally import Tally
 from custodian.store.writer import Writer
+
+log = structlog.get_logger()
 
 
 class Runtime:
@@ -38,6 +43,7 @@ class Runtime:
         self.faults: dict[str, str] = {}
         self._readers = ReaderPool(home.database)
         self._writer: Writer | None = None
+        self._files: OpenFiles | None = None
         self._turn = threading.RLock()
 
     @cached_property
@@ -51,6 +57,9 @@ class Runtime:
     @contextmanager
     def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
         """A consistent, read-only view of what is committed, confined to `scopes` if given. Keep it short."""
+        # The writer does not follow a database that was replaced. It stops.
+        if not self._writer and self._readers.follow_replacement():
+            self.cache = VectorCache()
         if self._readers.is_empty:
             self._connect()
         with self._readers.reading(scopes) as reader:
@@ -76,15 +85,27 @@ class Runtime:
             return
         self.home.make_folders()
         with writer_lock(self.home.lock, role):
-            self._writer = open_writer(self.home.database)
+            if self._readers.follow_replacement():
+                self.cache = VectorCache()
+            writer = open_writer(self.home.database)
+            self._files = files = OpenFiles(writer, self.home.database, self.home.lock)
+            self._writer = writer
             try:
                 yield
             finally:
                 with self._turn:
-                    writer, self._writer = self._writer, None
+                    self._writer = self._files = None
                     # The last connection to close folds the WAL into the database, if it may write.
                     self.close_readers()
+                    if kept := files.rescue(self.home.backups / f"replaced-{clock.now():%Y%m%dT%H%M%SZ}.db"):
+                        log.error(f"The database that was open is kept as {kept}. To go back to it, restore it.")
                     writer.close()
+
+    def check_files(self) -> None:
+        """Raises `ReplacedError` if the writer's database or lock is no longer the one in the home."""
+        with self._turn:
+            if self._files:
+                self._files.check()
 
     @contextmanager
     def exclusive(self) -> Iterator[Writer]:
@@ -92,7 +113,10 @@ class Runtime:
         with self._turn:
             if not self._writer:
                 raise RefusedError("This process is not the writer. Changes go through the daemon or take the lock.")
+            self.check_files()
             yield self._writer
+            # Again after the commit, since the caller is about to say that its work is safe.
+            self.check_files()
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

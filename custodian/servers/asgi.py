@@ -6,13 +6,15 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakValueDictionary
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from custodian.domain.errors import RefusedError
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
+from custodian.servers.connections import Connections
 
 # At boot the address, such as a VPN's, may not exist yet.
 _RETRY_SECONDS = 5
@@ -29,12 +31,57 @@ def configure(application: ASGIApp, **options: Any) -> uvicorn.Config:
         server_header=False,
         proxy_headers=False,
         ws="none",
+        # Another loop would accept connections without asking the `Listener`.
+        loop="asyncio",
         timeout_graceful_shutdown=_GRACE_SECONDS,
         **options,
     )
 
 
-def listen(host: str, port: int, settings: str) -> socket.socket:
+class Listener(socket.socket):
+    """Limits its connections from the moment of accepting. Uvicorn's limits begin only with a whole request."""
+
+    def __init__(self, listening: socket.socket) -> None:
+        super().__init__(fileno=listening.detach())
+        self.connections = Connections()
+        self._by_caller = WeakValueDictionary[tuple[str, int], socket.socket]()
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        self.connections.make_room()
+        connection, address = super().accept()
+        self.connections.add(connection)
+        self._by_caller[address[:2]] = connection
+        return connection, address
+
+    def watching(self, application: ASGIApp) -> ASGIApp:
+        """The application, with its connection idle while it waits for a body or for the caller to take a reply."""
+
+        async def watched(scope: Scope, receive: Receive, send: Send) -> None:
+            if not (connection := self._by_caller.get(scope.get("client") or ("", 0))):
+                await application(scope, receive, send)
+                return
+            body_is_due = True
+
+            async def receiving() -> Message:
+                nonlocal body_is_due
+                self.connections.mark(connection, idle=body_is_due)
+                message = await receive()
+                body_is_due = message.get("more_body", False)
+                self.connections.mark(connection, idle=False)
+                return message
+
+            async def sending(message: Message) -> None:
+                self.connections.mark(connection, idle=True)
+                await send(message)
+                self.connections.mark(connection, idle=False)
+
+            with self.connections.serving(connection):
+                await application(scope, receiving, sending)
+
+        return watched
+
+
+def listen(host: str, port: int, settings: str) -> Listener:
     """`settings` names what the owner can change if the address cannot be had."""
     try:
         opened = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -43,7 +90,7 @@ def listen(host: str, port: int, settings: str) -> socket.socket:
         raise RefusedError(f"Nothing can listen on {host}:{port}: {cause}. Change {settings}.") from error
     # Connections inherit this. Without it a reply's second packet waits 40 ms for an acknowledgement.
     opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return opened
+    return Listener(opened)
 
 
 class Server(uvicorn.Server):
@@ -52,8 +99,17 @@ class Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, until: threading.Event) -> None:
         super().__init__(config)
         self._until = until
+        self._listeners: list[Listener] = []
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self._listeners = [one for one in sockets or () if isinstance(one, Listener)]
+        for listener in self._listeners:
+            self.config.loaded_app = listener.watching(self.config.loaded_app)
+        await super().startup(sockets)
 
     async def on_tick(self, counter: int) -> bool:
+        for listener in self._listeners:
+            listener.connections.end_idle()
         return self._until.is_set() or await super().on_tick(counter)
 
 

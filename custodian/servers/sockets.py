@@ -12,18 +12,19 @@ from typing import Any
 import structlog
 
 from custodian.domain.errors import CustodianError
+from custodian.files import identity
 from custodian.operations import dispatch
 from custodian.runtime.process import Runtime
+from custodian.servers.connections import Connections
 from custodian.transport import local_socket
 
 # Room for the largest text, escaped; the owner's imports send many at once.
 _READ_REQUEST_BYTES = 8 << 20
 _OWNER_REQUEST_BYTES = 1 << 30
-_IDLE_SECONDS = 30
 
 log = structlog.get_logger()
 
-Answer = Callable[[dict[str, Any]], Any]
+Responder = Callable[[dict[str, Any]], Any]
 
 
 @contextmanager
@@ -48,15 +49,26 @@ class _Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = socket.SOMAXCONN
 
-    def __init__(self, path: Path, mode: int, limit: int, answer: Answer) -> None:
+    def __init__(self, path: Path, mode: int, limit: int, answer: Responder) -> None:
         self.path, self.limit, self.answer = path, limit, answer
+        self.connections = Connections()
         path.unlink(missing_ok=True)
         with local_socket.address(path) as short:
             super().__init__(short, _Handler, bind_and_activate=False)
             self.server_bind()
         # Nobody can connect before it listens, so there is no moment with looser permissions.
         path.chmod(mode)
+        self._file = identity(path)
         self.server_activate()
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        self.connections.make_room()
+        connection, address = super().get_request()
+        self.connections.add(connection)
+        return connection, address
+
+    def service_actions(self) -> None:
+        self.connections.end_idle()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -64,19 +76,22 @@ class _Server(socketserver.ThreadingUnixStreamServer):
         try:
             yield
         finally:
-            self.path.unlink(missing_ok=True)
+            # If run/ was removed, the name may by now be another daemon's.
+            if identity(self.path) == self._file:
+                self.path.unlink(missing_ok=True)
             self.shutdown()
             self.server_close()
 
 
 class _Handler(socketserver.StreamRequestHandler):
     server: _Server
-    timeout = _IDLE_SECONDS
 
     def handle(self) -> None:
         try:
             if line := self.rfile.readline(self.server.limit):
-                self.wfile.write(json.dumps(self._reply(line)).encode() + b"\n")
+                with self.server.connections.serving(self.connection):
+                    reply = json.dumps(self._reply(line)).encode() + b"\n"
+                self.wfile.write(reply)
         except OSError as error:
             log.debug("a caller left before its answer", error=str(error))
 

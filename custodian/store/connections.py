@@ -1,11 +1,12 @@
 """Opening, sharing and closing connections. The rest of the program gets only a Reader or the Writer."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database
 
+from custodian.files import identity
 from custodian.store.database import open_for_reading, open_for_writing
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
@@ -17,10 +18,18 @@ class ReaderPool:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._idle: list[Database] = []
+        self._file = identity(path)
 
     @property
     def is_empty(self) -> bool:
         return not self._idle
+
+    def follow_replacement(self) -> bool:
+        """After a restore the name belongs to another file. True if so, and the old connections are then closed."""
+        before, self._file = self._file, identity(self._path)
+        if self._file != before:
+            self.close()
+        return self._file != before
 
     def connect(self) -> None:
         self._idle.append(open_for_reading(self._path))
@@ -31,16 +40,20 @@ class ReaderPool:
             db = self._idle.pop()
         except IndexError:
             db = open_for_reading(self._path)
-        reader = Reader(db, scopes)
+        reader, file = Reader(db, scopes), self._file
         try:
             with reader.one_commit():
                 yield reader
         finally:
-            self._idle.append(db)
+            if file == self._file:
+                self._idle.append(db)
+            else:
+                db.close()
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
 
 def open_writer(path: Path) -> Writer:

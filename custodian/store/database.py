@@ -1,6 +1,7 @@
 """Opening the database: one writable connection, any number of read-only ones."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 AMONG_IDS = AMONG.replace("?", ":ids")
 
 _BUSY_SECONDS = 15
+_MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20
 # Older versions can corrupt a WAL when two connections checkpoint, as the daemon and Litestream would.
@@ -49,10 +51,26 @@ def open_for_writing(path: Path) -> Database:
     for pragma in (
         "secure_delete = ON", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON",
         f"journal_size_limit = {_WAL_BYTES}", "cache_size = -32000", "temp_store = MEMORY",
+        "fullfsync = ON", "checkpoint_fullfsync = ON",  # Only macOS needs these, and only it heeds them.
     ):  # fmt: skip
         db.execute(f"PRAGMA {pragma}").fetchall()
     migrate(db)
     return db
+
+
+def side_files(path: Path) -> tuple[Path, Path]:
+    """The write-ahead log of a database, and that log's index."""
+    return path.with_name(f"{path.name}-wal"), path.with_name(f"{path.name}-shm")
+
+
+@contextmanager
+def without_waiting(db: Database) -> Iterator[None]:
+    """Inside, a statement that finds the database busy gives up after a moment."""
+    db.execute(f"PRAGMA busy_timeout = {_MOMENT_MILLISECONDS}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
 
 def rows(db: Database, sql: str, parameters: Any = ()) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from custodian.domain.record import Record
-from custodian.store.database import AMONG, open_copy, scalar
+from custodian.store.database import AMONG, open_copy, scalar, without_waiting
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 
@@ -74,4 +74,5 @@ def copy_holds(path: Path, ids: Collection[str]) -> bool:
 
 def truncate_wal(writer: Writer) -> bool:
     """Empty the write-ahead log, whose old pages still hold erased text. False if a long reader prevents it."""
-    return not scalar(writer.db, "PRAGMA wal_checkpoint(TRUNCATE)")
+    with without_waiting(writer.db):
+        return not scalar(writer.db, "PRAGMA wal_checkpoint(TRUNCATE)")

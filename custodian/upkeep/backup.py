@@ -1,7 +1,6 @@
 """Backups: made online, proved before they count, rotated, and restored without losing what they replace."""
 
 import hashlib
-import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.domain.errors import NotFoundError, StoreError
 from custodian.domain.record import Value
+from custodian.files import flush
 from custodian.owner.purge import purge_again
 from custodian.runtime.process import Runtime
 from custodian.store import backup as copies
@@ -64,7 +64,7 @@ def back_up(runtime: Runtime) -> str:
         path = draft.replace(home.backups / f"custodian-{_stamp()}-{_digest(draft)}.db")
     finally:
         draft.unlink(missing_ok=True)
-    _flush(home.backups)
+    flush(home.backups)
     unproved.unlink(missing_ok=True)
     surplus = _surplus([backup for backup in backups(home) if backup.at <= clock.now()], runtime.settings)
     for backup in surplus:
@@ -84,7 +84,7 @@ def restore(runtime: Runtime, path: Path | None = None) -> Restored:
             shutil.copyfile(source, draft)
             if problems := copies.problems(draft):
                 raise StoreError(f"{source} does not verify, so nothing was changed. {problems[0]} Name another.")
-            _flush(draft)
+            flush(draft)
             runtime.close_readers()
             kept = _swap(home, draft)
         finally:
@@ -131,14 +131,14 @@ def _swap(home: Home, draft: Path) -> Path | None:
         kept = home.backups / f"replaced-{_stamp()}-{_digest(home.database)}.db"
         for suffix in ("", "-wal"):
             if (part := _beside(home.database, suffix)).exists() and (not suffix or part.stat().st_size):
-                _flush(Path(shutil.copy(part, _beside(kept, suffix))))
-        _flush(home.backups)
+                flush(Path(shutil.copy(part, _beside(kept, suffix))))
+        flush(home.backups)
         copies.fold_log(kept)
         shutil.copymode(home.database, draft)
     for suffix in ("-wal", "-shm"):
         _beside(home.database, suffix).unlink(missing_ok=True)
     draft.replace(home.database)
-    _flush(home.path)
+    flush(home.path)
     return kept
 
 
@@ -159,11 +159,3 @@ def _stamp() -> str:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -142,3 +142,17 @@ def test_the_demo_shows_each_decision_and_answers_its_question():
     outcomes = [line.split(":")[0].strip() for line in shown.splitlines() if line.startswith("    ")][:10]
     assert outcomes == [*["stored"] * 4, "replaced", "duplicate", "skipped", "pending", "replaced", "rejected"]
     assert "5433" in shown.partition("$ custodian search")[2]
+
+
+def test_a_daemon_whose_lock_was_removed_stops_and_leaves_its_successor_alone(command):
+    client = Client(command.home.path, agent="planner")
+    with command.daemon() as first:
+        first.send_signal(signal.SIGSTOP)
+        shutil.rmtree(command.home.run)
+        with command.daemon():
+            first.send_signal(signal.SIGCONT)
+            assert client.submit("The hall has a piano.", wait=True).outcome == "stored"
+            assert first.wait(60) == 1
+            assert len(local_socket.call(command.home.read_socket, "records.listing")) == 1
+    assert "writer.lock was removed or replaced" in command.home.path.with_suffix(".log").read_text()
+    assert command.json("verify")["ok"]

@@ -13,6 +13,7 @@ from custodian.domain.errors import CustodianError, NotFoundError, RefusedError,
 from custodian.domain.receipt import Receipt
 from custodian.domain.record import DEFAULT_SCOPE
 from custodian.domain.submission import MalformedError, Submission
+from custodian.files import flush
 from custodian.intake.admit import TOKEN_SCOPES, admit
 from custodian.intake.inbox.folder import CLAIMED
 from custodian.intake.inbox.parse import Item
@@ -57,11 +58,16 @@ class Caller:
         accepted = [self._placed(self._checked(item, number)) for number, item in enumerate(items, 1)]
         limits = {} if self.grant.scopes is None else {TOKEN_SCOPES: list(self.grant.scopes)}
         fields = [submission.model_dump(mode="json", exclude_unset=True) | limits for submission in accepted]
+        folder = self.runtime.home.spool / self.grant.agent
         try:
-            return drop(self.runtime.home.spool / self.grant.agent, fields, self.grant.agent)
-        except CustodianError as error:
+            name = drop(folder, fields, self.grant.agent)
+            # The sender removes its copy when it has the answer, so the file's name must be on the disk too.
+            flush(folder)
+            flush(folder.parent)
+        except (CustodianError, OSError) as error:
             # The daemon's disk is at fault, so the sender must keep its copy.
             raise StoreError(str(error)) from error
+        return name
 
     def receipt_path(self, file: str) -> Path:
         """Where the receipt of one of this agent's files is, or will be."""

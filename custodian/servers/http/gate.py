@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from contextvars import ContextVar
 from http import HTTPStatus
 from urllib.parse import unquote
@@ -23,6 +24,8 @@ from custodian.transport.http import MACHINE_HEADER
 # It has no default, so code that is reached without a token fails.
 CALLER: ContextVar[Caller] = ContextVar("caller")
 OPENAPI_PATH = "/openapi.json"
+# One token's requests, which may each wait for a receipt, leave connections and threads for the other tokens.
+MOST_AT_ONCE = 24
 
 _LONGEST_MACHINE = 100
 _STATUSES = (
@@ -57,6 +60,7 @@ class Gate:
         self._app, self._runtime = app, runtime
         self._tokens = Tokens(runtime.home)
         self._allowances: dict[str, tuple[float, float]] = {}
+        self._in_hand = Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] == OPENAPI_PATH:
@@ -78,9 +82,11 @@ class Gate:
             return unread.pop() if unread else await receive()
 
         before = CALLER.set(caller)
+        self._in_hand[caller.grant.agent] += 1
         try:
             await self._app(scope, replay, send)
         finally:
+            self._in_hand[caller.grant.agent] -= 1
             CALLER.reset(before)
 
     def _caller(self, request: Request) -> Caller:
@@ -97,6 +103,9 @@ class Gate:
 
     def _count(self, agent: str) -> None:
         """A bucket that holds a minute's requests, and refills steadily."""
+        if self._in_hand[agent] >= MOST_AT_ONCE:
+            message = f"{agent} has {MOST_AT_ONCE} requests under way. Wait for one of them."
+            raise TurnedAwayError(HTTPStatus.TOO_MANY_REQUESTS, message, {"Retry-After": "1"})
         most, now = self._runtime.settings.http_requests_per_minute, time.monotonic()
         left, then = self._allowances.get(agent, (most, now))
         left = min(most, left + (now - then) * most / 60)
