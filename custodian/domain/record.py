@@ -17,6 +17,8 @@ CURATED = "curated"
 FILE_TAG = "file:"
 # The tag of entries whose time is only that of their file on disk. They overtake nothing.
 UNDATED = "undated"
+# The tag of entries that a file's properties or history date, or whose writing the daemon saw.
+DATED = "dated"
 DEFAULT_IMPORTANCE = 0.5
 _DAYS_PER_MONTH = 30.44
 

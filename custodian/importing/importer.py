@@ -33,6 +33,7 @@ class Importer:
         self._make_home(path)
         if self.local.home.database.exists():
             run.look_up(planned.entries, self.local)
+            run.settle_kinds(planned.entries, self.local)
         if self.dry_run:
             return report_on(planned, None, dry_run=True)
         batch = f"import-{clock.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from custodian.domain.record import Kind, same_text_key
 from custodian.domain.submission import MalformedError, Submission, read_submission
-from custodian.importing.source import Found
+from custodian.importing.source import Found, Guess
 from custodian.text.secrets.masking import mask
 
 
@@ -25,6 +25,8 @@ class Planned:
     record_id: str | None = None
     outcome: str = "new"
     reason: str = ""
+    former_ids: tuple[tuple[str, ...], ...] = ()
+    guess: Guess | None = None
 
 
 @dataclass
@@ -48,7 +50,7 @@ def plan(found: Sequence[Found], zone: tzinfo) -> Plan:
             continue
         name = submission.id or _id_of(submission, entry)
         fields = {**submission.model_dump(mode="json", exclude_unset=True), "id": name}
-        planned = Planned(entry.place, fields, entry.outdated or bool(entry.replaced_by))
+        planned = Planned(entry.place, fields, entry.outdated or bool(entry.replaced_by), guess=entry.guess)
         if by_id.setdefault((submission.provenance.agent, name), planned) is not planned:
             made.left_out.append(replace(entry, left_out="It repeats an earlier entry."))
         elif entry.key and by_key.setdefault(entry.key, planned) is not planned:
@@ -63,8 +65,17 @@ def plan(found: Sequence[Found], zone: tzinfo) -> Plan:
         planned.successor = by_key.get(entry.replaced_by or "", planned.successor)
         if (old := by_key.get(entry.replaces or "")) and old is not planned:
             old.outdated, old.successor = True, planned
+    _share_out_former_ids(pairs)
     made.entries = [planned for _, planned in pairs]
     return made
+
+
+def _share_out_former_ids(pairs: Sequence[tuple[Found, Planned]]) -> None:
+    """Release 0.1 took the same words in two notes for one entry, and kept the first. The others are still to come."""
+    first: dict[tuple[tuple[str, ...], ...], str] = {}
+    for entry, planned in pairs:
+        if entry.former_ids and first.setdefault(entry.former_ids, planned.fields["text"]) == planned.fields["text"]:
+            planned.former_ids = entry.former_ids
 
 
 def successors_first(entries: Sequence[Planned]) -> list[Planned]:
@@ -82,10 +93,14 @@ def successors_first(entries: Sequence[Planned]) -> list[Planned]:
     return list(ordered.values())
 
 
+def import_id(text: str, sort: str, scope: str, day: str, key: str = "") -> str:
+    """The same for the same entry wherever its file lies. `text` is masked, so that no id confirms a secret."""
+    content = [same_text_key(text), sort, scope, day, key]
+    return f"import-{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]}"
+
+
 def _id_of(submission: Submission, entry: Found) -> str:
-    """The same for the same entry wherever its file lies. Of masked words, so that it confirms no guess at a secret."""
     # The same words on another day are another event. A file's own time does not count: it moves with every edit.
     dated = submission.kind is Kind.EVENT and submission.occurred_at is not None
-    content = [same_text_key(mask(submission.text)), submission.kind, submission.scope]
-    content += [submission.occurred.date().isoformat() * dated, (entry.key or "").rpartition(": ")[2]]
-    return f"import-{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]}"
+    day, key = submission.occurred.date().isoformat() * dated, (entry.key or "").rpartition(": ")[2]
+    return import_id(mask(submission.text), submission.kind, submission.scope, day, key)

@@ -9,7 +9,7 @@ from custodian.client.local import Local
 from custodian.domain.errors import CustodianError
 from custodian.domain.receipt import Result
 from custodian.importing.plan import Planned, successors_first
-from custodian.owner.transfer import Past
+from custodian.owner.transfer import Past, Sent
 from custodian.transport.drop import await_receipt, drop
 
 T = TypeVar("T")
@@ -31,6 +31,31 @@ def look_up(entries: Sequence[Planned], local: Local) -> None:
             for entry, sent in zip(chunk, ops.look_up(names=names).via(local.act).value, strict=True):
                 entry.fields["id"], entry.known, entry.record_id = sent.id, sent.known, sent.record_id
                 entry.outcome = ALREADY_THERE if entry.known else entry.outcome
+        _look_up_former([entry for entry in entries if entry.former_ids and not entry.known], local)
+
+
+def _look_up_former(entries: Sequence[Planned], local: Local) -> None:
+    """An entry is also there if release 0.1 brought every part of it, in whatever words and of whatever kind."""
+    names = list({(e.fields["provenance"]["agent"], name) for e in entries for part in e.former_ids for name in part})
+    known: dict[tuple[str, str], Sent] = {}
+    for chunk in _chunks(names, _PER_CALL):
+        answers = ops.look_up(names=list(chunk)).via(local.act).value
+        known |= {name: sent for name, sent in zip(chunk, answers, strict=True) if sent.known}
+    for entry in entries:
+        agent = entry.fields["provenance"]["agent"]
+        parts = [[known[agent, name] for name in part if (agent, name) in known] for part in entry.former_ids]
+        if all(parts):
+            entry.known, entry.record_id, entry.outcome = True, parts[0][0].record_id, ALREADY_THERE
+
+
+def settle_kinds(entries: Sequence[Planned], local: Local) -> None:
+    """Have the reading model correct the kinds that were guessed from headings and wording."""
+    guessed = [(entry, entry.guess) for entry in entries if entry.guess and not entry.known]
+    with local.acting(ROLE):
+        for chunk in _chunks(guessed, _PER_FILE):
+            asked = [(entry.fields, guess.otherwise) for entry, guess in chunk]
+            for (entry, _), kind in zip(chunk, ops.read_kinds(entries=asked).via(local.act).value, strict=True):
+                entry.fields["kind"] = kind.value
 
 
 def send(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from custodian.domain.errors import CustodianError
-from custodian.domain.record import CURATED, FILE_TAG, UNDATED
+from custodian.domain.record import CURATED, FILE_TAG, UNDATED, Kind
 from custodian.domain.submission import MalformedError
 from custodian.intake.inbox.parse import text_of
 
@@ -37,10 +37,18 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Guess:
+    """Says that an entry's kind was only guessed, so that the reading model has the last word on it."""
+
+    otherwise: Kind  # The entry's kind if it is neither a rule nor a task.
+
+
+@dataclass(frozen=True)
 class Found:
     """One entry of a file: a submission, or why it is left out, or the fault that keeps it out.
 
     `key` is the source's own id for it, by which `replaces` and `replaced_by` point at other entries of the file.
+    `former_ids` has, for each part that release 0.1 made of the entry, the ids that it may have given that part.
     """
 
     place: str
@@ -51,6 +59,9 @@ class Found:
     outdated: bool = False
     left_out: str | None = None
     fault: str | None = None
+    former_ids: tuple[tuple[str, ...], ...] = ()
+    guess: Guess | None = None
+    file_date: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,14 @@ from custodian.domain.record import Basis, Kind, Record, Status, same_text_key
 from custodian.domain.submission import MAX_NAME_LENGTH, MalformedError
 from custodian.intake.admit import admit
 from custodian.intake.batch import take
+from custodian.intake.dating import Dating, When
 from custodian.intake.inbox.pace import BATCH_ITEMS
 from custodian.intake.inbox.parse import MAX_FILE_BYTES, Item, text_of
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
 from custodian.store import capture
 from custodian.store.reader import Reader
-from custodian.text.markdown import passages
+from custodian.text.markdown import Passage, passages
 from custodian.text.secrets.masking import mask
 
 AGENT = "note-folders"
@@ -40,6 +42,21 @@ _WEIGHT: dict[Mark, dict[str, Any]] = {
 _FAULTS_NAMED = 3
 # The daemon's own look and the owner's command must not both submit the same edit.
 _ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Note:
+    """`name` is the session of its passages, and `place` their folder."""
+
+    name: str
+    path: Path
+    place: str
+    mark: Mark
+    status: os.stat_result
+
+    @property
+    def look(self) -> tuple[int, int]:
+        return self.status.st_mtime_ns, self.status.st_size
 
 
 def following(runtime: Runtime) -> AbstractContextManager[None]:
@@ -69,17 +86,17 @@ class Follower:
         """Bring memory up to date with the folders, and return how many decisions had which outcome."""
         with _ONE_AT_A_TIME:
             notes = self._list()
-            looks = {name: (status.st_mtime_ns, status.st_size) for name, (*_, status) in notes.items()}
-            return Counter() if looks == self._seen else self._update(notes, looks)
+            looks = {name: note.look for name, note in notes.items()}
+            return Counter() if looks == self._seen else self._update(notes)
 
-    def _list(self) -> dict[str, tuple[Path, str, Mark, os.stat_result]]:
+    def _list(self) -> dict[str, _Note]:
         notes = {}
         for written, mark in self._runtime.settings.note_folders.items():
             folder = Path(written).expanduser()
             try:
                 for path in notes_in(folder):
                     name = f"note-{hashlib.sha256(os.fsencode(f'{mark} {path}')).hexdigest()[:20]}"
-                    notes[name] = (path, str(path.relative_to(folder.parent)), mark, path.stat())
+                    notes[name] = _Note(name, path, str(path.relative_to(folder.parent)), mark, path.stat())
             except OSError as error:
                 # An unplugged disk must not look as if every note had been deleted.
                 raise CustodianError(
@@ -88,9 +105,7 @@ class Follower:
                 ) from error
         return notes
 
-    def _update(
-        self, notes: dict[str, tuple[Path, str, Mark, os.stat_result]], looks: dict[str, tuple[int, int]]
-    ) -> Counter[str]:
+    def _update(self, notes: dict[str, _Note]) -> Counter[str]:
         held: dict[str, list[Record]] = {}
         with self._runtime.reading() as reader:
             for record in capture.own_documents(reader, AGENT):
@@ -98,23 +113,37 @@ class Follower:
         seen = self._seen = {name: look for name, look in (self._seen or {}).items() if name in notes}
         outcomes = self._take([_retraction(r) for name in held.keys() - notes.keys() for r in held[name]])
         faults = []
-        for name, (path, place, mark, status) in notes.items():
-            if seen.get(name) == looks[name] or self._runtime.stopping.is_set():
+        for name, note in notes.items():
+            if seen.get(name) == note.look or self._runtime.stopping.is_set():
                 continue
             try:
-                texts = _read(path, status)
+                changes = self._changes(note, held.get(name, []), was_edited=name in seen)
             except (OSError, MalformedError) as error:
-                faults.append(f"{path}: {error}")
-                continue
-            written = clock.now() if name in held else datetime.fromtimestamp(status.st_mtime, UTC)
-            filing = {"kind": Kind.DOCUMENT, "folder": place[-MAX_NAME_LENGTH:], "tags": [mark], **_WEIGHT[mark]}
-            with self._runtime.reading() as reader:
-                changes = list(_changes(texts, held.get(name, []), {**filing, **_stamp(name, written)}, reader))
-            outcomes += self._take(changes)
-            seen[name] = looks[name]
+                faults.append(f"{note.path}: {error}")
+            else:
+                outcomes += self._take(changes)
+                seen[name] = note.look
         if faults:
             raise CustodianError(f"{len(faults)} of the notes cannot be read. {' '.join(faults[:_FAULTS_NAMED])}")
         return outcomes
+
+    def _changes(self, note: _Note, held: list[Record], was_edited: bool) -> list[dict[str, Any]]:
+        """An edited passage replaces the one that stood under its heading; one that is gone is retracted."""
+        text = _read(note)
+        wanted = {same_text_key(passage.text): passage for passage in _masked_passages(text, note.path.stem)}
+        gone = [record for record in held if same_text_key(record.text) not in wanted]
+        kept = {same_text_key(record.text) for record in held}
+        with self._runtime.reading() as reader:
+            names = {key: name for key in wanted.keys() - kept if (name := _free_id(note.name + key, reader))}
+        dating, changes = Dating(note.path, text, self._runtime.settings.zone), []
+        for key, passage in wanted.items() if names else ():
+            when = dating.of(passage.blocks)
+            if key in names:
+                old = next((record for record in gone if _heading(record.text) == _heading(passage.text)), None)
+                gone = [record for record in gone if record is not old]
+                filing = _filing(note, _seen_now(when) if was_edited else when)
+                changes.append({**filing, "id": names[key], "text": passage.text, "replaces": old and old.id})
+        return [*changes, *map(_retraction, gone)]
 
     def _take(self, submissions: list[dict[str, Any]]) -> Counter[str]:
         """By the owner's channel: the owner wrote the note, so an edit waits for nobody's approval."""
@@ -126,25 +155,31 @@ class Follower:
         return outcomes
 
 
-def _read(path: Path, status: os.stat_result) -> list[str]:
-    if status.st_size > MAX_FILE_BYTES:
+def _read(note: _Note) -> str:
+    if note.status.st_size > MAX_FILE_BYTES:
         raise MalformedError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB. Split it.")
     # Masked whole, since a secret may span the border between two passages.
-    return passages(mask(text_of(path.read_bytes())), path.stem)
+    return mask(text_of(note.path.read_bytes()))
 
 
-def _changes(texts: list[str], held: list[Record], fields: dict[str, Any], reader: Reader) -> Iterator[dict[str, Any]]:
-    """An edited passage replaces the one that stood under its heading; one that is gone is retracted."""
-    wanted = {same_text_key(text): text for text in texts}
-    gone = [record for record in held if same_text_key(record.text) not in wanted]
-    kept = {same_text_key(record.text) for record in held}
-    for key, text in wanted.items():
-        if key in kept or not (name := _free_id(fields["provenance"]["session"] + key, reader)):
-            continue
-        old = next((record for record in gone if record.text.partition("\n")[0] == text.partition("\n")[0]), None)
-        gone = [record for record in gone if record is not old]
-        yield {**fields, "id": name, "text": text, "replaces": old and old.id}
-    yield from map(_retraction, gone)
+def _masked_passages(text: str, title: str) -> list[Passage]:
+    """In the words in which they will be stored. A cell may look like a secret only beside its column's name."""
+    return [replace(passage, text=mask(passage.text)) for passage in passages(text, title)]
+
+
+def _heading(text: str) -> str:
+    return text.partition("\n")[0]
+
+
+def _seen_now(when: When) -> When:
+    """An edit is as new as it looks, unless it is to the log of another day."""
+    now = clock.now()
+    return when if when.day and when.day != now.astimezone(when.at.tzinfo).date() else When(now)
+
+
+def _filing(note: _Note, when: When) -> dict[str, Any]:
+    filing = {"kind": Kind.DOCUMENT, "folder": note.place[-MAX_NAME_LENGTH:], "tags": [note.mark, *when.tags]}
+    return {**filing, **_WEIGHT[note.mark], **_stamp(note.name, when.at)}
 
 
 def _free_id(content: str, reader: Reader) -> str | None:

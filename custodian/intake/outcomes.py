@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from custodian.domain.changes import Change, Create, Link, LinkType, Mention, Propose, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
-from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record, Status
+from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, UNDATED, Basis, Kind, Record, Status
 
 # Names of the rules that decide without a model.
 VERBATIM = "verbatim"
@@ -66,11 +66,12 @@ def corroborate(kept: Record, repeat: Record, how: Literal["duplicate", "confirm
     """Record who repeated it, and keep what the repeat adds. A repeat can strengthen a record, never weaken it."""
     # An inference that something still holds must not make a stated change look out of date.
     guessed = repeat.basis is Basis.INFERRED and kept.basis is not Basis.INFERRED
-    at = min(repeat.current_as_of, kept.current_as_of) if guessed else repeat.current_as_of
+    # Nor does a file that was merely copied today say that its lines hold today.
+    at = min(repeat.current_as_of, kept.current_as_of) if guessed or UNDATED in repeat.tags else repeat.current_as_of
     mention = Mention(record_id=kept.id, type=how, provenance=repeat.provenance, at=at)
     fields: dict[str, Any] = {
         "about": list(dict.fromkeys([*kept.about, *repeat.about])),
-        "tags": list(dict.fromkeys([*kept.tags, *repeat.tags])),
+        "tags": list(dict.fromkeys([*kept.tags, *(tag for tag in repeat.tags if tag not in (DATED, UNDATED))])),
         "folder": kept.folder or repeat.folder,
         "approved": kept.approved or (repeat.approved and kept.status is Status.ACTIVE),
     }

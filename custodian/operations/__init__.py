@@ -11,6 +11,7 @@ from custodian.operations.shapes import CheckJson, ContextJson, EntriesJson, Que
 
 if TYPE_CHECKING:
     import custodian.authority.check
+    import custodian.intake.entry_kinds
     import custodian.owner.approvals
     import custodian.owner.edit
     import custodian.owner.purge
@@ -77,6 +78,7 @@ roll_back = owners("review.roll_back", lambda: custodian.review.operations.roll_
 # Imports.
 restore_export = owners("transfer.restore", lambda: custodian.owner.transfer.restore)
 look_up = owners("transfer.look_up", lambda: custodian.owner.transfer.look_up)
+read_kinds = owners("transfer.read_kinds", lambda: custodian.intake.entry_kinds.read_kinds)
 keep_history = owners("transfer.keep_history", lambda: custodian.owner.transfer.keep_history)
 follow_folder = owners("transfer.follow", lambda: custodian.owner.transfer.follow)
 

@@ -20,6 +20,7 @@ from custodian.domain.submission import Submission
 from custodian.intake.admit import admit
 from custodian.intake.inbox.parse import Item
 from custodian.intake.note_folders import Follower
+from custodian.intake.statements.queue import catch_up
 from custodian.owner.decisions import by_owner
 from custodian.owner.edit import archive
 from custodian.runtime.process import Runtime
@@ -198,4 +199,6 @@ def follow(runtime: Runtime, folder: Path, mark: Mark | Literal["off"]) -> Count
         folders[str(folder)] = mark
     save_settings(runtime.home, note_folders=folders)
     runtime.settings.note_folders = folders
-    return Follower(runtime).look()
+    outcomes = Follower(runtime).look()
+    catch_up(runtime)
+    return outcomes

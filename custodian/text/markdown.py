@@ -8,6 +8,8 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from custodian.text.front_matter import FRONT_MATTER, properties
+
 # About what a prompt can spare for one passage. A single block that is longer stays whole, up to the second size.
 _PASSAGE_CHARACTERS = 1500
 _LONGEST_BLOCK = 100_000
@@ -16,8 +18,23 @@ _LABEL_WORDS = 3
 
 # Without "reference", a line such as `[docs]: https://…` stays text; without "html_block", so does what is in tags.
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["reference", "html_block", "inline"])
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<fields>[\w-]+:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"(?ms)^[ \t]*<!--.*?-->")
+# Code is matched only so that nothing inside it is taken for markup.
+_CODE_OR_UNREAD = re.compile(
+    r"(?ms)^[ \t>]*(?P<fence>`{3,}|~{3,})[ \t]*(?P<language>[\w-]*)[^`\n]*$.*?(?:^[ \t>]*(?P=fence)[ \t]*$|\Z)"
+    r"|(?P<code>`(?!\$?= )[^`\n]+`)|`\$?= [^`\n]+`"
+    r"|^[ \t]*<!--.*?-->|(?<!\S)%%(?:[^%]|%(?!%))*%%(?!\w)|!\[\[[^\[\]\n]*\]\]"
+)
+# Blocks that Obsidian and its plug-ins replace with a query's result or a picture.
+_NOT_TEXT = ("dataview", "dataviewjs", "tasks", "query", "base", "compressed-json", "excalidraw")
+_DATA = r"data:[\w.+-]+/[\w.+-]+(?:;[\w=-]+)*;base64,[A-Za-z0-9+/=%_-]*"
+_DATA_URI = re.compile(rf"!?\[(?P<caption>[^\[\]\n]*)\]\(<?{_DATA}[^()\n]*\)|<img [^<>]*?{_DATA}[^<>]*>|{_DATA}")
+_CANCELLED = re.compile(r"\[-\] ")
+# Properties that steer a program, or that date or name the note, which is known without them.
+_HOUSEKEEPING = re.compile(
+    r"cssclass(?:es)?|publish|permalink|layout|slug|draft|u?u?id|banner.*|icon|title"
+    r"|(?:date|last)?[ _-]?(?:created|modified|updated)(?:[ _-]?(?:at|on))?|date|lastmod"
+)
+PROPERTIES = "Properties"
 _SEPARATOR = re.compile(r"(?m)^[ \t]*§[ \t]*$")
 _OTHER_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪–][ \t]+")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
@@ -31,45 +48,93 @@ class Block:
 
     text: str
     line: int
+    last_line: int
     headings: tuple[str, ...] = ()
     lead: str = ""
     is_item: bool = False
 
 
-def front_matter(text: str) -> dict[str, str]:
-    """The flat fields of the YAML at the top of a file."""
-    found = _FRONT_MATTER.match(_tidy(text))
-    pairs = re.findall(r"(?m)^\s*([\w-]+):[ \t]*(\S.*)$", found["fields"]) if found else []
-    return {name.lower(): value.strip().strip("\"'") for name, value in pairs}
+@dataclass(frozen=True)
+class Passage:
+    """A section of a note, or a part of a long one. Its first line names the note and the headings."""
+
+    text: str
+    blocks: tuple[Block, ...]
 
 
 def blocks(text: str) -> list[Block]:
+    """The entries that a reader of the note sees: no comments, embeds, queries, drawings or cancelled tasks."""
+    text = tidy(text)
+    if is_drawing(text):
+        return []
+    text = _CODE_OR_UNREAD.sub(_if_read, _DATA_URI.sub(_caption, FRONT_MATTER.sub(blanked, text)))
+    return [block for block in outline(text) if not _CANCELLED.match(block.text)]
+
+
+def outline(text: str) -> list[Block]:
     """Paragraphs, top-level list items with all that is under them, table rows, or entries between § lines."""
-    text = _COMMENT.sub(_blanked, _FRONT_MATTER.sub(_blanked, _tidy(text)))
     if not _SEPARATOR.search(text):
         return list(_Outline(_OTHER_BULLET.sub(r"\1- ", text)).blocks())
     found, line = [], 1
     for entry in _SEPARATOR.split(text):
-        found += [Block(entry.strip(), line, is_item=True)] if entry.strip() else []
+        first = line + entry.count("\n", 0, len(entry) - len(entry.lstrip()))
+        if words := entry.strip():
+            found.append(Block(words, first, first + words.count("\n"), is_item=True))
         line += entry.count("\n")
     return found
 
 
-def passages(text: str, title: str) -> list[str]:
-    """A note's sections, long ones in parts. The first line of each names the note and the headings."""
+def is_drawing(text: str) -> bool:
+    return "excalidraw-plugin" in properties(text)
+
+
+def property_blocks(text: str) -> list[Block]:
+    """The properties that say something about the note's subject, each as `name: value, value`."""
+    text = tidy(text)
+    if not (header := FRONT_MATTER.match(text)) or is_drawing(text):
+        return []
+    lines = (f"{name}: {', '.join(values)}" for name, values in properties(text).items() if _is_content(name))
+    last_line = header[0].rstrip().count("\n") + 1
+    return [Block(_DATA_URI.sub(_caption, line), 1, last_line, (PROPERTIES,), is_item=True) for line in lines]
+
+
+def passages(text: str, title: str) -> list[Passage]:
+    """A note's properties and its sections, long ones in parts."""
     found = []
-    for headings, section in groupby(blocks(text), key=lambda block: block.headings):
-        parts, lead = [""], ""
-        for block in section:
-            lines = [block.lead] * (block.lead not in ("", lead)) + [f"- {block.text}" if block.is_item else block.text]
-            lead, whole = block.lead, "\n".join(lines)
-            for start in range(0, len(whole), _LONGEST_BLOCK):
-                piece = whole[start : start + _LONGEST_BLOCK]
-                if parts[-1] and len(parts[-1]) + len(piece) > _PASSAGE_CHARACTERS:
-                    parts.append("")
-                parts[-1] += f"\n{piece}"
-        found += [" > ".join(dict.fromkeys([title, *headings])) + part for part in parts]
+    for headings, section in groupby([*property_blocks(text), *blocks(text)], key=lambda block: block.headings):
+        first_line = " > ".join(dict.fromkeys([title, *headings]))
+        found += [Passage(first_line + part.text, part.blocks) for part in _parts(section)]
     return found
+
+
+def _parts(section: Iterator[Block]) -> Iterator[Passage]:
+    part, lead = Passage("", ()), ""
+    for block in section:
+        lines = [block.lead] * (block.lead not in ("", lead)) + [f"- {block.text}" if block.is_item else block.text]
+        lead, whole = block.lead, "\n".join(lines)
+        for start in range(0, len(whole), _LONGEST_BLOCK):
+            piece = whole[start : start + _LONGEST_BLOCK]
+            if part.text and len(part.text) + len(piece) > _PASSAGE_CHARACTERS:
+                yield part
+                part = Passage("", ())
+            part = Passage(f"{part.text}\n{piece}", (*part.blocks, block))
+    if part.text:
+        yield part
+
+
+def _is_content(name: str) -> bool:
+    return not _HOUSEKEEPING.fullmatch(name)
+
+
+def _if_read(found: re.Match[str]) -> str:
+    is_code = found["code"] or (found["fence"] and found["language"].lower() not in _NOT_TEXT)
+    return found[0] if is_code else blanked(found)
+
+
+def _caption(picture: re.Match[str]) -> str:
+    """A caption of one word is a file's name or a placeholder."""
+    caption = picture["caption"] or ""
+    return (caption if " " in caption else "") + blanked(picture)
 
 
 class _Outline:
@@ -85,7 +150,7 @@ class _Outline:
         held: Block | None = None
         for node, following in zip(self._nodes, [*self._nodes[1:], None], strict=False):
             if node.type in ("fence", "code_block") and held:
-                held = replace(held, text=f"{held.text}\n{self._source(node).rstrip()}")
+                held = replace(held, text=f"{held.text}\n{self._source(node).rstrip()}", last_line=_lines(node)[1])
                 continue
             leads = held and held.text.endswith(":") and node.type in ("bullet_list", "ordered_list", "table")
             if held and not leads:
@@ -121,10 +186,15 @@ class _Outline:
             yield self._block(row, "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell))
 
     def _block(self, node: SyntaxTreeNode, text: str) -> Block:
-        return Block(text, (node.map or (0, 0))[0] + 1, tuple(filter(None, self._headings.values())))
+        first, last = _lines(node)
+        return Block(text, first + 1, last, tuple(filter(None, self._headings.values())))
 
     def _source(self, node: SyntaxTreeNode) -> str:
-        return "\n".join(self._lines[slice(*(node.map or (0, 0)))])
+        return "\n".join(self._lines[slice(*_lines(node))])
+
+
+def _lines(node: SyntaxTreeNode) -> tuple[int, int]:
+    return node.map or (0, 0)
 
 
 def _stands_alone(heading: SyntaxTreeNode, following: SyntaxTreeNode | None) -> bool:
@@ -151,12 +221,13 @@ def _unwrapped(source: str) -> str:
     return joined.strip()
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
+    """With plain line ends and spaces, however the file was saved."""
     return (
         text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").replace("\0", "\ufffd")
     )
 
 
-def _blanked(found: re.Match[str]) -> str:
+def blanked(found: re.Match[str]) -> str:
     """Keeps the line numbers of what follows."""
     return "\n" * found[0].count("\n")

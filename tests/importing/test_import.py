@@ -11,8 +11,11 @@ from custodian.client.local import Local
 from custodian.config.home import Home
 from custodian.config.settings import Settings, load_settings
 from custodian.domain.errors import CustodianError
+from custodian.domain.judging.overtaking import Said
 from custodian.intake.note_folders import Follower
+from custodian.intake.statements.queue import catch_up
 from custodian.runtime.process import Runtime
+from custodian.store import statements
 from tests.support.fakes import fake_models
 from tests.support.memory import Memory
 from tests.support.transcripts import Host, said
@@ -319,3 +322,37 @@ def test_the_entries_of_another_memorys_file_all_stay(memory, bring, content, re
 def test_an_empty_path_is_not_the_current_folder(run):
     with pytest.raises(CustodianError, match="path is empty"):
         run("import", "")
+
+
+def test_a_setting_under_a_policy_is_no_rule_and_a_remark_under_tasks_is_no_task(bring):
+    text = "## Model policy\n- Default model: Falcon 3.\n- Never use it for mail.\n## Tasks\n- Checked the board\n"
+    entries = bring("MEMORY.md", text + "- Renew the lease\n## Style\n- Always use tabs.\n")["entries"]
+    assert [entry["kind"] for entry in entries] == ["fact", "rule", "fact", "task", "rule"]
+
+
+def test_two_notes_that_say_the_same_stay_two(memory, bring):
+    for name in ("Bo.md", "Cy.md"):
+        bring(name, "Is allergic to penicillin.")
+    assert memory.active() == ["Bo: Is allergic to penicillin.", "Cy: Is allergic to penicillin."]
+
+
+def test_a_table_with_a_password_column_stays_masked_and_still(memory, vault):
+    (vault / "Net.md").write_text("The router is in the hall.\n\n| Site | Password |\n|-|-|\n| nas | Xk39vv!qLp2 |\n")
+    assert Follower(memory.runtime).look() == {"stored": 1}
+    assert not Follower(memory.runtime).look()
+    assert memory.active()[-1].endswith("Password: [secret]")
+
+
+def test_only_an_edit_that_the_daemon_sees_dates_a_note_and_only_the_lines_that_it_wrote(memory, vault):
+    def dated():
+        with memory.runtime.reading() as reader:
+            record = reader.records()[0]
+            return [Said(record, part).is_dated for part in statements.of(reader, [record])[record.id]]
+
+    follower = Follower(memory.runtime)
+    follower.look()
+    assert dated() == [False]
+    (vault / "People.md").write_text("## Ana\nAna lives in Porto.\n## Bo\nBo likes tea.\n\nBo works at Norvik.\n")
+    follower.look()
+    catch_up(memory.runtime)
+    assert dated() == [False, True]

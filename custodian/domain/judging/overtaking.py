@@ -8,7 +8,7 @@ from custodian.domain import policy
 from custodian.domain.judging.findings import PairScores
 from custodian.domain.judging.guards import content_stems, is_about_a_sibling
 from custodian.domain.reading import Role
-from custodian.domain.record import CURATED, UNDATED, Basis, How, Kind, Overtaking, Record
+from custodian.domain.record import CURATED, DATED, UNDATED, Basis, How, Kind, Overtaking, Record
 from custodian.domain.statement import Statement
 from custodian.text.dates import ahead
 from custodian.text.dates.calendar import MONTHS, WEEKDAYS
@@ -47,6 +47,12 @@ class Said:
         return is_task(self.record, self.statement)
 
     @property
+    def is_dated(self) -> bool:
+        """An edit dates the lines that it wrote, and not those that already stood in that section of the note."""
+        stood_before = self.record.kind is Kind.DOCUMENT and self.statement.text in (self.record.previously or "")
+        return is_dated(self.record) and not stood_before
+
+    @property
     def can_be_overtaken(self) -> bool:
         # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
         if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
@@ -56,7 +62,7 @@ class Said:
     @property
     def can_overtake(self) -> bool:
         reading = self.statement.reading
-        if self.record.kind is Kind.TURN or self.is_task or not is_dated(self.record):
+        if self.record.kind is Kind.TURN or self.is_task or not self.is_dated:
             return False
         return reading.chance(Role.STATE, Role.HAPPENING) >= LIKELY_ROLE and reading.supposed < FLAGGED
 
@@ -81,7 +87,9 @@ def is_dated(record: Record) -> bool:
     """Whether its time says when it was written, and not only when a file was copied or touched."""
     if UNDATED in record.tags:
         return False
-    # Format 1 had no such tag. There, an entry from a file was dated by its name, or by a date that made it an event.
+    if DATED in record.tags:
+        return True
+    # Format 1 had no such tags. There, an entry from a file was dated by its name, or by a date that made it an event.
     from_a_file = CURATED in record.tags or (record.kind is Kind.DOCUMENT and record.folder is not None)
     has_a_day = record.kind is Kind.EVENT or _DATE_IN_NAME.search(record.folder or "")
     return not from_a_file or bool(has_a_day) or record.occurred_at.second == record.occurred_at.microsecond == 0
@@ -94,7 +102,7 @@ def comes_after(new: Said, old: Said) -> bool:
         return False
     if one.basis is Basis.INFERRED and other.basis is not Basis.INFERRED:
         return False
-    if not is_dated(other):
+    if not old.is_dated:
         return new.statement.reading.role is Role.HAPPENING
     # Entries under one heading of one file were held true side by side.
     if one.folder and (one.provenance, one.folder) == (other.provenance, other.folder):
@@ -105,7 +113,7 @@ def comes_after(new: Said, old: Said) -> bool:
 def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
     """What the judge's scores come to for a pair in which `new` comes after `old`."""
     before, after = old.statement, new.statement
-    least = OVERTAKES if is_dated(old.record) else OVERTAKES_UNDATED
+    least = OVERTAKES if old.is_dated else OVERTAKES_UNDATED
     if scores.updates + scores.partial < least or is_about_a_sibling(before.text, after.text):
         return None
     if not (is_measured(before.text) and is_measured(after.text)):

@@ -36,15 +36,18 @@ def read(path: Path, options: Options) -> list[Found]:
     """The entries of a file, or of the files in a folder. A file that cannot be read is one entry with a fault."""
     if not path.exists():
         raise CustodianError(f"There is no file or folder {path}.")
-    found: list[Found] = []
-    for file in _files(path) if path.is_dir() else [path]:
-        try:
-            entries = list(_entries(Source(file, options)))
-        except (CustodianError, OSError) as error:
-            found.append(Found(str(file), fault=str(error)))
-            continue
-        found += [_placed(entry, file) for entry in entries]
-    return found
+    found = {file: _read_file(file, options) for file in (_files(path) if path.is_dir() else [path])}
+    dates = {file: date for file, entries in found.items() for entry in entries if (date := entry.file_date)}
+    # Files with a date follow the others in the order of time, so that memory learns things as they happened.
+    dated = sorted(dates, key=lambda file: (dates[file], file.stem))
+    return [entry for file in (*(file for file in found if file not in dates), *dated) for entry in found[file]]
+
+
+def _read_file(file: Path, options: Options) -> list[Found]:
+    try:
+        return [_placed(entry, file) for entry in _entries(Source(file, options))]
+    except (CustodianError, OSError) as error:
+        return [Found(str(file), fault=str(error))]
 
 
 def _placed(entry: Found, file: Path) -> Found:
