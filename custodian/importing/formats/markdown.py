@@ -38,7 +38,9 @@ _COMMANDS = re.compile(
     r"|before [^,.]{3,60},|\w[^.]{0,80}(?:must (?:not|never|always)|[,;] never) )"
 )
 # A label that makes what follows a part of the entry before it.
-_EXPLAINS = re.compile(r"(?i)\W*(?:why|reason|rationale|(?:how|when) to apply)(?:[*_]*:|\W*$)")
+_LABEL = r"(?:Why|Reason|Rationale|(?:How|When) to [Aa]pply)"
+_EXPLAINS = re.compile(rf"(?i)\W*{_LABEL}(?:[*_]*:|\W*$)")
+_ENDS_IN_A_LABEL = re.compile(rf"\b{_LABEL}[*_]*:[*_]*$")
 # A heading that says only what sort of entry follows tells a reader nothing about the entry.
 _GENERIC = re.compile(
     r"(?i)(?:(?:my|key|important|general|other|quick|open|long.term|user|project|daily|agent) )*"
@@ -128,7 +130,7 @@ def _with_their_reasons(found: Sequence[Block]) -> list[Block]:
             label = f"{block.headings[-1].rstrip(':')}:" if block.headings != before.headings else ""
             lines = [joined[-1].text, label, block.lead * (block.lead != before.lead), _as_written(block)]
             joined[-1] = replace(joined[-1], text="\n".join(filter(None, lines)), last_line=block.last_line)
-        elif _EXPLAINS.match(block.lead.rpartition("\n")[2]):
+        elif _ENDS_IN_A_LABEL.search(block.lead):
             joined.append(replace(block, text=f"{block.lead}\n{_as_written(block)}", lead="", is_item=False))
         else:
             joined.append(block)
@@ -139,10 +141,10 @@ def _explains(block: Block, before: Block, entry: Block) -> bool:
     """Whether the block belongs to the entry that ends with `before`."""
     if block.headings != entry.headings:
         return block.headings[:-1] == entry.headings and bool(_EXPLAINS.match(block.headings[-1]))
-    last_label = next((line for line in entry.text.split("\n")[::-1] if not line.startswith("- ")), "")
+    above_its_list = next((line for line in entry.text.split("\n")[::-1] if not line.startswith("- ")), "")
     continues_a_list = block.is_item and not entry.is_item and block.lead == before.lead
     is_labelled = _EXPLAINS.match(block.lead or block.text)
-    return bool(is_labelled or (continues_a_list and _EXPLAINS.fullmatch(last_label.rstrip(":*"))))
+    return bool(is_labelled or (continues_a_list and _ENDS_IN_A_LABEL.search(above_its_list)))
 
 
 def _as_written(block: Block) -> str:
