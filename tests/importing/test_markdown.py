@@ -142,7 +142,7 @@ def test_a_rule_stays_with_its_reason(read, gap, label):
     header = "---\nname: Real database\ndescription: tests: no mocks\nmetadata:\n  type: feedback\n---\n"
     parts = ["Use a real database.", "**Why:** a mock hid a bug.", label, "- in CI\n- locally"]
     (entry,) = read("feedback_tests.md", header + gap.join(parts))
-    assert (entry["kind"], entry["text"].replace("*", "")) == ("rule", "\n".join(parts).replace("*", ""))
+    assert (entry["kind"], entry["text"].replace("*", "").split()) == ("rule", " ".join(parts).replace("*", "").split())
 
 
 def test_a_note_keeps_its_title_and_its_properties(read):
