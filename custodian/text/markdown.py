@@ -38,7 +38,10 @@ PROPERTIES = "Properties"
 _SEPARATOR = re.compile(r"(?m)^[ \t]*§[ \t]*$")
 _OTHER_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪–][ \t]+")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
-_STARTS_LINE = re.compile(r"\s*(?:[-*+>|]|\d+[.)])\s|\s*(?:\*\*)?[A-Z][\w ]{0,24}:(?:\*\*)?\s")
+# A bullet, a label such as "**Next step:**", or a key such as "next_step:".
+_STARTS_LINE = re.compile(
+    r"\s*(?:[-*+>|]|\d+[.)])\s|\s*[*`]{0,2}(?:[A-Z][\w ]{0,24}|[a-z][\w.-]{0,40})[*`]{0,2}:(?:\*\*)?(?:\s|$)"
+)
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,60}?):?\*\*:?")
 
 

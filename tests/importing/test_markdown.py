@@ -165,3 +165,8 @@ def test_what_obsidian_does_not_show_as_text_is_left_out():
         "Odalys\nSeen  here\n- [ ] open\n`a %%b%% c`\n```\n%%time\n![[kept]] %%\n```",
     ]
     assert passages("---\nexcalidraw-plugin: parsed\n---\n# Text Elements\nbox ^a1", "Sketch") == []
+
+
+def test_keys_under_a_bullet_keep_their_lines_and_wrapped_prose_is_joined(read):
+    (entry,) = read("MEMORY.md", "- commit: 4f2a\n  next_step: open\n  the PR\n  **Risk**: low\n")
+    assert entry["text"] == "commit: 4f2a\n  next_step: open the PR\n  **Risk**: low"
