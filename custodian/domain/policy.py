@@ -1,12 +1,12 @@
 """What one record may do to another, and when the owner must be asked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from typing import Literal
 
 from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CURATED, FILE_TAG, Basis, Kind, Record
-from custodian.text.names.mentions import concerns_a_person, names_another
+from custodian.text.names.mentions import names_another
 
 Approval = Literal["sensitive", "all", "none"]
 
@@ -22,9 +22,7 @@ _RETIRED_BY = {
 }
 
 
-def why_owner_decides(
-    old: Record, basis: Basis, approval: Approval, known_types: Mapping[str, str] | None = None
-) -> str | None:
+def why_owner_decides(old: Record, basis: Basis, approval: Approval, is_personal: Callable[[], bool]) -> str | None:
     """Why replacing or retracting `old` on this basis must wait for the owner, or None if it need not."""
     if basis is Basis.INFERRED and old.basis is not Basis.INFERRED:
         return "an inference does not overrule what was said"
@@ -34,9 +32,11 @@ def why_owner_decides(
         return None
     if old.kind is Kind.RULE:
         return "it changes a rule"
-    if old.kind is Kind.PROFILE or concerns_a_person(old.text, old.about, known_types):
+    if old.kind is Kind.PROFILE:
         return "it changes a fact about a person"
-    return "every change waits for approval" if approval == "all" else None
+    if approval == "all":
+        return "every change waits for approval"
+    return "it may change a fact about a person" if is_personal() else None
 
 
 def surely_before(record: Record, moment: datetime) -> bool:
@@ -44,6 +44,14 @@ def surely_before(record: Record, moment: datetime) -> bool:
     held = record.current_as_of
     span = timedelta(days=1) if held.time() == time() else timedelta(seconds=0 if held.microsecond else 1)
     return held < moment and held + span <= moment
+
+
+def comes_too_late(new: Record, old: Record) -> bool:
+    """Whether a correction that names `old` is itself the older statement, and so only history."""
+    outranks = old.basis is Basis.INFERRED and new.basis is not Basis.INFERRED
+    # An event's date is part of what it says, so a correction may move it back.
+    redates = old.kind is Kind.EVENT and new.provenance.at >= min(old.provenance.at, old.recorded_at)
+    return surely_before(new, old.current_as_of) and not outranks and not redates
 
 
 def why_distinct(one: Record, other: Record) -> str | None:

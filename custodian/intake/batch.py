@@ -15,7 +15,8 @@ from custodian.domain.submission import MalformedError
 from custodian.inference.models import blaming
 from custodian.intake import instructions, outcomes
 from custodian.intake.admit import Entry
-from custodian.intake.decide import Authority, by_judgement, by_same_text
+from custodian.intake.approval_policy import ApprovalPolicy, NotReadYetError
+from custodian.intake.decide import by_judgement, by_same_text
 from custodian.intake.door import classifier
 from custodian.intake.drafts import Draft, draft_of, first_answer, replayed, result_of, with_origin
 from custodian.intake.extraction.private import what_may_stay
@@ -75,7 +76,7 @@ def _at_the_door(runtime: Runtime, record: Record, passages: Passages) -> Decisi
 
 
 def _by_same_text(runtime: Runtime, draft: Draft, memory: Reader) -> Decision | None:
-    return by_same_text(draft.record, memory, Authority(memory, runtime.settings.approval))
+    return by_same_text(draft.record, memory, ApprovalPolicy(memory, runtime.settings.approval))
 
 
 @dataclass
@@ -89,19 +90,21 @@ class _Batch:
     deferred_files: set[str] = field(default_factory=set)
 
     def commit(self, entries: Sequence[Entry], drafts: Sequence[Draft | None]) -> list[Result | None]:
-        """One transaction, unless an entry turns out to need the judge again. That happens between two."""
+        """One transaction, unless an entry turns out to need a model again. That happens between two."""
         results: list[Result | None] = []
         left = deque(zip(entries, drafts, strict=True))
         while left:
             with self.runtime.writing() as writer:
-                unjudged = self._commit_until_unjudged(left, results, writer)
-            if unjudged:
-                self.reconciler.judge_again(unjudged)
+                missing = self._commit_until_a_model_is_needed(left, results, writer)
+            if isinstance(missing, NotReadYetError):
+                reading.read_stored(self.runtime, [missing.record])
+            elif missing:
+                self.reconciler.judge_again(missing.record)
         return results
 
-    def _commit_until_unjudged(
+    def _commit_until_a_model_is_needed(
         self, left: deque[tuple[Entry, Draft | None]], results: list[Result | None], writer: Writer
-    ) -> Record | None:
+    ) -> NotJudgedYetError | NotReadYetError | None:
         if self.passages:
             writer.adopt_embedder(self.runtime.models.embedder.name, self.runtime.models.embedder.size)
         while left:
@@ -109,8 +112,8 @@ class _Batch:
             file = (entry.delivery or "").partition(":")[0]
             try:
                 results.append(None if file in self.deferred_files else self._settle(entry, draft, writer))
-            except NotJudgedYetError as error:
-                return error.record
+            except (NotJudgedYetError, NotReadYetError) as error:
+                return error
             if results[-1] is None:
                 self.deferred_files.add(file)
             left.popleft()
@@ -137,8 +140,9 @@ class _Batch:
         return result_of(decision, writer.spell_out(decision.reason))
 
     def _decide(self, draft: Draft, memory: Reader) -> Decision:
-        new, authority = draft.record, Authority(memory, self.runtime.settings.approval)
-        if draft.instructs and (followed := instructions.follow(draft.submission, new, memory, authority)):
+        new = draft.record
+        approvals = ApprovalPolicy(memory, self.runtime.settings.approval, reading.models_in_use(self.runtime))
+        if draft.instructs and (followed := instructions.follow(draft.submission, new, memory, approvals)):
             return followed
         if new.kind in VERBATIM:
             return outcomes.stored(new, f"Stored word for word, as every {new.kind} is.", outcomes.VERBATIM)
@@ -150,5 +154,5 @@ class _Batch:
         method, zone = self.reconciler.method, self.runtime.settings.zone
         parts = [part.statement for part in self.readings.get(new.id, ())]
         comparisons = in_part.with_leftovers_doubted(comparisons, parts, memory)
-        timed = in_part.for_a_time(new, parts, comparisons, authority, zone, method)
-        return timed or by_judgement(new, comparisons, memory, authority, method)
+        timed = in_part.for_a_time(new, parts, comparisons, approvals, zone, method)
+        return timed or by_judgement(new, comparisons, memory, approvals, method)

@@ -1,42 +1,23 @@
 """What becomes of a submission that adds something and names no record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from custodian.domain import policy
 from custodian.domain.decision import Decision
 from custodian.domain.judging.findings import Relation
 from custodian.domain.judging.overtaking import is_dated
-from custodian.domain.policy import Approval
-from custodian.domain.record import CANARY_SCOPE, Basis, Record, Status
-from custodian.domain.statement import Statement
+from custodian.domain.record import Basis, Record, Status
 from custodian.intake import outcomes
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.reconcile import Comparison
-from custodian.store.entities import entity_index
 from custodian.store.reader import Reader
 
 
-@dataclass(frozen=True)
-class Authority:
-    """Who must agree before a record is replaced or retracted."""
-
-    memory: Reader
-    approval: Approval
-
-    def why_ask(self, old: Record, new: Record, statement: Statement | None = None) -> str | None:
-        """Why `new` may not retire `old`, or one statement of it, unasked. What the owner wrote is approved already."""
-        if new.approved or old.scope == CANARY_SCOPE:
-            return None
-        if statement:
-            old = old.model_copy(update={"text": f"{statement.context} {statement.text}".strip()})
-        return policy.why_owner_decides(old, new.basis, self.approval, entity_index.known_types(self.memory, old))
-
-
-def by_same_text(new: Record, memory: Reader, authority: Authority) -> Decision | None:
+def by_same_text(new: Record, memory: Reader, approvals: ApprovalPolicy) -> Decision | None:
     """The decision that the very same words, stored before, already settle."""
     twins = [twin for twin in memory.same_text(new.text, new.scope) if policy.may_merge(twin, new)]
     for twin in twins:
-        if _absorbs(twin, new, memory, authority):
+        if _absorbs(twin, new, memory, approvals):
             return outcomes.duplicate(new, twin, "the same words", outcomes.SAME_TEXT)
     for twin in twins:
         if twin.status is Status.SUPERSEDED and policy.surely_before(new, (head := memory.head(twin)).current_as_of):
@@ -47,21 +28,21 @@ def by_same_text(new: Record, memory: Reader, authority: Authority) -> Decision 
 
 
 def by_judgement(
-    new: Record, comparisons: Sequence[Comparison], memory: Reader, authority: Authority, method: str
+    new: Record, comparisons: Sequence[Comparison], memory: Reader, approvals: ApprovalPolicy, method: str
 ) -> Decision:
-    decision, decisive = _weigh(new, comparisons, memory, authority, method)
+    decision, decisive = _weigh(new, comparisons, memory, approvals, method)
     certainty = decisive.finding.certainty if decisive else None
     return decision.model_copy(update={"candidates": [c.candidate() for c in comparisons], "certainty": certainty})
 
 
 def _weigh(
-    new: Record, comparisons: Sequence[Comparison], memory: Reader, authority: Authority, method: str
+    new: Record, comparisons: Sequence[Comparison], memory: Reader, approvals: ApprovalPolicy, method: str
 ) -> tuple[Decision, Comparison | None]:
     def found(relation: Relation) -> list[Comparison]:
         return [c for c in comparisons if c.finding.relation is relation and c.record.status is Status.ACTIVE]
 
     for c in comparisons:
-        if c.finding.relation is Relation.DUPLICATE and _absorbs(c.record, new, memory, authority):
+        if c.finding.relation is Relation.DUPLICATE and _absorbs(c.record, new, memory, approvals):
             return outcomes.duplicate(new, c.record, c.finding.why, method), c
     for c in comparisons:
         if c.record.status is Status.ARCHIVED:
@@ -76,8 +57,8 @@ def _weigh(
     # What has expired already would leave nothing in the place of the record that it retires.
     outdated = [c for c in updates if not c.late and not new.expired(new.recorded_at)]
 
-    guarded = [(c, why) for c in outdated if (why := authority.why_ask(c.record, new))]
-    if guarded and authority.approval == "none":
+    guarded = [(c, why) for c in outdated if (why := approvals.why_ask(c.record, new))]
+    if guarded and approvals.approval == "none":
         # Nothing waits under this setting, so what may not be replaced stands beside its challenger.
         c, why = guarded[0]
         return outcomes.conflict(new, [c.record for c in (*outdated, *doubts)], why, method), c
@@ -102,7 +83,7 @@ def _why_in_doubt(doubt: Comparison, new: Record) -> str:
     return policy.why_distinct(doubt.record, new) or doubt.finding.why
 
 
-def _absorbs(kept: Record, repeat: Record, memory: Reader, authority: Authority) -> bool:
+def _absorbs(kept: Record, repeat: Record, memory: Reader, approvals: ApprovalPolicy) -> bool:
     """Whether a record can stand for a repeat of it: it is served, or waits for an answer that the repeat needs too."""
     # What was overtaken and is then said again is news, as after a rollback.
     is_news = any(mark.since <= repeat.current_as_of for mark in kept.marks_at(repeat.recorded_at)) and is_dated(repeat)
@@ -110,7 +91,7 @@ def _absorbs(kept: Record, repeat: Record, memory: Reader, authority: Authority)
         return False
     if kept.status is Status.PENDING:
         targets = [memory.get(proposal.target) for proposal in memory.proposals(record_id=kept.id)]
-        return any(target.status is Status.ACTIVE and authority.why_ask(target, repeat) for target in targets)
+        return any(target.status is Status.ACTIVE and approvals.why_ask(target, repeat) for target in targets)
     return kept.status is Status.ACTIVE
 
 

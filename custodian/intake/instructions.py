@@ -5,11 +5,10 @@ from typing import Any
 from custodian.domain import policy
 from custodian.domain.changes import Change, Mention, Propose, Settle, edit, supersede
 from custodian.domain.decision import Decision, Outcome, quote
-from custodian.domain.policy import Approval
-from custodian.domain.record import Basis, Kind, Record, Status, same_text_key
+from custodian.domain.record import Kind, Record, Status, same_text_key
 from custodian.domain.submission import MalformedError, Op, Submission
 from custodian.intake import outcomes
-from custodian.intake.decide import Authority
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import AS_INSTRUCTED, noted
 from custodian.store.reader import Reader
 
@@ -18,7 +17,7 @@ class UnknownTargetError(MalformedError):
     """No record of that name, yet."""
 
 
-def follow(submission: Submission, new: Record, memory: Reader, authority: Authority) -> Decision | None:
+def follow(submission: Submission, new: Record, memory: Reader, approvals: ApprovalPolicy) -> Decision | None:
     """None if it corrects a record that is archived, and so must be judged like any other statement.
 
     `new` is the submission as a record: its stamp, time and basis, whether or not it will be stored.
@@ -27,7 +26,7 @@ def follow(submission: Submission, new: Record, memory: Reader, authority: Autho
     if submission.op is Op.ADD:
         if "kind" not in submission.model_fields_set:
             new = new.model_copy(update={"kind": target.kind})
-        return _replace(new, target, memory, authority)
+        return _replace(new, target, memory, approvals)
     if submission.op is Op.FEEDBACK:
         return noted(
             target, f"Feedback on {quote(target)}: {submission.verdict}.", [_say(new, target, submission.verdict)]
@@ -35,12 +34,12 @@ def follow(submission: Submission, new: Record, memory: Reader, authority: Autho
     if submission.op is Op.RETRACT and target.status is Status.PENDING:
         return _withdraw(new, target, memory)
     if submission.op is Op.COMPLETE:
-        return _complete(new, memory.head(target), authority)
+        return _complete(new, memory.head(target), approvals)
     if target.status is not Status.ACTIVE:
         return noted(target, f"Nothing to {submission.op}: {quote(target)} is {target.status}.")
     if submission.op is Op.CONFIRM:
         return _confirm(new, target)
-    return _retract(new, target, authority)
+    return _retract(new, target, approvals)
 
 
 def named(name: str, submission: Submission, memory: Reader) -> Record:
@@ -54,19 +53,16 @@ def named(name: str, submission: Submission, memory: Reader) -> Record:
     return record
 
 
-def _replace(new: Record, target: Record, memory: Reader, authority: Authority) -> Decision | None:
+def _replace(new: Record, target: Record, memory: Reader, approvals: ApprovalPolicy) -> Decision | None:
     old = memory.head(memory.challenged_by(target) or target)
     if old.status is not Status.ACTIVE:
         return None
     if _says_nothing_new(old, new):
         return outcomes.duplicate(new, old, "the same words", outcomes.SAME_TEXT)
-    outranks = new.approved or (old.basis is Basis.INFERRED and new.basis is not Basis.INFERRED)
-    # An event's date is part of what it says, so a correction may move it back.
-    redates = old.kind is Kind.EVENT and new.provenance.at >= min(old.provenance.at, old.recorded_at)
-    if policy.surely_before(new, old.current_as_of) and not outranks and not redates:
+    if policy.comes_too_late(new, old) and not new.approved:
         return outcomes.historical(new, old, AS_INSTRUCTED)
     twins = [twin for twin in memory.same_text(new.text, new.scope) if _says_nothing_new(twin, new)]
-    if why := authority.why_ask(old, new):
+    if why := approvals.why_ask(old, new):
         if asked := [twin for twin in twins if twin.id in {proposal.record_id for proposal in old.proposed}]:
             return outcomes.duplicate(new, asked[0], "the same words", outcomes.SAME_TEXT)
         return outcomes.pending(new, old, why, AS_INSTRUCTED)
@@ -92,12 +88,12 @@ def _confirm(new: Record, target: Record) -> Decision:
     return noted(target, reason, outcomes.corroborate(target, new, "confirm"))
 
 
-def _retract(new: Record, target: Record, authority: Authority) -> Decision:
+def _retract(new: Record, target: Record, approvals: ApprovalPolicy) -> Decision:
     if policy.surely_before(new, target.current_as_of):
         reason = f"Arrived late: {quote(target)} was held true after this retraction, and stays current."
         return noted(target, reason, outcome=Outcome.HISTORICAL)
     retraction = _say(new, target, "retract")
-    if why := authority.why_ask(target, new):
+    if why := approvals.why_ask(target, new):
         if any(proposal.action == "retract" for proposal in target.proposed):
             reason = f"A retraction of {quote(target)} already waits for the owner."
             return noted(target, reason, [retraction], Outcome.PENDING)
@@ -119,15 +115,13 @@ def _withdraw(new: Record, target: Record, memory: Reader) -> Decision:
     return noted(target, f"Withdraws the proposal {quote(target)}.", changes, Outcome.RETRACTED)
 
 
-def _complete(new: Record, task: Record, authority: Authority) -> Decision:
+def _complete(new: Record, task: Record, approvals: ApprovalPolicy) -> Decision:
     if task.kind is not Kind.TASK:
         raise MalformedError(f"only a task can be completed, and {task.id} is of kind {task.kind}. Use retract.")
     if task.status is not Status.ACTIVE:
         return noted(task, f"Nothing to complete: {quote(task)} is {task.status}.")
-    # Finishing a task changes no fact about the person that it names; the other grounds for asking hold.
-    approval: Approval = "all" if authority.approval == "all" else "none"
-    if Authority(authority.memory, approval).why_ask(task, new):
-        return _retract(new, task, authority)
+    if approvals.for_closing_a_task().why_ask(task, new):
+        return _retract(new, task, approvals)
     return noted(task, f"Completes {quote(task)}.", edit(task, status=Status.ARCHIVED, completed_at=new.current_as_of))
 
 

@@ -1,4 +1,4 @@
-"""Whether a statement is in a language on which the judge's error rates were measured."""
+"""Whether a statement is in a language on which the models' error rates were measured."""
 
 import re
 import unicodedata
@@ -19,6 +19,7 @@ INNER_NAME = re.compile(r"(?<=\s)[A-Z][\w'’-]*")
 LOOK_ALIKES = frozenset({"an", "ext", "gcf", "la", "pcm", "sco", "zxx"})
 # Terse technical notes look like no language at all, and are read as English unless another clearly fits.
 LEAST_PROBABILITY, LEAST_LEAD = 0.2, 3.0
+CLEAR_LEAD = 10.0
 MOST_OTHER_SCRIPT = 0.1
 
 
@@ -32,6 +33,19 @@ def is_measured(text: str) -> bool:
     if ENGLISH.search(text) or sum(map(is_common, words)) >= ENGLISH_SHARE * len(words):
         return True
     return not (_is_other(text) and _is_other(INNER_NAME.sub("", text), LEAST_PROBABILITY / 4))
+
+
+@lru_cache(maxsize=1024)
+def is_english(text: str) -> bool:
+    """Stricter than `is_measured`: a few English words, which other languages borrow, settle nothing."""
+    ranking: dict[str, float] = dict(_identifier().rank(text))
+    other = max(share for language, share in ranking.items() if language not in {"en", *LOOK_ALIKES})
+    words = re.findall(r"[^\W\d_]{2,}", text.lower())
+    # Of a few words the identifier is never sure. Terse notes about machines have a number or a common word.
+    is_strange = not re.search(r"[\d`/_=]", text) and sum(map(is_common, words)) <= (1 - ENGLISH_SHARE) * len(words)
+    if is_strange and other >= LEAST_LEAD * ranking["en"]:
+        return False
+    return is_measured(text) and other < max(LEAST_PROBABILITY, CLEAR_LEAD * ranking["en"])
 
 
 def _is_other(text: str, least: float = LEAST_PROBABILITY) -> bool:

@@ -16,9 +16,9 @@ from custodian.domain.record import Kind, Record, Status
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.llm.judge import LlmJudge, has_passed
 from custodian.inference.protocols import Llm
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.runtime import background
 from custodian.runtime.process import Runtime
-from custodian.store.entities import entity_index
 from custodian.store.queries import opinions
 from custodian.store.reader import Reader
 
@@ -128,8 +128,7 @@ class SecondOpinion:
             return None
         if policy.permitted(finding.relation, old, new) is not Relation.UPDATES:
             return f"this {new.kind} cannot take the place of that {old.kind}"
-        known = entity_index.known_types(memory, old)
-        return policy.why_owner_decides(old, new.basis, self._runtime.settings.approval, known)
+        return ApprovalPolicy(memory, self._runtime.settings.approval).why_protected(old, new)
 
 
 def _in_conflict(memory: Reader, pair: tuple[str, str]) -> tuple[Record, Record] | None:

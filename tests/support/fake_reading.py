@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from custodian.domain.reading import Name, Reading, Role
+from custodian.text.names.lexicon import is_common
 
 # The first pattern that is found gives the role. Anything else is a state.
 ROLES = [
@@ -91,6 +92,6 @@ def capitalised_names(text):
         before, after = text[: found.end() - len(name)], text[found.end() :]
         opens = not re.search(r"[\w,] +$", before)
         if name and (not opens or " " in name or AFTER_A_NAME.match(after)):
-            is_person = " " in name or AFTER_A_PERSON.match(after)
+            is_person = (" " in name and not is_common(name.split()[0].lower())) or AFTER_A_PERSON.match(after)
             word_before = before.split()[-1].lower() if before.strip() else ""
             yield Name(name, "person" if is_person else TYPE_BY_WORD_BEFORE.get(word_before, "project"))

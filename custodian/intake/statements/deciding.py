@@ -1,6 +1,6 @@
 """The decision that marks a statement, and what follows from the mark for its record."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import tzinfo
 
 from custodian import clock
@@ -9,7 +9,7 @@ from custodian.domain.decision import Candidate, Decision, Outcome
 from custodian.domain.judging.findings import PairScores, Relation
 from custodian.domain.judging.overtaking import RETIRES, Said, overtaking
 from custodian.domain.record import How, Overtaking, Record
-from custodian.intake.decide import Authority
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.marking import describe, marking
 from custodian.intake.statements.pairing import Pair
 from custodian.store.queries import overtaking as queries
@@ -19,9 +19,9 @@ from custodian.store.reader import Reader
 ACTOR = "job:statements"
 
 
-def decide(pair: Pair, scores: PairScores, authority: Authority, zone: tzinfo, method: str) -> Decision | None:
+def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzinfo, method: str) -> Decision | None:
     """What the judge's scores come to, against memory as it stands now."""
-    memory = authority.memory
+    memory = approvals.memory
     old, new = (Said(memory.get(said.record.id), said.statement) for said in (pair.old, pair.new))
     mark = overtaking(old, new, scores, zone)
     if not mark or not _is_open(memory, old.record, new.record, mark):
@@ -30,8 +30,8 @@ def decide(pair: Pair, scores: PairScores, authority: Authority, zone: tzinfo, m
     reason = describe(mark, old.record, new.record, zone)
     # The conflict that intake flagged between the two records is hereby explained.
     changes: list[Change] = [*queries.lifting_conflict(memory, old.record, new.record)]
-    if why := _why_ask(authority, old, new, mark):
-        if authority.approval == "none":
+    if why := _why_ask(approvals, old, new, mark):
+        if approvals.approval == "none":
             return None  # Nothing waits under this setting, so both statements stand.
         outcome, reason = Outcome.PENDING.value, f"{reason}, if the owner agrees: {why}."
         changes.append(
@@ -71,8 +71,7 @@ def _is_open(memory: Reader, old: Record, new: Record, mark: Overtaking) -> bool
     )
 
 
-def _why_ask(authority: Authority, old: Said, new: Said, mark: Overtaking) -> str | None:
+def _why_ask(approvals: ApprovalPolicy, old: Said, new: Said, mark: Overtaking) -> str | None:
     if mark.how is How.CLOSED:
-        # Finishing a task changes no fact about the person that it names. The other grounds for asking hold.
-        authority = replace(authority, approval="all" if authority.approval == "all" else "none")
-    return authority.why_ask(old.record, new.record, old.statement)
+        approvals = approvals.for_closing_a_task()
+    return approvals.why_ask(old.record, new.record, old.statement)

@@ -10,7 +10,7 @@ from custodian.domain.judging.findings import Finding, Relation
 from custodian.domain.judging.overtaking import Period, Said, leaves_a_name, period_of
 from custodian.domain.record import How, Overtaking, Record, Status
 from custodian.domain.statement import Statement
-from custodian.intake.decide import Authority
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import conflict_links
 from custodian.intake.reconcile import Comparison
 from custodian.intake.statements.marking import describe
@@ -37,7 +37,7 @@ def for_a_time(
     new: Record,
     parts: Sequence[Statement],
     comparisons: Sequence[Comparison],
-    authority: Authority,
+    approvals: ApprovalPolicy,
     zone: tzinfo,
     method: str,
 ) -> Decision | None:
@@ -55,8 +55,8 @@ def for_a_time(
         new = new.model_copy(update={"expires_at": period.until})
     mark, doubts = _mark(old, new, period), [c.record for c in updates[1:]]
     changes: list[Change] = [Create(record=new), *conflict_links(new, doubts)]
-    if why := authority.why_ask(old, new):
-        if authority.approval == "none":
+    if why := approvals.why_ask(old, new):
+        if approvals.approval == "none":
             return None
         outcome, ending = Outcome.PENDING, f", if the owner agrees: {why}."
         changes.append(Propose(target=old.id, record_id=new.id, agent=new.provenance.agent, overtaking=mark))

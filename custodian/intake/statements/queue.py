@@ -11,7 +11,7 @@ from functools import partial
 
 from custodian.domain.judging.findings import PairScores, checked
 from custodian.inference.models import blaming
-from custodian.intake.decide import Authority
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.deciding import decide
 from custodian.intake.statements.pairing import Pair, pairs_for
 from custodian.intake.statements.reading import models_in_use, read_stored
@@ -64,7 +64,7 @@ def _step(runtime: Runtime) -> int | None:
     settings, method, made = runtime.settings, runtime.models.statement_judge.version, 0
     with runtime.writing() as writer:
         for pair, scores in judged:
-            if decision := decide(pair, scores, Authority(writer, settings.approval), settings.zone, method):
+            if decision := decide(pair, scores, ApprovalPolicy(writer, settings.approval), settings.zone, method):
                 writer.apply(decision)
                 made += 1
         statements.dequeue(writer, [record.n for record in records])

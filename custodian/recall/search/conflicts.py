@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from custodian.domain.policy import Approval, why_owner_decides
+from custodian.recall.personal import is_personal
 from custodian.recall.search.shortlist import Candidate
-from custodian.store.entities import entity_index
 from custodian.store.reader import Reader
 
 
@@ -26,5 +26,5 @@ def with_rivals(
 def leads(reader: Reader, approval: Approval, one: Candidate, other: Candidate) -> bool:
     """The newer comes first, unless replacing the older would have needed the owner's approval."""
     older, newer = sorted((one.record, other.record), key=lambda record: (record.current_as_of, record.n))
-    protected = why_owner_decides(older, newer.basis, approval, entity_index.known_types(reader, older))
+    protected = why_owner_decides(older, newer.basis, approval, lambda: is_personal(reader, older))
     return one.record is (older if protected else newer)

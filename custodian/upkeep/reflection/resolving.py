@@ -6,8 +6,8 @@ from custodian.domain.decision import Decision, Outcome, quote
 from custodian.domain.judging.findings import Finding, Relation
 from custodian.domain.policy import Approval
 from custodian.domain.record import Record
+from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import conflict_links, corroborate
-from custodian.store.entities import entity_index
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.upkeep.reflection.night import decided
@@ -51,7 +51,7 @@ def merge(memory: Reader, kept: Record, repeat: Record, finding: Finding, method
 
 
 def _why_both_stay(memory: Reader, old: Record, new: Record, approval: Approval) -> str | None:
-    if why := policy.why_owner_decides(old, new.basis, approval, entity_index.known_types(memory, old)):
+    if why := ApprovalPolicy(memory, approval).why_protected(old, new):
         return why
     if old.proposed or store.vouched_for(memory, old):
         return "the owner has a say in the older one"
