@@ -13,7 +13,8 @@ from tests.support.fakes import fake_models
 from tests.support.memory import Memory
 from tests.support.processes import Command
 
-HOST_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME")
+HOST_FOLDERS = """CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME OPENCLAW_STATE_DIR
+    OPENCLAW_CONFIG_PATH CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SESSION_ID""".split()
 
 
 @pytest.fixture(autouse=True)

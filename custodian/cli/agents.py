@@ -64,11 +64,16 @@ def check(
 
 @app.command()
 def connect(
-    host: Annotated[str, typer.Argument(help="claude-code, codex or hermes")],
+    host: Annotated[str, typer.Argument(help="claude-code, codex, hermes, gemini, opencode, openclaw or all")],
     agent: Annotated[str | None, typer.Option(help="Its name in memory. Default: the host's.")] = None,
     url: Annotated[str | None, typer.Option(help="A daemon elsewhere. The token is read from CUSTODIAN_TOKEN.")] = None,
     guard: Annotated[bool, typer.Option("--guard", help="Also run the authority check before tools.")] = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="Recall, and store nothing.")] = False,
+    owners: Annotated[
+        list[str] | None,
+        typer.Option("--owner", help="You in a group chat, as PLATFORM:ID."),
+    ] = None,
+    importing: Annotated[bool, typer.Option("--import", help="Also import its memory and conversations.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take Custodian out of the host's settings.")] = False,
     test: Annotated[bool, typer.Option("--test", help="Prove the round trip from this device.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
@@ -78,7 +83,8 @@ def connect(
     """Show, then make, the changes that connect an agent host."""
     from custodian.hosts.connect import command as hosts
 
-    if not hosts.connect(hosts.Request(host, agent, url, guard, read_only, undo, test, dry_run, yes, as_json)):
+    switches = guard, read_only, undo, test, dry_run, yes, as_json
+    if not hosts.connect(hosts.Request(host, agent, url, *switches, owners or (), importing)):
         raise typer.Exit(1)
 
 
@@ -89,7 +95,7 @@ def mcp(
     read_only: Annotated[bool, typer.Option("--read-only", help="Leave out the tools that write.")] = False,
 ) -> None:
     """Serve MCP on standard input and output. Over HTTP, the daemon serves it at /mcp."""
-    from custodian.hosts.capture.transcript import scope_of
+    from custodian.hosts.project import local_scope as scope_of
     from custodian.runtime import logs
     from custodian.servers.mcp.server import serve_stdio
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from custodian.files import shipped
+from custodian.hosts.known import NAMES, module_of
 
 _ENTRY = "custodian.hosts.portable"
 _ROOT = Path(__file__).parents[2]
@@ -31,7 +32,8 @@ main()
 """
 # The flags of bytecode that is not compared with its source (PEP 552).
 _UNCHECKED = (1).to_bytes(4, "little")
-HERMES_PROVIDER = "hosts/hermes/__init__.py"
+# What `connect` copies into the hosts.
+_PLUGINS = ("hosts/hook.mjs", "hosts/hermes/*.py", "hosts/opencode/*", "hosts/openclaw/*")
 
 
 def bundle() -> bytes:
@@ -43,7 +45,8 @@ def bundle() -> bytes:
             archive.writestr(zipfile.ZipInfo(name), source, zipfile.ZIP_DEFLATED)
 
         add("__main__.py", _MAIN)
-        add(f"ops/{HERMES_PROVIDER}", (shipped("ops") / HERMES_PROVIDER).read_bytes())
+        for path in sorted(path for pattern in _PLUGINS for path in shipped("ops").glob(pattern)):
+            add(f"ops/{path.relative_to(shipped('ops')).as_posix()}", path.read_bytes())
         for path in sorted(_needed()):
             name, source = path.relative_to(_ROOT).as_posix(), path.read_bytes()
             add(name, source)
@@ -59,7 +62,7 @@ def _compiled(name: str, source: bytes) -> bytes:
 
 def _needed() -> set[Path]:
     found: set[Path] = set()
-    waiting = [_ENTRY]
+    waiting = [_ENTRY, *map(module_of, NAMES)]
     while waiting:
         name = waiting.pop()
         place = _ROOT.joinpath(*name.split("."))

@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     connect = command(_connect, "--guard", "--undo", "--test", "--dry-run", "--yes")
     connect.add_argument("host")
     connect.add_argument("--url")
+    connect.add_argument("--owner", dest="owners", action="append", default=[])
     return parser
 
 
@@ -89,7 +90,7 @@ def _context(as_json: bool, **arguments: Any) -> bool:
     if as_json:
         print(json.dumps(ops.context(**arguments).via(_link().read).json))
     else:
-        print(printable(_link().context(arguments)))
+        print(printable(_link().context(arguments)[0]))
     return True
 
 
@@ -102,7 +103,7 @@ def _check(as_json: bool, **arguments: Any) -> bool:
 
 
 def _connect(**options: Any) -> bool:
-    """Connect claude-code, codex or hermes on this device."""
+    """Connect an agent host on this device, or all of them."""
     from custodian.hosts.connect.command import Request, connect
 
     return connect(Request(**options))

@@ -15,11 +15,11 @@ from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.errors import StoreError
 from custodian.domain.record import Value
+from custodian.domain.scopes import qualified_scope
 from custodian.files import write_atomically
 from custodian.runtime.access import Call
 
 Short = Annotated[str, Field(max_length=1000)]
-_LONGEST_PART = 40
 
 
 class Checkout(Value):
@@ -97,8 +97,7 @@ def _choose(call: Call, checkout: Checkout, made: list[Claim]) -> str:
     if same := next((claim for claim in namesakes if checkout.is_same_repository(claim.checkout)), None):
         return same.scope
     taken = {claim.scope for claim in made}
-    owner = (checkout.origin or checkout.path).rpartition("/")[0].rpartition("/")[2]
-    qualified = f"{checkout.name}@{owner[:_LONGEST_PART]}"
+    qualified = qualified_scope(checkout.name, checkout.origin or checkout.path)
     # A home that was restored from a backup has lost the list, and still holds the records.
     if checkout.name not in taken and (qualified in taken or not call.reader.has_scope(qualified)):
         return checkout.name

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-# How far a request reaches: this message, also the next one, or the rest of the conversation.
-Reach = Literal["message", "next", "conversation"]
+# What a request covers: its own message, also the next one or the rest of the conversation, or the one before.
+Reach = Literal["previous", "message", "next", "conversation"]
 
 _TAG = re.compile(r"<\s*(/?)\s*private\s*>", re.IGNORECASE)
 _NEXT = r"the following|what follows|the next (?:\w+ ){0,2}?(?:message|part|bit|thing)|what i(?:['’]m| am) about to \w+"
@@ -33,6 +33,7 @@ _REQUEST = "|".join(
 # Compiling that pattern would slow every hook down, and each request has one of these.
 _HINTS = """mem mém save store record log retain custodian between yourself
     merk speicher retien retenez recuerd guardes 记住 覚え""".split()
+_FILLERS = {"please", "pls", "thanks", "thank", "you", "ok", "okay", "oh", "oops", "actually", "sorry"}
 
 
 def strip_private(text: str) -> str:
@@ -55,5 +56,6 @@ def off_the_record(text: str) -> Reach | None:
         return None
     if re.search(_WHOLE, request[0]):
         return "conversation"
-    stands_alone = len(words) - len(request[0]) < len("please, thank you.")
-    return "next" if stands_alone and (re.search(_NEXT, request[0]) or words.endswith(":")) else "message"
+    if set(re.findall(r"\w+", words.replace(request[0], " "))) - _FILLERS:
+        return "message"
+    return "next" if re.search(_NEXT, request[0]) or words.endswith(":") else "previous"

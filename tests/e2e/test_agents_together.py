@@ -111,14 +111,16 @@ def test_a_laptop_needs_one_file_and_no_package(command, url, tmp_path):
     assert run("submit", OLD, "--id", "port").startswith("queued")
     with command.daemon():
         assert run("submit", NEW, "--replaces", "port", "--wait").startswith("replaced")
-        for host in ("claude-code", "codex", "hermes"):
+        run("connect", "codex", "--yes")
+        for host in ("claude-code", "hermes", "gemini", "opencode", "openclaw"):
             shown = run("connect", host, "--yes", "--test")
             assert "recalled it" in shown and token not in shown
         assert "5433" in run("search", QUESTION) and "5433" in run("hook", "SessionStart", stdin="{}")
         assert run("check", "read the changelog").startswith("ungoverned")
     assert "5433" in run("hook", "SessionStart", stdin="{}")
+    action = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git push --force"}})
+    assert "the guard could not check" in json.loads(run("hook", "PreToolUse", stdin=action))["systemMessage"]
     holders = [path for path in user.rglob("*") if path.is_file() and token.encode() in path.read_bytes()]
     assert holders and all(path.stat().st_mode & 0o077 == 0 for path in holders)
-    for host in ("claude-code", "codex", "hermes"):
-        run("connect", host, "--undo", "--yes")
+    run("connect", "all", "--undo", "--yes")
     assert not any(path.exists() and token in path.read_text() for path in holders)

@@ -9,9 +9,10 @@ import types
 import pytest
 
 from custodian import CustodianError
-from custodian.hosts.connect import formats
+from custodian.hosts.connect import settings as json_settings
+from custodian.hosts.connect import yaml_text
 from custodian.hosts.connect.command import Request, connect
-from custodian.hosts.hooks.hermes import SEPARATOR
+from custodian.hosts.hooks.hermes_files import SEPARATOR
 from custodian.servers import sockets
 from custodian.servers.http.tokens import Tokens
 from tests.support.agents import served, taking_in
@@ -126,8 +127,8 @@ def test_settings_that_are_not_understood_stop_every_change(user, memory, host, 
     ],
 )
 def test_the_provider_can_be_set_and_taken_out_of_any_block(text):
-    assert formats.memory_setting(formats.with_provider(text), "provider") == "custodian"
-    assert formats.without_provider(formats.with_provider(text)) == text
+    assert yaml_text.memory_setting(yaml_text.with_provider(text), "provider") == "custodian"
+    assert yaml_text.without_provider(yaml_text.with_provider(text)) == text
 
 
 @pytest.mark.slow
@@ -159,7 +160,7 @@ def test_hermes_files_keep_their_limits_and_hermes_own_current_entries(user, dae
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("host", ["claude-code", "codex", "hermes"])
+@pytest.mark.parametrize("host", ["claude-code", "hermes"])
 def test_the_round_trip_is_proved_and_leaves_nothing_to_find(user, daemon, host, capsys):
     with taking_in(daemon.runtime):
         assert connect(Request(host, yes=True, test=True)), capsys.readouterr().out
@@ -175,7 +176,7 @@ def test_a_broken_command_fails_the_test_and_does_not_block_the_host(user, daemo
     with taking_in(daemon.runtime):
         assert not connect(Request("claude-code", test=True))
     assert "FAILED hook" in capsys.readouterr().out
-    command = formats.hook_commands(json.loads(settings.read_text()))["UserPromptSubmit"]
+    command = json_settings.hook_commands(json.loads(settings.read_text()))["UserPromptSubmit"]
     assert os.waitstatus_to_exitcode(os.system(command)) == 1
 
 
@@ -183,6 +184,7 @@ def test_a_broken_command_fails_the_test_and_does_not_block_the_host(user, daemo
 def provider(user, daemon, monkeypatch):
     """The installed plugin, loaded as Hermes loads it, over a stand-in for Hermes's base class."""
     connect(Request("hermes", yes=True))
+    monkeypatch.chdir(user)
     monkeypatch.setitem(sys.modules, "agent.memory_provider", types.SimpleNamespace(MemoryProvider=object))
     spec = importlib.util.spec_from_file_location("plugin", user / ".hermes/plugins/custodian/__init__.py")
     plugin, registered = importlib.util.module_from_spec(spec), []

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from custodian.domain.submission import read_submission
-from custodian.hosts.capture.transcript import scope_of, steps_of
+from custodian.hosts.known import steps_of
+from custodian.hosts.project import local_scope as scope_of
 from custodian.text.echo import wrap
 from tests.support.transcripts import Host, said, tool
 

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from custodian.hosts.capture.transcript import capture
+from custodian.hosts.capture.collect import capture
+from custodian.hosts.project import local_scope
 
 
 def said(role, content, at="2026-03-04T09:00:00Z", **more):
@@ -17,7 +18,8 @@ def tool(output="ok", failed=False):
 
 
 class Host:
-    def __init__(self, folder: Path, session="s1"):
+    def __init__(self, folder: Path, session="s1", name="claude-code"):
+        self.name = name
         self.folder, self.session, self.path = folder, session, folder / f"{session}.jsonl"
 
     def write(self, *entries):
@@ -26,8 +28,10 @@ class Host:
 
     def hook(self, event="Stop", commit=True, **more):
         payload = {"session_id": self.session, "transcript_path": str(self.path), "cwd": str(self.folder), **more}
-        names = {"host": "claude-code", "agent": "claude-code", "machine": "desk"}
-        found = capture(event, payload, **names, state_folder=self.folder / "state")
+        names = {"host": self.name, "agent": self.name, "machine": "desk"}
+        found = capture(
+            event, payload, **names, scope=lambda: local_scope(payload["cwd"]), state_folder=self.folder / "state"
+        )
         if commit:
             found.commit()
         return found

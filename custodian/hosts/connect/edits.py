@@ -1,22 +1,20 @@
 """Changes to a host's files: shown first, written whole, and reversible."""
 
-import difflib
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from custodian.domain.errors import CustodianError
 from custodian.files import write_atomically
-from custodian.text.secrets.masking import mask
 from custodian.transport.device import short_digest, state_folder
 
-_OUR_TOKEN = re.compile(r"custodian_[\w.-]+_[0-9a-f]{56}")
+_OUR_TOKEN = r"custodian_[\w.-]+_[0-9a-f]{56}"
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     """`add` and `remove` map a file's text to its new text. A missing file is empty, and so is one to delete."""
 
     path: Path
@@ -27,20 +25,29 @@ class Edit:
     ours: bool = False
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     edit: Edit
     before: str
     after: str
     undoing: bool
 
     def shown(self) -> str:
+        # Hooks import this file with their host's, and need neither of these.
+        import difflib
+
+        from custodian.text.secrets.masking import mask
+
         path = self.edit.path
         if self.edit.ours:
             return f"{'Write' if self.after else 'Remove'} {path}\n"
         lines = difflib.unified_diff(self.before.splitlines(), self.after.splitlines(), n=1, lineterm="")
         # A host's settings hold other programs' keys too.
-        return f"Change {path}\n" + _OUR_TOKEN.sub("[secret]", mask("\n".join(list(lines)[2:]))) + "\n"
+        return f"Change {path}\n" + re.sub(_OUR_TOKEN, "[secret]", mask("\n".join(list(lines)[2:]))) + "\n"
+
+
+def whole(path: Path, content: str, *, holds_token: bool = False) -> Edit:
+    """A file that is wholly ours."""
+    return Edit(path, lambda _: content, lambda _: "", holds_token=holds_token, ours=True)
 
 
 def plan(edits: Sequence[Edit], *, undo: bool) -> list[Change]:
@@ -84,6 +91,17 @@ def _write(change: Change) -> None:
         target.unlink(missing_ok=True)
     if change.undoing:
         backup.unlink(missing_ok=True)
+    if change.undoing and edit.ours and edit.path.parent.name.startswith("custodian"):
+        _remove_if_empty(edit.path.parent)
+
+
+def _remove_if_empty(plugin: Path) -> None:
+    with suppress(OSError):
+        for compiled in plugin.glob("__pycache__/*.pyc"):
+            compiled.unlink()
+        (plugin / "__pycache__").rmdir()
+    with suppress(OSError):
+        plugin.rmdir()
 
 
 def _without(edit: Edit, text: str) -> str:

@@ -12,8 +12,8 @@ from typing import Any
 
 from custodian.config.home import Home
 from custodian.domain.errors import CustodianError
-from custodian.hosts.connect.known import Installed, installed
 from custodian.hosts.hooks.links import Json, Link, LocalLink, RemoteLink, open_link
+from custodian.hosts.known.host import Connectable, Installed
 from custodian.transport.http import Server
 from custodian.transport.stamp import stamp
 
@@ -28,19 +28,23 @@ _HELLO = {
 }
 
 
-def try_out(host: str) -> Iterator[Json]:
+def try_out(host: Connectable) -> Iterator[Json]:
     """One result for each step."""
-    found = installed(host)
+    try:
+        found, obstacle = host.installed(), host.obstacle()
+    except ValueError as error:
+        raise CustodianError(f"The settings in {host.folder} cannot be read: {error}.") from error
     if not found.prompt_hook:
-        raise CustodianError(f"{host} is not connected. Run `custodian connect {host}`.")
+        raise CustodianError(f"{host.name} is not connected. Run `custodian connect {host.name}`.")
     trial = _Trial(found, found.prompt_hook)
     steps: list[tuple[str, Callable[[], str]]] = [("submit", trial.submit), ("hook", trial.recall)]
-    for name, step in [*steps, *([("mcp", trial.greet)] if host != "hermes" else [])]:
+    for name, step in [*steps, *([("mcp", trial.greet)] if host.uses_mcp else [])]:
         try:
             yield {"step": name, "ok": True, "detail": step()}
         except (CustodianError, OSError, subprocess.SubprocessError) as error:
             yield {"step": name, "ok": False, "detail": str(error)}
     trial.withdraw()
+    yield {"step": "trust", "ok": not obstacle, "detail": obstacle or "the host's settings let the hooks run"}
 
 
 class _Trial:
@@ -90,7 +94,7 @@ class _Trial:
         if not self._server:
             raise CustodianError("The host's settings have no MCP server named custodian. Connect again.")
         if url := self._server.get("url"):
-            headers = self._server.get("headers") or self._server.get("http_headers") or {}
+            headers = self._server.get("headers") or {}
             token = headers.get("Authorization", "").removeprefix("Bearer ")
             reply = Server(url, token, self._machine).request("", json.dumps(_HELLO).encode())
         else:

@@ -5,30 +5,28 @@ import json
 import os
 import socket
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from custodian import operations as ops
 from custodian.domain.errors import CustodianError
-from custodian.files import write_atomically
-from custodian.hosts.capture import transcript
-from custodian.hosts.hooks import OverdueError, guard
+from custodian.hosts.hooks import OverdueError, guard, reports
+from custodian.hosts.hooks.guests import is_guest
 from custodian.hosts.hooks.links import Json, Link, open_link
+from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
+from custodian.hosts.project import DEFAULT_SCOPE, as_switch
+from custodian.hosts.scopes import Scopes
 from custodian.text.printable import printable
 from custodian.transport.device import short_digest, state_folder
 
-START, PROMPT, TOOL = "SessionStart", "UserPromptSubmit", "PreToolUse"
 HERMES_TOOL, HERMES_FILES = "HermesTool", "HermesFiles"
-CAPTURING = (START, PROMPT, "Stop", "PreCompact", "SessionEnd")
-# Beyond these, a host puts a preview and a file's path in the prompt instead of the text.
-_HOST_LIMITS = {"claude-code": 10_000, "codex": 7_500}
+_CAPTURING = (START, PROMPT, STOP, COMPACT, END)
+_EVENTS = (*_CAPTURING, SUBAGENT_START, TOOL)
 # The daemon reads only the two ends of a prompt, so no more need travel.
 _PROMPT_END = 4000
-_LOGGED_LINES = 100
+_MOST_FINGERPRINTS = 2000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,11 +38,14 @@ def respond(words: list[str]) -> None:
     parser = _Parser(add_help=False)
     parser.add_argument("event")
     parser.add_argument("--host", default="claude-code")
+    parser.add_argument("--owner", action="append", default=[])
     for name in ("--agent", "--scope", "--connection"):
         parser.add_argument(name)
     for name in ("--plain", "--json", "--read-only"):
         parser.add_argument(name, action="store_true")
     options = parser.parse_args(words)
+    if options.event not in (*_EVENTS, HERMES_TOOL, HERMES_FILES):
+        raise CustodianError(f"{options.event} is not one of {', '.join(_EVENTS)}; nothing was done.")
     hook = _Hook(options, _payload())
     reply = hook.reply()
     if options.plain:
@@ -53,8 +54,7 @@ def respond(words: list[str]) -> None:
     elif reply:
         print(json.dumps(reply))
     sys.stdout.flush()
-    if options.event in CAPTURING and not options.read_only:
-        hook.attempt("capture", hook.capture)
+    hook.capture()
 
 
 def _payload() -> Json:
@@ -68,103 +68,143 @@ def _payload() -> Json:
     return payload
 
 
-def _log(message: str) -> None:
-    from custodian.text.secrets.masking import mask
-
-    path = state_folder() / "hook-errors.log"
-    lines = path.read_text("utf-8").splitlines() if path.exists() else []
-    lines.append(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {' '.join(mask(message).split())}")
-    write_atomically(path, "\n".join(lines[-_LOGGED_LINES:]) + "\n")
-
-
 class _Hook:
     def __init__(self, options: argparse.Namespace, payload: Json) -> None:
-        self._options, self._payload = options, payload
+        self._options, self._host = options, host_named(options.host)
         self._event: str = options.event
+        self._payload = self._host.received(self._event, payload)
         self._agent: str = options.agent or os.environ.get("CUSTODIAN_AGENT") or options.host
         self._machine = socket.gethostname()
+        self._is_guest = is_guest(payload, options.owner)
+        self._overdue = False
         self._reply: Json = {}
 
     def reply(self) -> Json:
-        if self._event in (START, PROMPT):
-            self.attempt("recall", self._recall)
-        elif self._event == TOOL and not guard.is_own_tool(self._payload):
-            self.attempt("the authority check", self._guard)
+        if self._event == TOOL:
+            self._attempt("the guard could not check this action, and did not stop it", self._guard)
+        elif self._is_guest:
+            return {"guest": True}
+        elif self._event in (START, SUBAGENT_START, PROMPT):
+            self._attempt("recall failed", self._recall)
+        elif self._event == COMPACT:
+            self._attempt("recall failed", lambda: self._keep_given([]))
         elif self._event in (HERMES_TOOL, HERMES_FILES):
-            self.attempt("a call from Hermes", self._serve_hermes)
-        elif self._event not in (*CAPTURING, TOOL):
-            raise CustodianError(f"{self._event} is not one of {', '.join([*CAPTURING, TOOL])}; nothing was done.")
-        return self._reply
+            self._attempt("a call from Hermes failed", self._serve_hermes)
+        if self._payload.get("group") and not self._is_guest:
+            self._reply["owner"] = True
+        return self._host.reply(self._event, self._reply)
 
-    def attempt(self, step: str, work: Callable[[], None]) -> None:
+    def capture(self) -> None:
+        if self._event in _CAPTURING and not (self._options.read_only or self._is_guest or self._overdue):
+            self._attempt("capture failed", self._capture)
+
+    def _attempt(self, failure: str, step: Callable[[], None]) -> None:
         """A failure goes to stderr, with the next heartbeat to the daemon, and where it matters to the user."""
         try:
-            work()
+            step()
         except (Exception, OverdueError) as error:
+            self._overdue = isinstance(error, OverdueError)
             cause = (
-                str(error) if isinstance(error, CustodianError | OverdueError) else f"{type(error).__name__}: {error}"
+                str(error) if self._overdue or isinstance(error, CustodianError) else f"{type(error).__name__}: {error}"
             )
-            message = printable(f"Custodian: {step} failed. {cause}")
-            print(message, file=sys.stderr)
+            message = printable(f"Custodian: {failure}. {cause}")
+            reports.log(f"{self._agent} {self._event}", message)
             if self._event in (START, TOOL, HERMES_TOOL):
                 self._reply["systemMessage"] = message
             with suppress(Exception):
-                _log(f"{self._agent} {self._event} {message}")
                 (self._state / "failed").touch()
-            if isinstance(error, OverdueError):
-                # No time is left for the other steps.
-                sys.exit()
 
-    def capture(self) -> None:
-        who = {"host": self._options.host, "agent": self._agent, "machine": self._machine}
-        found = transcript.capture(
-            self._event, self._payload, **who, state_folder=self._state, config=self._link.config
+    def _capture(self) -> None:
+        from custodian.hosts.capture.collect import capture
+
+        found = capture(
+            self._event,
+            self._payload,
+            host=self._options.host,
+            agent=self._agent,
+            machine=self._machine,
+            scope=lambda: self._scope or DEFAULT_SCOPE,
+            state_folder=self._state,
+            config=self._link.config,
         )
         if found:
             self._link.send([{**item, "scope": self._options.scope or item["scope"]} for item in found])
         found.commit()
+        for name in sorted(found.unknown_types):
+            self._notices.add(
+                f"Entries of the unknown type {name!r} in the transcripts of {self._options.host} are left out. "
+                "If turns are missing, upgrade Custodian."
+            )
 
     def _recall(self) -> None:
-        failed = None
+        failed, given = None, []
+        # A device that cannot keep any state can still recall.
         with suppress(OSError):
-            failed = self._state / "failed"
+            failed, given = self._state / "failed", self._given()
         unreported = failed is not None and failed.exists()
-        arguments: dict[str, Any] = {"scope": self._scope(), "heartbeat": "hook failed" if unreported else "hook"}
+        arguments: dict[str, Any] = {"scope": self._scope, "heartbeat": "hook failed" if unreported else "hook"}
         if self._event == PROMPT:
-            prompt = str(self._payload.get("prompt") or "")
-            ends = prompt if len(prompt) <= 2 * _PROMPT_END else f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}"
-            arguments |= {
-                "query": ends.encode(errors="replace").decode(),
-                "session": str(self._payload.get("session_id")),
-            }
-        text = self._link.context(arguments)
-        if len(text) > (limit := _HOST_LIMITS.get(self._options.host, len(text))):
-            text = self._link.context(arguments | {"budget": limit})
+            arguments |= {"query": self._query(), "session": str(self._payload.get("session_id"))}
+            arguments |= {"given": given} if given else {}
+        text, fingerprints = self._link.context(arguments)
+        if (limit := self._host.context_limit) and len(text) > limit:
+            text, fingerprints = self._link.context(arguments | {"budget": limit})
         if text:
             self._reply["hookSpecificOutput"] = {"hookEventName": self._event, "additionalContext": text}
-        if failed and unreported:
+        if failed:
             failed.unlink(missing_ok=True)
+            if fingerprints or self._event == START:
+                self._keep_given(given + fingerprints)
+            if not self._payload.get("agent_id") and (notices := self._notices.take()):
+                self._reply["systemMessage"] = "\n".join(notices)
+
+    def _query(self) -> str:
+        from custodian.text.private import strip_private
+        from custodian.text.scaffolding import strip_scaffolding
+
+        prompt = strip_private(strip_scaffolding(str(self._payload.get("prompt") or self._payload.get("query") or "")))
+        ends = prompt if len(prompt) <= 2 * _PROMPT_END else f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}"
+        return ends.encode(errors="replace").decode()
+
+    def _given(self) -> list[str]:
+        """The fingerprints of the notes that this conversation has had since it began or was compacted."""
+        begins = self._event != PROMPT and self._payload.get("source") != "resume"
+        return self._given_file.read_text().split() if not begins and self._given_file.exists() else []
+
+    def _keep_given(self, fingerprints: list[str]) -> None:
+        if fingerprints and self._host.keeps_notes and self._payload.get("session_id"):
+            self._given_file.write_text(" ".join(fingerprints[-_MOST_FINGERPRINTS:]))
+        else:
+            self._given_file.unlink(missing_ok=True)
 
     def _guard(self) -> None:
-        if action := guard.action_of(self._payload):
-            checked = ops.check(action=action, scope=self._scope()).via(self._link.read).json
-            self._reply = guard.verdict(checked, self._options.host)
+        if not guard.is_own_tool(self._payload) and (action := guard.action_of(self._payload)):
+            self._reply = guard.verdict(self._link.check(action, self._scope), can_ask=self._host.can_ask)
 
     def _serve_hermes(self) -> None:
-        from custodian.hosts.hooks import hermes
+        from custodian.hosts.capture.collect import is_switched_off
+        from custodian.hosts.hooks import hermes_files, hermes_tools
+        from custodian.transport.stamp import stamp
 
+        payload = self._payload
         if self._event == HERMES_FILES:
-            hermes.write_files(self._link, Path(self._payload["hermes_home"]))
-        else:
-            self._reply = hermes.call_tool(self._link, self._payload, self._agent, self._machine)
+            hermes_files.fill(self._link, Path(payload["hermes_home"]))
+        elif not (payload.get("unasked") and is_switched_off(str(payload.get("cwd") or ""), self._link.config)):
+            declared = as_switch(os.environ.get("CUSTODIAN_AUTOMATED"))
+            automated = bool(payload.get("automated")) if declared is None else declared
+            sender = stamp(self._agent, payload.get("session_id") or "hermes", self._machine, automated=automated)
+            arguments = payload.get("arguments") or {}
+            self._reply = hermes_tools.call_tool(self._link, payload.get("tool"), arguments, sender, self._scope)
 
+    @cached_property
     def _scope(self) -> str | None:
-        """A repository's own scope and the default one. Outside any, everything."""
-        if self._options.scope:
-            return str(self._options.scope)
-        cwd = self._payload.get("cwd")
-        scope = transcript.scope_of(cwd) if isinstance(cwd, str) and cwd else None
-        return None if scope == "default" else scope
+        """A project's own scope, which is read with the default one. Outside any project, everything is read."""
+        if self._options.scope or not isinstance(cwd := self._payload.get("cwd"), str):
+            return str(self._options.scope or "") or None
+        claim = not (self._options.read_only or self._is_guest)
+        scopes = Scopes(self._link.read, self._link.name, claim=claim, tell=lambda text: self._notices.add(text))
+        scope = scopes.of(cwd, afresh=self._event == START)
+        return None if scope == DEFAULT_SCOPE else scope
 
     @cached_property
     def _link(self) -> Link:
@@ -173,3 +213,12 @@ class _Hook:
     @cached_property
     def _state(self) -> Path:
         return state_folder("hooks", self._link.name, short_digest(self._agent))
+
+    @cached_property
+    def _given_file(self) -> Path:
+        conversation = self._options.host, self._payload.get("session_id"), self._payload.get("agent_id")
+        return self._state / f"{short_digest(ascii(conversation))}.given"
+
+    @cached_property
+    def _notices(self) -> reports.Notices:
+        return reports.Notices(self._state, f"{self._agent} {self._event}")

@@ -5,12 +5,16 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-_EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_EDITORS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "patch")
+# Each host has its own prefix for our server. The whole name must match, or another server could pass for ours.
+_OWN_TOOL = (
+    r"(?:mcp__(?:plugin_custodian_)?custodian__|mcp_custodian_|custodian__?)"
+    r"(?:search|search_conversations|history|entity|context|check|remember|correct|retract|feedback)"
+)
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
 # What a tool is aimed at. The content that it writes is left out: a file that mentions deploying deploys nothing.
-_AIMS = ("description", "file_path", "notebook_path", "path", "url", "to", "recipient", "channel", "title", "name")
-# Codex takes `ask` for a fault of the hook, and runs the tool.
-_CANNOT_ASK = ("codex",)
+_AIMS = "action description file_path filePath notebook_path path url to recipient channel title name".split()
+_PATCH_FIELDS = ("command", "patchText", "patch", "input")
 _INSTEAD_OF_ASKING = " This host cannot ask for permission: the user can run it, or approve a rule that allows it."
 
 
@@ -19,27 +23,30 @@ def action_of(payload: Mapping[str, Any]) -> str:
     given = payload.get("tool_input")
     fields = given if isinstance(given, dict) else {"command": given}
     tool, command = str(payload.get("tool_name") or ""), fields.get("command") or fields.get("cmd")
-    if tool == "apply_patch":
-        files = _PATCHED.findall(str(command))
+    files = _PATCHED.findall("\n".join(str(fields.get(name)) for name in _PATCH_FIELDS)) if "patch" in tool else []
+    if files or tool == "apply_patch":
         return "\n".join(f"{'delete' if change == 'Delete' else 'edit'} {path}" for change, path in files)
     if command:
         return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
     # An MCP tool is mcp__SERVER__TOOL. Its own name holds the verb, so that goes first.
-    words = ["edit"] if tool in _EDITORS else " ".join(reversed(tool.removeprefix("mcp__").split("__"))).split("_")
+    if isinstance(mcp := payload.get("mcp_context"), dict):
+        tool = f"{mcp.get('server_name')}__{mcp.get('tool_name')}"
+    name = " ".join(reversed(tool.removeprefix("mcp__").removeprefix("mcp_").split("__")))
+    words = ["edit"] if tool.lower() in _EDITORS else name.split("_")
     return " ".join([*words, *(str(fields[aim]) for aim in _AIMS if isinstance(fields.get(aim), str))]).strip()
 
 
 def is_own_tool(payload: Mapping[str, Any]) -> bool:
-    return str(payload.get("tool_name")).startswith("mcp__custodian__")
+    return bool(re.fullmatch(_OWN_TOOL, str(payload.get("tool_name"))))
 
 
-def verdict(checked: Mapping[str, Any], host: str) -> dict[str, Any]:
+def verdict(checked: Mapping[str, Any], *, can_ask: bool) -> dict[str, Any]:
     """The host's reply. `allow` would skip the user's own permission prompt, so what is permitted gets no reply."""
     if checked["answer"] not in ("deny", "require", "ask"):
         return {"systemMessage": f"Custodian: {' '.join(checked['warnings'])}"} if checked["warnings"] else {}
     steps = f" First: {'; '.join(checked['steps'])}." if checked["steps"] else ""
     decision, way_out = "deny" if checked["answer"] == "deny" else "ask", ""
-    if decision == "ask" and host in _CANNOT_ASK:
+    if decision == "ask" and not can_ask:
         decision, way_out = "deny", _INSTEAD_OF_ASKING
     return {
         "hookSpecificOutput": {

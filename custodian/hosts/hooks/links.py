@@ -2,18 +2,25 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from custodian import operations as ops
 from custodian.config.home import Home
 from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.files import write_atomically
+from custodian.hosts.hooks import OverdueError
+from custodian.operations.shapes import CheckJson
 from custodian.transport import local_socket
 from custodian.transport.device import short_digest, state_folder
+
+if TYPE_CHECKING:
+    from custodian.runtime.process import Runtime
 
 Json = dict[str, Any]
 
@@ -33,8 +40,10 @@ class Link(Protocol):
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any: ...
 
-    def context(self, arguments: Mapping[str, Any]) -> str:
-        """Text for the prompt: the best that can be had."""
+    def context(self, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
+        """Text for the prompt, the best that can be had, and the fingerprints of its notes."""
+
+    def check(self, action: str, scope: str | None) -> CheckJson: ...
 
     def scope_of(self, target: str) -> str | None:
         """The scope that a correction of this record must name, if it must name one."""
@@ -66,13 +75,40 @@ class LocalLink:
         self._home, self._agent, self._machine = home, agent, machine
         self.name = short_digest(str(home.path))
         self.config = home.config
+        self._hangs = False
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        return self._read(name, arguments, arguments)
+        try:
+            return self.ask_daemon(name, arguments)
+        except UnreachableError:
+            return self._read_here(name, arguments)
 
-    def context(self, arguments: Mapping[str, Any]) -> str:
-        # Loading the models here would hold the prompt up for seconds.
-        return str(self._read(ops.context.name, arguments, {**arguments, "keywords": True})["text"])
+    def ask_daemon(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        """A daemon that hangs is waited for only once."""
+        if not self._hangs:
+            who = {"agent": self._agent, "machine": self._machine}
+            with suppress(local_socket.LostReplyError):
+                return local_socket.call(self._home.read_socket, name, arguments, **who, timeout=_ANSWER_SECONDS)
+        self._hangs = True
+        raise UnreachableError("The daemon did not answer. `custodian health` says more.")
+
+    def context(self, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
+        try:
+            given = ops.context.unchecked(arguments).via(self.ask_daemon).json
+        except UnreachableError:
+            # Loading the models here would hold the prompt up for seconds.
+            given = ops.context.unchecked({**arguments, "keywords": True}).via(self._read_here).json
+        return given["text"], given.get("fingerprints", [])
+
+    def check(self, action: str, scope: str | None) -> CheckJson:
+        with suppress(UnreachableError):
+            return ops.check(action=action, scope=scope).via(self.ask_daemon).json
+        # The words come first, so that there is an answer even if the model does not load in time.
+        checked = ops.check(action=action, scope=scope, keywords=True).via(self._read_here).json
+        if checked["answer"] != "deny":
+            with suppress(OverdueError):
+                checked = ops.check(action=action, scope=scope).via(self._read_here).json
+        return checked
 
     def scope_of(self, target: str) -> str | None:
         return ops.scope_of(name=target, agent=self._agent).via(self.read).json
@@ -86,20 +122,26 @@ class LocalLink:
         receipt = await_receipt(self._home.receipts / name, wait) if wait else None
         return receipt.model_dump(mode="json") if receipt else None
 
-    def _read(self, name: str, arguments: Mapping[str, Any], without_daemon: Mapping[str, Any]) -> Any:
-        try:
-            socket = self._home.read_socket
-            return local_socket.call(
-                socket, name, arguments, agent=self._agent, machine=self._machine, timeout=_ANSWER_SECONDS
-            )
-        except (UnreachableError, local_socket.LostReplyError):
-            self._home.require()
-            from custodian.operations import dispatch
-            from custodian.runtime import logs
-            from custodian.runtime.process import Runtime
+    def _read_here(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        from custodian.operations import dispatch
 
-            logs.configure()
-            return dispatch.read(Runtime(self._home), name, without_daemon)
+        return dispatch.read(self._runtime, name, arguments)
+
+    @cached_property
+    def _runtime(self) -> "Runtime":
+        self._home.require()
+        never_download()
+        from custodian.runtime import logs
+        from custodian.runtime.process import Runtime
+
+        logs.configure()
+        return Runtime(self._home)
+
+
+def never_download() -> None:
+    """An agent cannot wait for a download, or for its retries. Without the model, memory answers by words."""
+    if "huggingface_hub" not in sys.modules:
+        os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 class RemoteLink:
@@ -121,7 +163,7 @@ class RemoteLink:
             self.outbox.flush(seconds=_FLUSH_SECONDS if self._hurried else float("inf"))
             return self.outbox.server.read(name, arguments)
 
-    def context(self, arguments: Mapping[str, Any]) -> str:
+    def context(self, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
         from custodian.transport.http import UnauthorizedError
 
         query, scope = arguments.get("query"), arguments.get("scope")
@@ -136,14 +178,17 @@ class RemoteLink:
         except UnreachableError as error:
             from custodian.hosts.hooks.offline_cache import recall_kept
 
-            return recall_kept(self._kept / _kept_name(scope), self._kept / _kept_name("default"), query, error)
+            return recall_kept(self._kept / _kept_name(scope), self._kept / _kept_name("default"), query, error), []
         if given["capture"]:
             self.config.unlink(missing_ok=True)
         elif not self.config.exists():
             write_atomically(self.config, "capture = false\n")
         if query is None:
             write_atomically(self._kept / _kept_name(scope), json.dumps(given["text"]), mode=0o600)
-        return str(given["text"])
+        return given["text"], given.get("fingerprints", [])
+
+    def check(self, action: str, scope: str | None) -> CheckJson:
+        return ops.check(action=action, scope=scope).via(self.read).json
 
     def scope_of(self, target: str) -> str | None:
         """None: the daemon settles it, which also works for a correction that waits out an outage."""

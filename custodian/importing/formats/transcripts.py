@@ -1,46 +1,51 @@
-"""Transcripts of Claude Code and Codex, read exactly as capture reads them, so that the two never double a turn."""
+"""Transcripts of Claude Code, Codex and Gemini CLI, read exactly as capture reads them, so no turn is doubled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 from custodian import clock
-from custodian.hosts.capture.transcript import PROJECT_FILE, Session, entry_of, is_private_project, scope_of
+from custodian.hosts.capture.session import Session
+from custodian.hosts.capture.steps import Entry, entry_of
+from custodian.hosts.known import WITH_TRANSCRIPTS, connectable
+from custodian.hosts.known.host import Connectable
+from custodian.hosts.project import PROJECT_FILE, is_private_project, local_scope
 from custodian.importing.source import Found, Source
 
 # A session that spoke more recently may still be at work, and its outcome is not known yet.
 _OVER_AFTER = timedelta(hours=1)
+_A_SUBAGENTS = "a subagent's work, not the conversation."
 
 
-def recognises(entry: Mapping[str, Any]) -> bool:
-    of_claude = entry.get("type") in ("user", "assistant") and isinstance(entry.get("message"), dict)
-    return of_claude or entry.get("type") in ("session_meta", "response_item")
+def recognises(entry: Entry) -> bool:
+    return _writer([entry]) is not None
 
 
 def read(source: Source) -> Iterator[Found]:
     lines = source.text.split("\n")
     entries = [entry_of(line) for line in lines]
-    session, cwd = _session(source, entries)
+    host = _writer(entries)
+    assert host
+    name, cwd = host.session_of(source.path, entries)
     if is_private_project(cwd):
         yield Found("the session", left_out=f"Its project, {cwd}, has capture = false in {PROJECT_FILE}.")
         return
+    options = source.options
+    who = name or source.path.stem, options.agent or host.name, options.machine
+    session = Session(*who, options.scope or local_scope(cwd), at=source.changed.isoformat(), host=host.name)
     for n, entry in enumerate(entries):
         if not entry and lines[n].strip():
             yield Found(f"line {n + 1}", left_out="It is not a whole JSON object.")
-        yield from (Found(f"line {n + 1}", turn) for turn in session.take(entry, n))
+        yield from (Found(f"line {n + 1}", item) for item in session.take(entry, n, entries.__getitem__))
     if clock.now() - datetime.fromisoformat(session.at) > _OVER_AFTER:
         yield from (Found("the session", experience) for experience in session.close(entries.__getitem__))
+    if session.of_subagent:
+        yield Found("the session", left_out=f"It is {_A_SUBAGENTS}")
     if aside := sum(1 for entry in entries if entry.get("isSidechain")):
-        yield Found(f"{aside} lines", left_out="They are a subagent's work, not the conversation.")
+        yield Found(f"{aside} lines", left_out=f"They are {_A_SUBAGENTS}")
+    for kind, count in session.unknown.items():
+        yield Found(f"{count} lines", left_out=f"Their type, {kind!r}, is not known to hold what was typed or said.")
 
 
-def _session(source: Source, entries: Sequence[Mapping[str, Any]]) -> tuple[Session, str]:
-    """The session, and the folder that it worked in."""
-    meta: dict[str, Any] = next(
-        (e["payload"] for e in entries if e.get("type") == "session_meta" and isinstance(e.get("payload"), dict)), {}
-    )
-    name = meta.get("id") or next((e["sessionId"] for e in reversed(entries) if e.get("sessionId")), source.path.stem)
-    cwd = meta.get("cwd") or next((e["cwd"] for e in entries if e.get("cwd")), "")
-    agent = source.options.agent or ("codex" if meta else "claude-code")
-    scope = source.options.scope or scope_of(str(cwd))
-    return Session(str(name), agent, source.options.machine, scope, at=source.changed.isoformat()), str(cwd)
+def _writer(entries: Sequence[Entry]) -> Connectable | None:
+    hosts = [connectable(name) for name in WITH_TRANSCRIPTS]
+    return next((host for entry in entries for host in hosts if host.wrote(entry)), None)

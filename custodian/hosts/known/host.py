@@ -1,0 +1,109 @@
+"""What the rest of the code needs to know about a host. Each host's file fills in what differs."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from custodian.hosts.capture.steps import Entry, Step, chat_steps
+
+if TYPE_CHECKING:
+    from custodian.hosts.connect.edits import Edit
+    from custodian.hosts.connect.wiring import Wiring
+
+Json = dict[str, Any]
+
+START, SUBAGENT_START, PROMPT, TOOL = "SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse"
+STOP, COMPACT, END = "Stop", "PreCompact", "SessionEnd"
+
+
+class Run(NamedTuple):
+    """The conversation that an MCP call comes from, as far as the host tells."""
+
+    session: str | None = None
+    automated: bool = False
+
+
+class Installed(NamedTuple):
+    """What a host's own files say that it will run."""
+
+    prompt_hook: list[str] | None
+    # With a command and its args, or a url and its headers.
+    server: Json | None = None
+
+
+class Host:
+    """How a host talks to its hooks."""
+
+    # Beyond this many characters, the host puts a preview and a file's path in the prompt instead of the text.
+    context_limit: int | None = None
+    # Whether the guard can have the user asked. If not, it stops the tool.
+    can_ask = True
+    # Whether an injected note stays in the conversation, and the hook hears when that is compacted.
+    keeps_notes = True
+
+    def steps(self, entry: Entry) -> list[Step] | None:
+        """What happened in an entry of its transcript. None unless the entry's type is known."""
+        return chat_steps(entry)
+
+    def received(self, event: str, payload: Json) -> Json:
+        """The host's payload in the documented form."""
+        return payload
+
+    def reply(self, event: str, reply: Json) -> Json:
+        """The documented reply in the host's form."""
+        return reply
+
+    def is_unattended(self, payload: Entry) -> bool | None:
+        """Whether a script started this run. None where only the transcript can tell."""
+        return payload["automated"] is True if "automated" in payload else None
+
+    def run_of(self, meta: Entry) -> Run:
+        """From an MCP call's `_meta`, or from the environment in which the host started the server."""
+        return Run()
+
+
+class Connectable(Host, ABC):
+    """A host whose settings `connect` can edit."""
+
+    name: str
+    program: str
+    # The variable that moves its folder, and where that lies otherwise.
+    folder_variable: str
+    usual_folder: str
+    # What the owner does after connecting.
+    next_step: str
+    uses_mcp = True
+    # Whether other people can talk to it, through a messenger.
+    has_guests = False
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.environ.get(self.folder_variable) or Path.home() / self.usual_folder).expanduser().absolute()
+
+    @abstractmethod
+    def edits(self, wiring: "Wiring") -> "list[Edit]": ...
+
+    @abstractmethod
+    def installed(self) -> Installed: ...
+
+    @abstractmethod
+    def history(self) -> list[Path]:
+        """Where it may keep memory files and past conversations that `custodian import` reads."""
+
+    def wrote(self, entry: Entry) -> bool:
+        """Whether this entry shows a file to be one of its transcripts."""
+        return False
+
+    def session_of(self, path: Path, entries: Sequence[Entry]) -> tuple[str, str]:
+        """The id of a transcript's session, and the folder that it worked in. Either may be empty."""
+        return "", ""
+
+    def obstacle(self) -> str | None:
+        """Why the host would skip hooks that are installed, and the way out."""
+        return None
+
+    def finish(self, wiring: "Wiring", *, undo: bool) -> None:
+        """What is left to do once the edits are made."""
+        return
