@@ -198,7 +198,9 @@ def test_the_hermes_provider_recalls_captures_and_corrects(provider, daemon, use
     old = daemon.submit("Staging Postgres listens on port 5432.", scope="shop")
     assert provider.is_available()
     provider.initialize("h-1", hermes_home=str(user / ".hermes"), platform="cli")
-    assert "5432" in provider.system_prompt_block() and "5432" in provider.prefetch("staging Postgres port")
+    daemon.submit("Staging Postgres keeps its data on the port side disk.")
+    notes = provider.prefetch("staging Postgres port")
+    assert "5432" in provider.system_prompt_block() and "port side" in notes and "5432" not in notes
     with taking_in(daemon.runtime):
         provider.sync_turn("staging Postgres port", "It is 5432.", session_id="h-1")
         provider.on_memory_write("add", "user", "The user cycles to work.")
