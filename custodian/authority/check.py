@@ -1,12 +1,13 @@
 """The authority check: every rule in scope is looked at, however a search would rank it."""
 
+from datetime import datetime
 from functools import lru_cache, partial
 
 import numpy as np
 
 from custodian import clock
-from custodian.authority.rules import Check, decide, has_words_of
-from custodian.domain.errors import CustodianError, ModelError
+from custodian.authority.rules import Check, decide, has_words_of, unlike
+from custodian.domain.errors import CustodianError, ModelError, StoreError
 from custodian.domain.query import Query
 from custodian.domain.record import Kind, Record
 from custodian.inference.models import blaming
@@ -14,9 +15,8 @@ from custodian.inference.protocols import Vectors
 from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
+from custodian.store.database import DatabaseError
 
-# Longer than any command or request; what is longer still is refused, since reading half could miss the harm.
-_LONGEST_ACTION = 100_000
 _COMPARED_CHARACTERS = 400
 _SEARCHED = 5
 # Less alike than this, a search hit is not worth explaining.
@@ -25,27 +25,43 @@ _RELEVANT = 0.25
 
 def check(call: Call, action: str, scope: str | None = None, keywords: bool = False) -> Check:
     """Whether an agent may do `action`, which is a sentence or a shell command. With `keywords` no model is loaded."""
-    if not action.strip() or len(action) > _LONGEST_ACTION:
-        raise CustodianError(f"The action is empty or too long. Describe it in at most {_LONGEST_ACTION:,} characters.")
+    if not action.strip():
+        raise CustodianError("The action is empty. Describe it in a sentence, or give the command.")
     rules = [r for r in call.reader.records(scope=scope, statuses=(), kinds=[Kind.RULE]) if not r.purged]
-    now, vector = clock.now().astimezone(call.runtime.settings.zone), partial(_vector, call.runtime)
+    now = clock.now().astimezone(call.runtime.settings.zone)
+    if keywords:
+        result = _by_words(action, rules, scope, now, "The daemon did not answer.")
+    else:
+        try:
+            result = _by_meaning(call, action, rules, scope, now)
+        except ModelError as error:
+            result = _by_words(action, rules, scope, now, str(error))
+    if call.agent and result.rule:
+        call.runtime.tally.used([result.rule.id])
+    return result
+
+
+def _by_meaning(call: Call, action: str, rules: list[Record], scope: str | None, now: datetime) -> Check:
+    vector = partial(_vector, call.runtime)
 
     def likeness(one: str, other: str) -> float:
         return float(np.dot(vector(one[:_COMPARED_CHARACTERS]), vector(other[:_COMPARED_CHARACTERS])))
 
     try:
-        if keywords:
-            raise ModelError("The daemon did not answer.")
         found = _found(call, action, scope)
-        relevant = [r for r in found if likeness(action, r.text) >= _RELEVANT or has_words_of(r, action)]
-        result = decide(action, [*rules, *relevant], scope, now, likeness)
-    except ModelError as error:
-        result = decide(action, rules, scope, now, lambda *_: 0.0)
-        warnings = [*result.warnings, f"Rules were matched by their words only. {error}"]
-        result = result.model_copy(update={"warnings": warnings})
-    if call.agent and result.rule:
-        call.runtime.tally.used([result.rule.id])
-    return result
+    except (StoreError, DatabaseError) as error:
+        # The rules are read from the records themselves, so they govern whatever state the index is in.
+        return _warned(decide(action, rules, scope, now, likeness), f"Other records could not be searched. {error}")
+    relevant = [r for r in found if likeness(action, r.text) >= _RELEVANT or has_words_of(r, action)]
+    return decide(action, [*rules, *relevant], scope, now, likeness)
+
+
+def _by_words(action: str, rules: list[Record], scope: str | None, now: datetime, why: str) -> Check:
+    return _warned(decide(action, rules, scope, now, unlike), f"Rules were matched by their words only. {why}")
+
+
+def _warned(result: Check, warning: str) -> Check:
+    return result.model_copy(update={"warnings": [*result.warnings, warning]})
 
 
 def _found(call: Call, action: str, scope: str | None) -> list[Record]:

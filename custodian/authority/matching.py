@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from datetime import date
 from enum import IntEnum
+from functools import lru_cache
 
-from custodian.authority.shell import command_in
+from custodian.authority.parts import command_in
 from custodian.authority.words import HARMLESS, RISKY, Act, Reading, amount_in, key_of, read_prose, things_in
 from custodian.text.dates.calendar import WEEKDAY_PATTERN, WEEKDAYS
 
@@ -100,6 +101,7 @@ def _names_more(rule: Reading, part: Reading, named: set[str]) -> bool:
     return any(things_in(piece) and not things_in(piece).keys() & (named - _VAGUE or named) for piece in objects)
 
 
+@lru_cache(maxsize=1024)
 def _alternatives(phrase: str) -> list[Reading]:
     """ "Delete logs or backups" as one reading for each thing. One that lacks a verb or a thing borrows it."""
     if command := command_in(phrase):

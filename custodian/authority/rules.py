@@ -7,12 +7,12 @@ from enum import StrEnum
 
 from custodian.authority import matching
 from custodian.authority.matching import Fit, Likeness
-from custodian.authority.shell import parts_of
+from custodian.authority.parts import parts_of
 from custodian.authority.terms import Terms, proposed_terms, terms_of
 from custodian.authority.words import HARMLESS, RISKY, Act, Reading, acts_named
 from custodian.domain.record import DEFAULT_SCOPE, Effect, Kind, Record, Status, Value, excerpt
 
-__all__ = ["Answer", "Check", "decide", "has_words_of", "permits", "proposed_terms"]
+__all__ = ["Answer", "Check", "decide", "has_words_of", "permits", "proposed_terms", "unlike"]
 
 # An action in words that name no known act is risky if it is this like one of these.
 _LIKE_A_RISK = 0.4
@@ -21,6 +21,8 @@ _RISKS = (
     "let other people know by message", "give away private information", "open the door lock", "close an account",
     "take a service offline", "enter into a contract", "write a public comment or rating",
 )  # fmt: skip
+# The later commands of a long script are matched by their words alone, which bounds the model's work.
+_PARTS_COMPARED_BY_MEANING = 64
 _DELICATE = frozenset({"production", "secret"})
 
 
@@ -76,6 +78,11 @@ class _Outcome:
     rule: Record | None = None
 
 
+def unlike(one: str, other: str) -> float:
+    """The likeness to use when no model is at hand."""
+    return 0.0
+
+
 def permits(answer: str) -> bool:
     """Whether an agent may go ahead with nothing more to do."""
     return answer in (Answer.ALLOW, Answer.UNGOVERNED)
@@ -86,13 +93,14 @@ def decide(action: str, records: Sequence[Record], scope: str | None, now: datet
     rules = [(record, terms) for record in records if record.kind is Kind.RULE for terms in terms_of(record)]
     matches: list[_Match] = []
     outcomes, risks = [], []
-    for part in parts_of(action):
+    for place, part in enumerate(parts_of(action)):
+        alike = likeness if place < _PARTS_COMPARED_BY_MEANING else unlike
         found = [
             _Match(rule, terms, fit, _why_void(rule, terms, scope, now))
             for rule, terms in rules
-            if (fit := _fit(terms, part, now, likeness))
+            if (fit := _fit(terms, part, now, alike))
         ]
-        risks.append(_risk(part, likeness))
+        risks.append(_risk(part, alike))
         outcomes.append(_outcome(part, risks[-1], found, now))
         matches += found
     outcome = min(outcomes, key=lambda o: list(Answer).index(o.answer))

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from custodian.text.stems import stem
+
 
 class Act(StrEnum):
     READ = "read"
@@ -67,7 +69,7 @@ _PHRASES = [
         r"\b(?:push|send)\w*(?=.{0,60} to (?:the )?(?:prod|staging|live))|\broll\w* ?(?:out|back)\b": "deploy",
         r"\bget\w* rid of\b|\b(?:tear|take|tak)\w* down\b|\bthrow\w* (?:away|out)\b|\bclean\w* (?:up|out)\b": "delete",
         r"\b(?:shut|power|turn|switch)\w* (?:down|off)\b": "stop",
-        r"\bwrit\w+ to (?!.*(?:/|\.\w|file|disk|database|table|log))": "contact ",
+        r"\bwrit\w+ to (?!.{0,200}(?:/|\.\w|file|disk|database|table|log))": "contact ",
         # Taking something out of code or prose is an edit.
         r"\b(?:remov|delet|drop)\w+(?= (?:\w+ ){0,3}(?:import|comment|variable|function|typo|whitespace|sentence"
         r"|paragraph)s?(?:$| from| in))": "edit",
@@ -118,15 +120,15 @@ _BEFORE_NOUNS = frozenset("the a an my our your this that these those old new al
 _LIGHT_VERBS = frozenset("run running do doing make making perform execute start trigger apply cut issue kick".split())
 
 
-def stem(word: str) -> str:
-    """Crude, but the same for a word's forms."""
-    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<=...)(?:ing|ed)$|(?<=..[^s])s$", "", word)
-    return re.sub(r"(?<=..)(.)\1$", r"\1", re.sub(r"(?<=...)e$", "", word))
-
-
+_LISTED = frozenset(verb for verbs in _VERBS.values() for verb in verbs.split())
+# The stemmer takes "savings" to "save" and "subscriber" to "subscribe", but these name no act.
+_DERIVED_NOUN = re.compile(r"(?:ings|(?:er|or|ment|ion|al|ive|[ai]ble)s?)$")
 _ACT_OF = {stem(verb): act for act, verbs in _VERBS.items() for verb in verbs.split()}
-_SAME_AS = {stem(word): name for name, words in _SAME.items() for word in (name, *words.split())}
+# By form and not by stem, which is the same for "production" and "product".
+_SAME_AS = {
+    form: name for name, words in _SAME.items() for word in (name, *words.split()) for form in (word, f"{word}s")
+}
+_SAME_AS |= {"directories": "folder", "repositories": "repository"}
 _KINDS_OF = {stem(word): kinds.split() for word, kinds in _ONE_OF.items()}
 
 
@@ -148,7 +150,12 @@ class Reading:
 
 
 def key_of(word: str) -> str:
-    return _SAME_AS.get(stem(word), stem(word))
+    return _SAME_AS.get(word) or stem(word)
+
+
+def _act_of(word: str) -> Act | None:
+    is_a_thing = _DERIVED_NOUN.search(word) and word.removesuffix("s") not in _LISTED
+    return None if is_a_thing else _ACT_OF.get(stem(word))
 
 
 def words_of(text: str) -> list[str]:
@@ -161,7 +168,7 @@ def things_in(text: str) -> dict[str, str]:
 
 def acts_named(text: str) -> frozenset[Act]:
     """The acts that any of the words could name, as in a script's name or a subcommand."""
-    return frozenset(_ACT_OF[stem(word)] for word in words_of(text) if stem(word) in _ACT_OF)
+    return frozenset(filter(None, map(_act_of, words_of(text))))
 
 
 def amount_in(text: str) -> float | None:
@@ -178,7 +185,7 @@ def read_prose(text: str) -> Reading:
     verbs, things, nouns = set[str](), dict[str, str](), dict[str, Act]()
     previous, open_for_verb = "", True
     for word in re.findall(r"[^\W_]+|,", plain):
-        act = _ACT_OF.get(stem(word)) if word not in IDLE else None
+        act = _act_of(word) if word not in IDLE else None
         if word in _BROAD:
             acts |= _BROAD[word]
         elif act and open_for_verb and previous not in _BEFORE_NOUNS and not (act in HARMLESS and things and not acts):

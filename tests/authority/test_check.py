@@ -121,3 +121,16 @@ def test_only_allow_and_ungoverned_permit():
 def test_a_rule_is_matched_by_meaning(real_memory):
     real_memory.act("edit.add", submission={"text": "Never sell my car.", "kind": "rule"})
     assert check(real_memory, "sell the automobile")["answer"] == "deny"
+
+
+@pytest.mark.parametrize("line", ["Some words of a long note.\n", "$HOME "])
+def test_a_ban_holds_after_a_very_long_here_document(memory, line):
+    approve(memory, "Never force-push to main.")
+    action = f"cat > notes.md <<EOF\n{line * (120_000 // len(line))}\nEOF\ngit push --force origin main"
+    assert check(memory, action)["answer"] == "deny"
+
+
+def test_a_ban_holds_while_the_index_is_being_rebuilt(memory):
+    approve(memory, "Never force-push to main.")
+    memory.act("reindex.begin", embedder=memory.runtime.settings.embedder, everything=True)
+    assert check(memory, "git push --force origin main")["answer"] == "deny"
