@@ -10,7 +10,7 @@ from custodian.authority.rules import Check, decide, has_words_of, unlike
 from custodian.domain.errors import CustodianError, ModelError, StoreError
 from custodian.domain.query import Query
 from custodian.domain.record import Kind, Record
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Vectors
 from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
@@ -73,6 +73,6 @@ def _found(call: Call, action: str, scope: str | None) -> list[Record]:
 @lru_cache(maxsize=8192)
 def _vector(runtime: Runtime, text: str) -> Vectors:
     """Kept, since the same rules are compared with every action."""
-    with blaming("embedder"):
+    with as_model_error("embedder"):
         vector: Vectors = runtime.models.embedder.embed([text])[0]
     return vector
