@@ -175,6 +175,15 @@ def test_a_spoken_forget_waits_for_approval_like_any_retraction(memory, request_
     ]
 
 
+def test_a_bare_request_not_to_remember_takes_back_the_exchange_before_it(memory):
+    memory.runtime.settings.approval = "none"
+    memory.feed(turn("I am a nurse."), turn("My salary is 74,319."), turn("Noted, 74,319.", "assistant"))
+    memory.feed(turn("Don't remember that."))
+    extract(memory)
+
+    assert memory.active() == ["I am a nurse.", "Don't remember that.", "I am a nurse."]
+
+
 class Llm:
     name = "scripted"
 

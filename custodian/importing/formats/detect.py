@@ -1,5 +1,6 @@
 """Tells the formats apart, by content where a name is not enough."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from custodian.domain.errors import CustodianError
 from custodian.domain.submission import MalformedError
 from custodian.hosts.capture.transcript import entry_of
 from custodian.importing.formats import (
+    chats,
     csv_table,
     export,
     knowledge_graph,
@@ -90,6 +92,9 @@ def _json(source: Source) -> Iterator[Found]:
     ):
         yield from transcripts.read(source)
         return
+    if not source.options.columns and (conversations := chats.chats_in(_whole(source))):
+        yield from chats.read(source, conversations)
+        return
     try:
         items = parse(source.text.encode(), lines=source.path.suffix.lower() != ".json", finished=True)
     except MalformedError as error:
@@ -114,6 +119,16 @@ def _json(source: Source) -> Iterator[Found]:
             table.append((place, entry))
     if table:
         yield from rows.read(source, list(dict.fromkeys(name for _, row in table for name in row)), table)
+
+
+def _whole(source: Source) -> object:
+    """The file's JSON, without the limits of an inbox file: an export of all one's chats is far larger."""
+    try:
+        if source.path.suffix.lower() == ".json":
+            return json.loads(source.text)
+        return [json.loads(line) for line in source.text.split("\n") if line.strip()]
+    except (ValueError, RecursionError):
+        return None  # The inbox's parser reads it next, and names the fault.
 
 
 def _unwrapped(value: object) -> list[Any]:

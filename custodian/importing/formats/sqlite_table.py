@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from custodian.importing.formats import rows
+from custodian.importing.formats import hermes, rows
 from custodian.importing.source import Found, Source, UnreadableError
 from custodian.store.transfer import foreign
 
@@ -11,6 +11,8 @@ MAGIC = b"SQLite format 3\0"
 
 def read(source: Source) -> Iterator[Found]:
     tables, name = foreign.tables(source.path), source.options.table
+    if not name and hermes.recognises(tables):
+        return hermes.read(source)
     if name not in tables and (name or len(tables) != 1):
         raise UnreadableError(f"Name one of its tables with --table: {', '.join(tables)}.")
     names, found = foreign.table(source.path, name or tables[0])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from custodian.domain.reading import Reading, Role
 from custodian.domain.record import Basis, Kind
 from custodian.text.language import is_measured
+from custodian.text.private import off_the_record
 
 # The least probability that a sentence tells something lasting, and the least importance, at which it is kept.
 LASTS, MATTERS = 0.6, 0.2
@@ -47,7 +48,7 @@ class Sentence:
 
     @property
     def asks_to_forget(self) -> bool:
-        return self.is_theirs and self.reading.forget >= FLAGGED
+        return off_the_record(self.text) == "previous" or (self.is_theirs and self.reading.forget >= FLAGGED)
 
     @property
     def may_be_kept(self) -> bool:

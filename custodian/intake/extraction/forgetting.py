@@ -4,10 +4,12 @@ import re
 from collections.abc import Collection
 
 from custodian.domain.record import Basis, Record, Status
+from custodian.domain.speech import ASSISTANT, USER
 from custodian.inference.models import blaming
 from custodian.runtime.process import Runtime
 from custodian.store import capture
 from custodian.store.index.neighbours import nearest
+from custodian.text.private import off_the_record
 from custodian.text.words import keywords
 
 # The least cosine at which a record is offered to the owner, and at which it is retracted as the owner's own wish.
@@ -23,6 +25,10 @@ _REQUEST = re.compile(
 
 def meant(runtime: Runtime, turn: Record, request: str, scopes: Collection[str]) -> list[tuple[Record, Basis]]:
     """The records to retract. One that is only a guess has the basis `inferred`, and so waits for the owner."""
+    if off_the_record(request) == "previous":
+        with runtime.reading() as reader:
+            exchange = filter(None, (capture.turn_before(reader, turn, speaker) for speaker in (USER, ASSISTANT)))
+            return [(record, Basis.STATED) for record in (*capture.drawn_before(reader, turn), *exchange)]
     subject = " ".join(_REQUEST.sub(" ", request).split()).strip(".,!? ")
     if not any(word.isalnum() for word in keywords(subject)):
         with runtime.reading() as reader:

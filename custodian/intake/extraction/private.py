@@ -25,7 +25,10 @@ def what_may_stay(runtime: Runtime, records: Sequence[Record]) -> dict[str, str]
     heard = hear(runtime.models, [(record.text, "") for record in owners])
     withheld: dict[str, str] = {}
     for record, message in zip(owners, heard, strict=True):
-        if off_the_record(record.text) or any(s.is_theirs and s.reading.private >= PRIVATE for s in message):
+        # A bare "Don't remember that" gives nothing away. It is kept, and extraction retracts the turn before it.
+        if (reach := off_the_record(record.text)) == "previous":
+            continue
+        if reach or any(s.is_theirs and s.reading.private >= PRIVATE for s in message):
             withheld[record.id] = PLACEHOLDER
         elif (rest := strip_private(record.text)) != record.text:
             withheld[record.id] = rest or PLACEHOLDER

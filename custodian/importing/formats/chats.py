@@ -1,0 +1,158 @@
+"""Conversations from elsewhere: the exports of ChatGPT and Claude.ai, and plain lists of role and content."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from custodian.domain.record import DEFAULT_SCOPE, UNDATED
+from custodian.domain.speech import ASSISTANT, USER
+from custodian.hosts.capture.session import Session
+from custodian.importing.source import Found, Source
+from custodian.text.dates.times import parse_time
+
+Json = Mapping[str, Any]
+
+_SPEAKERS = {"user": USER, "human": USER, "assistant": ASSISTANT, "ai": ASSISTANT, "model": ASSISTANT}
+_OTHER_ROLES = ("system", "developer", "tool", "function")
+_TEXT_PARTS = ("text", "input_text", "output_text", "audio_transcription")
+
+
+@dataclass(frozen=True)
+class Message:
+    """`role` is None for what neither side said aloud, such as a tool's output or a hidden prompt."""
+
+    role: str | None
+    text: str
+    at: object = None
+
+
+@dataclass(frozen=True)
+class Chat:
+    agent: str
+    id: str
+    messages: Sequence[Message]
+    began: object = None
+    scope: str = DEFAULT_SCOPE
+    automated: bool = False
+
+
+def chats_in(value: object) -> list[Chat]:
+    """The conversations in a file's JSON value. Empty if it holds something else."""
+    items: list[Any] = value if isinstance(value, list) else [value]
+    if not items or not all(isinstance(item, dict) for item in items):
+        return []
+    if _is_a_list_of_messages(items):
+        return [_plain({"messages": items})]
+    if all(isinstance(item.get("mapping"), dict) for item in items):
+        return [_chatgpt(item) for item in items]
+    if all(isinstance(item.get("chat_messages"), list) for item in items):
+        return [_claude(item) for item in items]
+    if all(_is_a_list_of_messages(item.get("messages")) for item in items):
+        return [_plain(item) for item in items]
+    return []
+
+
+def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
+    """Each turn goes the way of a captured one, which leaves out what is private and what a host added."""
+    for number, chat in enumerate(chats, 1):
+        place, options = f"conversation {number}", source.options
+        session = Session(
+            chat.id, options.agent or chat.agent, options.machine, options.scope or chat.scope, chat.automated
+        )
+        at = _time(chat.began, source)
+        for n, message in enumerate(chat.messages):
+            at = _time(message.at, source) or at
+            entry = {"role": message.role, "content": message.text, "timestamp": at or source.changed.isoformat()}
+            for turn in session.take(entry, n) if message.role else ():
+                tags = [*turn["tags"], "imported", *[UNDATED] * (at is None)]
+                yield Found(f"{place}, message {n + 1}", {**turn, "tags": tags})
+        if unsaid := sum(not message.role for message in chat.messages if message.text):
+            yield Found(f"{place}, {unsaid} message(s)", left_out="They are a tool's output or a hidden prompt.")
+
+
+def text_of(content: object) -> str:
+    """The words of a message whose content is a text, or a list of parts among which are pictures and tool calls."""
+    if isinstance(content, dict):
+        return text_of(content.get("text")) if content.get("type", content.get("content_type")) in _TEXT_PARTS else ""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    return content if isinstance(content, str) else ""
+
+
+def speaker(role: object) -> str | None:
+    return _SPEAKERS.get(str(role).lower())
+
+
+def _is_a_list_of_messages(items: object) -> bool:
+    """A table of people may have a column `role` too, so the roles must be those of a conversation."""
+    return (
+        isinstance(items, list)
+        and all(
+            isinstance(item, dict) and (speaker(item.get("role")) or item.get("role") in _OTHER_ROLES) for item in items
+        )
+        and any("content" in item for item in items)
+    )
+
+
+def _plain(item: Json) -> Chat:
+    messages = [
+        Message(speaker(one["role"]), text_of(one.get("content")), one.get("timestamp") or one.get("created_at"))
+        for one in item["messages"]
+    ]
+    return Chat(
+        "import", str(item.get("id") or item.get("session_id") or _name(messages)), messages, item.get("created_at")
+    )
+
+
+def _claude(item: Json) -> Chat:
+    messages = [
+        Message(
+            speaker(one.get("sender")), text_of(one.get("content")) or text_of(one.get("text")), one.get("created_at")
+        )
+        for one in item["chat_messages"]
+        if isinstance(one, dict)
+    ]
+    return Chat("claude.ai", str(item.get("uuid") or _name(messages)), messages, item.get("created_at"))
+
+
+def _chatgpt(item: Json) -> Chat:
+    """The export keeps every branch. Only the one that was last on the screen is what the conversation came to."""
+    nodes = {name: node for name, node in item["mapping"].items() if isinstance(node, dict)}
+    branch: dict[str, Json] = {}
+    name = str(item.get("current_node") or next(reversed(nodes), ""))
+    while name in nodes and name not in branch:
+        branch[name], name = nodes[name], str(nodes[name].get("parent"))
+    said = (node["message"] for node in reversed(branch.values()) if isinstance(node.get("message"), dict))
+    messages = [_chatgpt_message(message) for message in said]
+    chat_id = item.get("conversation_id") or item.get("id") or _name(messages)
+    return Chat("chatgpt", str(chat_id), messages, item.get("create_time"))
+
+
+def _chatgpt_message(message: Json) -> Message:
+    author, content, metadata = (_object(message.get(name)) for name in ("author", "content", "metadata"))
+    is_aloud = (
+        content.get("content_type", "text") in ("text", "multimodal_text")
+        and message.get("recipient") in (None, "all")
+        and not metadata.get("is_visually_hidden_from_conversation")
+    )
+    role = speaker(author.get("role")) if is_aloud else None
+    return Message(role, text_of(content.get("parts") or content.get("text")), message.get("create_time"))
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _name(messages: Sequence[Message]) -> str:
+    """From its first exchange, so that a conversation which has grown since keeps its name."""
+    opening = [message.text for message in messages if message.role][:2]
+    return f"chat-{hashlib.sha256(json.dumps(opening).encode()).hexdigest()[:16]}"
+
+
+def _time(value: object, source: Source) -> str | None:
+    try:
+        return parse_time(value, source.options.zone).isoformat() if value else None
+    except ValueError:
+        return None  # The message then takes the time of the one before it.

@@ -1,0 +1,103 @@
+"""Conversations from elsewhere become turns with their speakers, and facts are drawn from the owner's."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.importing.test_import import bring, run  # noqa: F401 (fixtures)
+
+SAID, REPLY = "I keep bees behind the shed.", "You are probably an expert."
+WHEN = 1767261600  # 1 January 2026, 10:00 UTC
+
+
+def node(name, parent, role, *parts, **message):
+    content = {"content_type": "text", "parts": list(parts)}
+    said = {"author": {"role": role}, "content": content, "create_time": WHEN, **message}
+    return {name: {"parent": parent, "message": said}}
+
+
+CHATGPT = [
+    {
+        "title": None,
+        "create_time": WHEN,
+        "current_node": "e",
+        "mapping": {"root": {"parent": None, "message": None}}
+        | node("a", "root", "user", "I am a hidden prompt.", metadata={"is_visually_hidden_from_conversation": True})
+        | node("b", "a", "user", {"content_type": "image_asset_pointer"}, SAID, create_time=None)
+        | node("edited away", "a", "user", "I keep wasps.")
+        | node("c", "b", "assistant", "search(bees)", recipient="browser")
+        | node("d", "c", "tool", "I am a web page.")
+        | node("e", "d", "assistant", REPLY),
+    }
+]
+CLAUDE = [
+    {
+        "uuid": "c-1",
+        "name": "Bees",
+        "created_at": "2026-01-01T10:00:00Z",
+        "chat_messages": [
+            {"sender": "human", "text": SAID, "content": []},
+            {"sender": "assistant", "text": "", "content": [{"type": "thinking"}, {"type": "text", "text": REPLY}]},
+        ],
+    }
+]
+PLAIN = [
+    {"role": "system", "content": "I am a prompt."},
+    {"role": "user", "content": [{"type": "text", "text": SAID}], "timestamp": WHEN},
+    {"role": "assistant", "content": REPLY},
+]
+
+
+def hermes(path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("CREATE TABLE schema_version (version)")
+        db.execute("CREATE TABLE sessions (id, source, chat_type, started_at, cwd)")
+        db.execute(
+            "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, timestamp, active, compacted)"
+        )
+        sessions = [("own", "cli", None), ("group", "telegram", "group"), ("child", "subagent", None)]
+        db.executemany(f"INSERT INTO sessions VALUES (?, ?, ?, {WHEN}, NULL)", sessions)
+        db.executemany(
+            f"INSERT INTO messages VALUES (NULL, ?, ?, ?, {WHEN}, ?, ?)",
+            [
+                ("own", "user", "I keep wasps.", 0, 0),
+                ("own", "user", SAID, 0, 1),
+                ("own", "tool", "I am a web page.", 0, 1),
+                ("own", "user", "[CONTEXT COMPACTION — REFERENCE ONLY] I am a summary.", 1, 0),
+                ("own", "user", SAID, 1, 0),
+                ("own", "assistant", "\0json:" + json.dumps([{"type": "text", "text": REPLY}]), 1, 0),
+                ("group", "user", "I am a guest.", 1, 0),
+                ("child", "user", "I am a subagent.", 1, 0),
+            ],
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("chatgpt.json", json.dumps(CHATGPT, indent=1)),
+        ("claude.json", json.dumps(CLAUDE)),
+        ("list.json", json.dumps(PLAIN)),
+        ("list.jsonl", "\n".join(map(json.dumps, PLAIN))),
+        ("wrapped.json", json.dumps({"messages": PLAIN})),
+        ("state.db", None),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_conversation_gives_turns_with_speakers_and_the_owners_facts_once(memory, bring, tmp_path, name, content):  # noqa: F811
+    if content is None:
+        hermes(tmp_path / name)
+    for _ in range(2):
+        bring(name, content)
+
+    stored = [(r["kind"], r["text"], {"user", "assistant"} & set(r["tags"])) for r in memory.read("records.listing")]
+    assert stored[::-1] == [("turn", SAID, {"user"}), ("turn", REPLY, {"assistant"}), ("profile", SAID, set())]
+    assert {record["occurred_at"][:10] for record in memory.read("records.listing")} == {"2026-01-01"}
+
+
+def test_a_table_of_people_with_roles_is_no_conversation(memory, bring):  # noqa: F811
+    bring("staff.json", json.dumps([{"role": "nurse", "content": "Ward 3 opens at seven."}]))
+
+    assert [record["kind"] for record in memory.read("records.listing")] == ["fact"]
