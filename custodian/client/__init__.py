@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from custodian.client.local import Local
 from custodian.config.home import Home
 
 if TYPE_CHECKING:
@@ -27,4 +26,6 @@ def connect(
         from custodian.client.remote import Remote
 
         return Remote(url, token or os.environ.get("CUSTODIAN_TOKEN", ""), machine)
+    from custodian.client.local import Local
+
     return Local(Home(home), agent, machine)

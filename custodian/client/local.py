@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # From the start of its process, a daemon needs about this long to take the lock and open its sockets.
 _STARTING_SECONDS = 5.0
+_ANSWER_SECONDS = 120
 
 
 class Local:
@@ -26,11 +27,20 @@ class Local:
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
         try:
-            return local_socket.call(self.home.read_socket, name, arguments, agent=self._agent, machine=self._machine)
+            return self.ask_daemon(name, arguments)
         except (UnreachableError, local_socket.LostReplyError):
-            from custodian.operations import dispatch
+            return self.read_here(name, arguments)
 
-            return dispatch.read(self._runtime, name, arguments)
+    def ask_daemon(self, name: str, arguments: Mapping[str, Any], seconds: float = _ANSWER_SECONDS) -> Any:
+        socket = self.home.read_socket
+        return local_socket.call(socket, name, arguments, agent=self._agent, machine=self._machine, timeout=seconds)
+
+    def read_here(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        """Without the daemon, by opening the database in this process."""
+        self.home.require()
+        from custodian.operations import dispatch
+
+        return dispatch.read(self._runtime, name, arguments)
 
     def act(self, name: str, arguments: Mapping[str, Any]) -> Any:
         """One of the owner's operations: over the owner's socket, or with no daemon by taking the lock."""
@@ -70,7 +80,7 @@ class Local:
         """Drop one file, and wait at most `wait` seconds for its receipt, while there is a writer to wait for."""
         if not self.home.inbox.is_dir():
             self.home.require()
-        name = drop(self.home.inbox, submissions, submissions[0]["provenance"]["agent"] or "")
+        name = drop(self.home.inbox, submissions, submissions[0]["provenance"].get("agent") or self._agent or "")
         patience = time.monotonic() + _STARTING_SECONDS
 
         def worth_waiting() -> bool:

@@ -14,12 +14,7 @@ from custodian.hosts.known import NAMES, module_of
 _ENTRY = "custodian.hosts.portable"
 _ROOT = Path(__file__).parents[2]
 # What only a machine with the home needs. These are imported late, on paths that the one-file client never takes.
-_LEFT_OUT = (
-    "custodian.operations.dispatch",
-    "custodian.runtime.process",
-    "custodian.runtime.logs",
-    "custodian.transport.drop",
-)
+_LEFT_OUT = ("custodian.client.local", "custodian.domain.receipt")
 _MAIN = f"""import sys
 
 if sys.version_info < (3, 11):

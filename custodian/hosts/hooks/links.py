@@ -1,14 +1,12 @@
-"""How a hook reaches memory, and what it does when the daemon is not there."""
+"""What a hook adds to the client's transports: short waits, and the best answer to be had without the daemon."""
 
 import json
 import os
 import sys
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from custodian import operations as ops
 from custodian.config.home import Home
@@ -19,17 +17,10 @@ from custodian.operations.shapes import CheckJson
 from custodian.transport import local_socket
 from custodian.transport.device import short_digest, state_folder
 
-if TYPE_CHECKING:
-    from custodian.runtime.process import Runtime
-
 Json = dict[str, Any]
 
 # Far above a normal answer, and short enough to leave time for the fallback.
 _ANSWER_SECONDS = 3
-_CONNECT_SECONDS = 1
-_FLUSH_SECONDS = 0.5
-# Away from its network, a laptop pays for one timeout in this long, and not for one at every prompt.
-_SILENCE_SECONDS = 30
 
 
 class Link(Protocol):
@@ -72,7 +63,9 @@ def one_file() -> Path | None:
 
 class LocalLink:
     def __init__(self, home: Home, agent: str, machine: str) -> None:
-        self._home, self._agent, self._machine = home, agent, machine
+        from custodian.client.local import Local
+
+        self._local, self._agent = Local(home, agent, machine), agent
         self.name = short_digest(str(home.path))
         self.config = home.config
         self._hangs = False
@@ -86,9 +79,8 @@ class LocalLink:
     def ask_daemon(self, name: str, arguments: Mapping[str, Any]) -> Any:
         """A daemon that hangs is waited for only once."""
         if not self._hangs:
-            who = {"agent": self._agent, "machine": self._machine}
             with suppress(local_socket.LostReplyError):
-                return local_socket.call(self._home.read_socket, name, arguments, **who, timeout=_ANSWER_SECONDS)
+                return self._local.ask_daemon(name, arguments, _ANSWER_SECONDS)
         self._hangs = True
         raise UnreachableError("The daemon did not answer. `custodian health` says more.")
 
@@ -114,28 +106,12 @@ class LocalLink:
         return ops.scope_of(name=target, agent=self._agent).via(self.read).json
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
-        from custodian.transport.drop import await_receipt, drop
-
-        if not self._home.inbox.is_dir():
-            self._home.require()
-        name = drop(self._home.inbox, submissions, self._agent)
-        receipt = await_receipt(self._home.receipts / name, wait) if wait else None
+        receipt = self._local.send(submissions, wait)
         return receipt.model_dump(mode="json") if receipt else None
 
     def _read_here(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        from custodian.operations import dispatch
-
-        return dispatch.read(self._runtime, name, arguments)
-
-    @cached_property
-    def _runtime(self) -> "Runtime":
-        self._home.require()
         never_download()
-        from custodian.runtime import logs
-        from custodian.runtime.process import Runtime
-
-        logs.configure()
-        return Runtime(self._home)
+        return self._local.read_here(name, arguments)
 
 
 def never_download() -> None:
@@ -146,22 +122,17 @@ def never_download() -> None:
 
 class RemoteLink:
     def __init__(self, url: str, token: str, machine: str, *, hurried: bool = True) -> None:
-        from custodian.transport.http import Server
-        from custodian.transport.outbox import Outbox
+        from custodian.client.remote import Remote
 
-        limits = {"connect_seconds": _CONNECT_SECONDS, "seconds": _ANSWER_SECONDS} if hurried else {}
-        self.outbox = Outbox(Server(url, token, machine, **limits))
+        self._remote = Remote(url, token, machine, _ANSWER_SECONDS if hurried else None)
+        self.outbox = self._remote.outbox
         self.name = self.outbox.name
         self.config = state_folder("hooks", self.name) / "config.toml"
-        self._hurried = hurried
-        self._silence = state_folder("hooks", self.name) / "silent"
         # By token, since a new token for the same agent may see less.
         self._kept = state_folder("hooks", self.name, short_digest(token))
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        with self._reaching():
-            self.outbox.flush(seconds=_FLUSH_SECONDS if self._hurried else float("inf"))
-            return self.outbox.server.read(name, arguments)
+        return self._remote.read(name, arguments)
 
     def context(self, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
         from custodian.transport.http import UnauthorizedError
@@ -195,29 +166,7 @@ class RemoteLink:
         return None
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
-        if wait or not self._hurried:
-            return self.outbox.send(submissions, wait)
-        from custodian.transport.http import UnauthorizedError
-
-        self.outbox.put(submissions)
-        # They are safe, and wait for the network or for a new token. The next recall tells the user which.
-        with suppress(UnreachableError, UnauthorizedError), self._reaching():
-            self.outbox.flush(seconds=_FLUSH_SECONDS)
-        return None
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        from custodian.transport.http import SilentError
-
-        with suppress(FileNotFoundError):
-            if self._hurried and 0 <= time.time() - self._silence.stat().st_mtime < _SILENCE_SECONDS:
-                raise UnreachableError(f"{self.outbox.server.url} did not answer a moment ago.")
-        try:
-            yield
-        except SilentError:
-            self._silence.touch()
-            raise
-        self._silence.unlink(missing_ok=True)
+        return self._remote.send_for_json(submissions, wait)
 
 
 def _kept_name(scope: str | None) -> str:
