@@ -14,10 +14,9 @@ from functools import partial
 import structlog
 
 from custodian import clock
-from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.domain.reading import InContext
 from custodian.domain.receipt import Result
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake import note_folders
 from custodian.intake.door import classifier
 from custodian.intake.extraction import mining
@@ -25,12 +24,14 @@ from custodian.intake.inbox.pace import BATCH_SECONDS
 from custodian.intake.inbox.queue import IntakeQueue
 from custodian.intake.inbox.watch import Watch
 from custodian.intake.statements import queue as statement_queue
+from custodian.owner import traces
 from custodian.owner.purge import purge_again
 from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
 from custodian.runtime.status import DaemonStatus
 from custodian.servers import http, sockets, web
 from custodian.servers.systemd.notify import notify
+from custodian.store import statements
 from custodian.store.lock import DAEMON
 from custodian.upkeep import second_opinion, views
 from custodian.upkeep.jobs import scheduler
@@ -56,6 +57,7 @@ _BESIDE_INTAKE = (
     mining.extracting,
     statement_queue.comparing,
     note_folders.following,
+    traces.emptying_wal,
 )
 
 log = structlog.get_logger()
@@ -80,7 +82,8 @@ class Daemon:
         self._wake = threading.Event()
         self._watch = Watch([runtime.home.inbox, runtime.home.spool], self._wake)
         self._started_at = clock.now()
-        self._device: str | None = None
+        self._next_statement: str | None = None
+        self._next_statement_since = self._started_at
 
     def run(self) -> None:
         """Run until stopped. The batch in hand is finished first."""
@@ -91,6 +94,7 @@ class Daemon:
             _check_embedder(runtime)
             # The database may be an older copy, put back by hand or by Litestream.
             attempt(runtime, "Repeating purges", partial(purge_again, runtime))
+            attempt(runtime, "Removing drafts", partial(traces.remove_drafts, runtime.home))
             notify(f"EXTEND_TIMEOUT_USEC={_START_SECONDS * 1_000_000}")
             parts.enter_context(sockets.serving(runtime))
             self._load_models()
@@ -102,7 +106,7 @@ class Daemon:
                 parts.enter_context(part(runtime))
             parts.callback(runtime.stopping.set)
             notify("READY=1")
-            log.info("running", home=str(runtime.home.path), device=self._device)
+            log.info("running", home=str(runtime.home.path), device=self._device())
             with closing(IntakeQueue(runtime, _log_results, BATCH_SECONDS)) as intake:
                 self._loop(intake)
             notify("STOPPING=1")
@@ -136,20 +140,34 @@ class Daemon:
         attempt(self._runtime, "Counting use", self._count_use)
         if _LOADING in self._runtime.faults and not intake.backlog:
             self._load_models()
-        faults = list(dict.fromkeys(filter(None, [intake.fault, *self._runtime.faults.copy().values()])))
-        status = DaemonStatus(
-            pid=os.getpid(),
-            started_at=self._started_at,
-            at=clock.now(),
-            device=self._device,
-            backlog=intake.backlog,
-            faults=faults,
-        )
-        attempt(self._runtime, "Writing the daemon's status", partial(status.save, self._runtime.home))
+        attempt(self._runtime, "Watching the statement queue", self._watch_statements)
+        attempt(self._runtime, "Writing the daemon's status", partial(self._status(intake).save, self._runtime.home))
         _release_freed_memory()
         # Also during an outage: a restart mends neither a full disk nor a model, and would take search down too.
         notify("WATCHDOG=1")
         self._wake.set()
+
+    def _status(self, intake: IntakeQueue) -> DaemonStatus:
+        return DaemonStatus(
+            pid=os.getpid(),
+            started_at=self._started_at,
+            at=clock.now(),
+            device=self._device(),
+            device_problem=self._runtime.models.device_problem(),
+            backlog=intake.backlog,
+            statements_waiting_since=self._next_statement_since if self._next_statement else None,
+            faults=list(dict.fromkeys(filter(None, [intake.fault, *self._runtime.faults.copy().values()]))),
+        )
+
+    def _device(self) -> str | None:
+        return None if _LOADING in self._runtime.faults else self._runtime.models.device()
+
+    def _watch_statements(self) -> None:
+        """Note since when the same record has been first in the statement queue."""
+        with self._runtime.reading() as reader:
+            first = next((record.id for record in statements.next_in_queue(reader, 1)), None)
+        if first != self._next_statement:
+            self._next_statement, self._next_statement_since = first, clock.now()
 
     def _keep_watching(self) -> None:
         self._runtime.home.make_folders()
@@ -163,21 +181,19 @@ class Daemon:
     def _load_models(self) -> None:
         def load() -> None:
             models = self._runtime.models
-            with blaming("embedder"):
+            with as_model_error("embedder"):
                 models.embedder.embed_query("ready")
-            with blaming("reranker"):
+            with as_model_error("reranker"):
                 models.reranker.score("ready", ["ready"])
-            with blaming("judge"):
+            with as_model_error("judge"):
                 models.judge.compare([("It is ready.", "It is ready.")])
-            ready = InContext("It is ready.", "")
-            with blaming("reading model"):
+            ready = InContext("It is ready.")
+            with as_model_error("reading model"):
                 models.reading.read([ready])
-            with blaming("statement judge"):
+            with as_model_error("statement judge"):
                 models.statement_judge.compare([(ready, ready)])
-            if models.embedder.name == DEFAULT_EMBEDDER:
-                with blaming("door"):
-                    classifier.load()
-            self._device = models.device()
+            with as_model_error("door"):
+                classifier.load(models.embedder.name)
 
         attempt(self._runtime, _LOADING, load)
 

@@ -1,5 +1,6 @@
 """The `custodian` command. Each group of commands has a file, imported only when one of its commands runs."""
 
+import io
 import os
 import sys
 
@@ -13,7 +14,8 @@ GROUPS = {
     "entities": ("Reading", ["entities"]),
     "agents": ("Agents", ["context", "check", "connect", "mcp", "hook", "token"]),
     "review": ("The owner's", ["review", "ui"]),
-    "owner": ("The owner's", ["waiting", "approve", "decline", "undo", "forget", "restore", "purge"]),
+    "owner": ("The owner's", ["waiting", "approve", "decline", "undo", "forget", "restore"]),
+    "purge": ("The owner's", ["purge"]),
     "upkeep": ("Upkeep", ["health", "job", "backup", "service"]),
     "questions": ("Upkeep", ["question"]),
     "integrity": ("Upkeep", ["verify", "reindex"]),
@@ -22,6 +24,7 @@ GROUPS = {
 
 
 def main() -> None:
+    _use_unicode()
     words = _take_home(sys.argv[1:])
     if words[:1] == ["hook"] and "--help" not in words:
         # Past Typer, whose start-up a hook has no time for, and whose exit code 2 would erase the user's prompt.
@@ -32,6 +35,15 @@ def main() -> None:
     from custodian.cli.app import run
 
     run(words)
+
+
+def _use_unicode() -> None:
+    """In an ASCII locale, start again in Python's UTF-8 mode, which also covers arguments and the names of files."""
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # Any other locale keeps its encoding, and a character that it lacks is printed as an escape.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _take_home(words: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
-"""The owner's commands: waiting, approve, decline, undo, forget, restore and purge."""
+"""The owner's commands: waiting, approve, decline, undo, forget and restore."""
 
-import sys
 from collections.abc import Sized
 from typing import Annotated
 
@@ -90,31 +89,6 @@ def forget(ids: Records, as_json: AsJson = False) -> None:
 def restore(ids: Records, as_json: AsJson = False) -> None:
     """Make archived records active again."""
     print_decisions(act(ops.restore(ids=ids)).value, as_json)
-
-
-@app.command()
-def purge(
-    ids: Annotated[list[str], typer.Argument(help="Record ids, or the decision that skipped a text.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Erase records' content for good, with their duplicates and derived text."""
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
-        for name in ids:
-            warn(f"{name}: {excerpt(read(ops.show(id=name)).value.text or '', 200)}")
-        typer.confirm("Erase for good? This cannot be undone", abort=True, err=True)
-    returned = act(ops.purge(ids=ids))
-    if as_json:
-        print_json(returned.json)
-        return
-    purged = returned.value
-    print_decisions([purged.decision], as_json=False)
-    if holders := purged.still_in_records:
-        say(f"These records are its source or contain it; purge them too if you wish: {' '.join(holders)}")
-    for path in purged.still_in_backups:
-        say(f"This backup still holds it, and is purged again if it is restored: {path}")
-    for warning in purged.warnings:
-        warn(warning)
 
 
 def _new_rules() -> list[Record]:

@@ -29,9 +29,15 @@ class Home:
         self.purges = self.path / "purges.jsonl"
         # Which repository has which scope.
         self.repositories = self.path / "repositories.json"
+        # Copies of the database while they are being made, restored or purged.
+        self.backup_draft = self.backups / ".draft.tmp"
+        self.restore_draft = self.path / ".restoring.tmp"
+        self.purge_draft = self.backups / ".purging.tmp"
         self.run = self.path / "run"
         self.lock = self.run / "writer.lock"
         self.status = self.run / "status.json"
+        # It exists from a purge until the write-ahead log, which holds the pages as they were, has been emptied.
+        self.wal_to_empty = self.run / "wal-to-empty"
         self.read_socket = self.run / "read.sock"
         self.owner_socket = self.run / "owner.sock"
 

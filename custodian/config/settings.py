@@ -93,9 +93,20 @@ class Settings(
 
     @cached_property
     def zone(self) -> tzinfo:
-        from tzlocal import get_localzone
+        return ZoneInfo(self.timezone) if self.timezone else _local_zone()
 
-        return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+
+def _local_zone() -> tzinfo:
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except (KeyError, ValueError, OSError):
+        # TZ may hold a rule in place of a name, such as CET-1CEST,M3.5.0,M10.5.0/3. The C library can follow that.
+        from dateutil.tz import tzlocal
+
+        zone: tzinfo = tzlocal()
+        return zone
 
 
 def load_settings(home: Home) -> Settings:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import custodian.recall.repositories
     import custodian.recall.search.searching
     import custodian.review.operations
+    import custodian.upkeep.backup
     import custodian.upkeep.operations
     import custodian.upkeep.views.operations
     from custodian.domain.query import Results
@@ -67,6 +68,8 @@ clear = owners("review.clear", lambda: custodian.review.operations.clear)
 
 # Erasing.
 purge = owners("purge.purge", lambda: custodian.owner.purge.purge)
+related_to_purge = owners("purge.related", lambda: custodian.owner.purge.related)
+purge_backups = owners("purge.backups", lambda: custodian.upkeep.backup.purge_backups)
 
 # The review.
 review_queue = owners("review.queue", lambda: custodian.review.operations.queue)

@@ -13,7 +13,7 @@ from custodian.operations.declaring import DECLARED, Operation
 from custodian.runtime.access import Call
 from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
-from custodian.store.database import DatabaseError
+from custodian.store.database import DatabaseError, explain
 
 
 def read(
@@ -67,7 +67,7 @@ def _run(function: Callable[..., Any], context: object, arguments: Mapping[str, 
     try:
         return to_jsonable_python(function(context, **dict(checked)))
     except DatabaseError as error:
-        raise StoreError(f"The database failed: {error}. `custodian health` says more.") from error
+        raise StoreError(explain(error)) from error
     except (OverflowError, UnicodeEncodeError) as error:
         raise CustodianError(f"An argument is out of range, or is not valid text: {error}.") from error
 

@@ -1,155 +1,109 @@
 """Purging: erasing a record's content from the database and from every file that Custodian derived from it."""
 
-import html
 import json
-import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.changes import Created, Erase
 from custodian.domain.decision import OWNER, Decision, Logged, Outcome
 from custodian.domain.errors import RefusedError, StoreError
-from custodian.domain.record import Record, Value, excerpt
-from custodian.files import write_atomically
+from custodian.domain.record import Record, Value
+from custodian.files import flush, write_atomically
+from custodian.owner import traces
 from custodian.owner.decisions import enact
 from custodian.owner.edit import archive
 from custodian.runtime.process import Runtime
 from custodian.store import erasure
 from custodian.store.database import DatabaseError
-from custodian.store.log import PURGED
+from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 
-# Derived files may shorten a text, so they are searched for its beginning.
-_OPENING_LENGTH = 40
+
+class Related(Value):
+    """What a purge takes only when it is asked to."""
+
+    versions: list[Record]
+    sources: list[Record]
 
 
 class Purged(Value):
     decision: Logged
     records: list[str]
+    other_versions: list[str]
     still_in_records: list[str]
     still_in_backups: list[str]
     warnings: list[str]
 
 
-def purge(runtime: Runtime, ids: list[str]) -> Purged:
+class _Content(NamedTuple):
+    records: list[Record]
+    texts: set[str]
+    decision_ids: list[str]
+
+    @property
+    def record_ids(self) -> list[str]:
+        return [record.id for record in self.records]
+
+
+def related(runtime: Runtime, ids: list[str]) -> Related:
+    """The other versions of these records, and the turns in which they or those versions were said."""
+    with runtime.reading() as reader:
+        versions = _other_versions(reader, ids)
+        return Related(versions=versions, sources=_sources(reader, [*ids, *(version.id for version in versions)]))
+
+
+def purge(runtime: Runtime, ids: list[str], versions: bool = False, sources: bool = False) -> Purged:
     """Erase records with their duplicates and derived text. A decision's id erases what a skipped submission said."""
     home = runtime.home
-    with runtime.exclusive() as writer:
-        with writer.transaction():
-            records, texts, notes = _gather(writer, ids)
-            if not records and not notes:
-                raise RefusedError(f"{', '.join(ids)}: already purged.")
-            record_ids = [record.id for record in records]
-            notes = sorted({*notes, *erasure.notes_holding(writer, record_ids, texts)})
-            decision = enact(writer, _decision(writer, records, notes))
-            # Files go before the commit: after it, a crash would leave them with no way to find the text again.
-            _remember(home, [*record_ids, *notes])
-            _scrub_files(home, texts, record_ids)
-        emptied = erasure.truncate_wal(writer)
-        holders = erasure.still_holding(writer, record_ids, texts)
-    return Purged(
-        decision=decision,
-        records=record_ids,
-        still_in_records=holders,
-        still_in_backups=[str(path) for path in _backups_holding(home, record_ids or notes)],
-        warnings=[]
-        if emptied
-        else ["A reader kept the write-ahead log busy. It holds the text until the next restart."],
-    )
+    with runtime.writing() as writer:
+        wanted = [*ids, *(record.id for record in _other_versions(writer, ids))] if versions else ids
+        content = _gather(writer, [*wanted, *(record.id for record in _sources(writer, wanted))] if sources else wanted)
+        if not content.records and not content.decision_ids:
+            raise RefusedError(f"{', '.join(ids)}: already purged.")
+        decision = _erase(writer, content)
+        # Files go before the commit: after it, a crash would leave them with no way to find the text again.
+        erased = next(change for change in decision.changes if isinstance(change, Erase))
+        _remember(home, [*erased.record_ids, *erased.decision_ids])
+        traces.scrub_files(home, content.texts, content.record_ids)
+        traces.remove_drafts(home)
+        home.wal_to_empty.touch()
+    warnings = traces.warnings(runtime)
+    with runtime.reading() as reader:
+        return Purged(
+            decision=decision,
+            records=content.record_ids,
+            other_versions=[record.id for record in _other_versions(reader, ids)],
+            still_in_records=erasure.still_holding(reader, content.record_ids, content.texts),
+            still_in_backups=[str(path) for path in backups_holding(home, content.record_ids or erased.decision_ids)],
+            warnings=warnings,
+        )
 
 
 def purge_again(runtime: Runtime) -> Purged | None:
     """After a backup is restored: purge whatever in it has been purged since it was made."""
     with runtime.exclusive() as writer:
-        ids = erasure.not_erased(writer, _remembered(runtime.home))
+        ids = erasure.not_erased(writer, remembered(runtime.home))
         return purge(runtime, ids) if ids else None
 
 
-def _gather(writer: Writer, ids: list[str]) -> tuple[list[Record], set[str], list[str]]:
-    records: dict[str, Record] = {}
-    texts, notes = set(), []
-    for name in ids:
-        if not name.startswith("d_"):
-            records |= {copy.id: copy for copy in erasure.with_copies(writer, writer.get(name))}
-        elif not (decision := writer.decision(name)).erased:
-            if decision.outcome == Outcome.REJECTED:
-                raise RefusedError(
-                    f"A rejected item is not in the database. Delete the file in rejected/ that names {name}."
-                )
-            for made in (change.record_id for change in decision.changes if isinstance(change, Created)):
-                records |= {copy.id: copy for copy in erasure.with_copies(writer, writer.get(made))}
-            notes.append(name)
-            texts.add((decision.submission or {}).get("text", ""))
-    return list(records.values()), {*texts, *(record.text for record in records.values())} - {""}, notes
+def purge_in_copy(copy: Writer, ids: Collection[str]) -> None:
+    """Erase from another database, such as a backup, what it holds of these."""
+    with copy.transaction():
+        if held := erasure.not_erased(copy, ids):
+            _erase(copy, _gather(copy, held))
 
 
-def _decision(writer: Writer, records: list[Record], notes: list[str]) -> Decision:
-    archived = [change for record in records for change in archive(writer, record)]
-    erase = Erase(record_ids=[record.id for record in records], decision_ids=notes)
-    return Decision(
-        outcome="purged",
-        reason=f"The owner erased the content of {len(records)} record(s) and {len(notes)} decision(s).",
-        actor=OWNER,
-        method=OWNER,
-        changes=[*archived, erase],
-        **({"scope": records[0].scope, "record_id": records[0].id} if records else {}),
-    )
-
-
-def _remember(home: Home, ids: list[str]) -> None:
-    earlier = home.purges.read_text() if home.purges.exists() else ""
-    write_atomically(home.purges, earlier + json.dumps({"at": clock.now().isoformat(), "ids": ids}) + "\n")
-
-
-def _remembered(home: Home) -> list[str]:
+def remembered(home: Home) -> list[str]:
+    """The ids of all records and decisions that were ever purged in this home."""
     lines = home.purges.read_text().splitlines() if home.purges.exists() else []
     return [name for line in lines for name in json.loads(line)["ids"]]
 
 
-def _scrub_files(home: Home, texts: Collection[str], record_ids: Collection[str]) -> None:
-    quotes = {_in_json(f"'{excerpt(text)}'"): f"'{PURGED}'" for text in texts}
-    whole: dict[str, str] = {}
-    for text in texts:
-        mark = "" if len(text) > erasure.DISTINCTIVE_LENGTH else '"'
-        whole |= {
-            f"{mark}{form}{mark}": f"{mark}{PURGED}{mark}" for form in (text, _in_json(text), json.dumps(text)[1:-1])
-        }
-    for folder, replacements in ((home.receipts, quotes), (home.rejected, {**whole, **quotes})):
-        for path, content in _contents(folder):
-            scrubbed = content
-            for old, new in replacements.items():
-                scrubbed = scrubbed.replace(old, new)
-            if scrubbed != content:
-                write_atomically(path, scrubbed)
-    signs = {*record_ids, *(_letters(text)[:_OPENING_LENGTH] for text in texts if len(_letters(text)) > 8)}
-    for folder in (home.views, home.reports):
-        for path, content in _contents(folder):
-            plain = _letters(html.unescape(content))
-            if any(sign in content or sign in plain for sign in signs):
-                path.unlink(missing_ok=True)
-
-
-def _contents(folder: Path) -> Iterator[tuple[Path, str]]:
-    for path in list(folder.rglob("*")):
-        try:
-            if not path.is_symlink() and path.is_file():
-                yield path, path.read_text("utf-8", errors="replace")
-        except FileNotFoundError:
-            continue
-
-
-def _letters(text: str) -> str:
-    """Letters and digits alone, which survive any escaping for Markdown."""
-    return re.sub(r"[\W_]+", "", text)
-
-
-def _in_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
-
-
-def _backups_holding(home: Home, ids: Collection[str]) -> Iterator[Path]:
+def backups_holding(home: Home, ids: Collection[str]) -> Iterator[Path]:
+    """One that cannot be read may hold anything."""
     for path in sorted(home.backups.rglob("*.db")):
         try:
             holds = erasure.copy_holds(path, ids)
@@ -157,3 +111,56 @@ def _backups_holding(home: Home, ids: Collection[str]) -> Iterator[Path]:
             holds = True
         if holds:
             yield path
+
+
+def _named_records(reader: Reader, ids: list[str]) -> Iterator[Record]:
+    """A decision stands for the records that it created."""
+    for name in ids:
+        if name.startswith("d_"):
+            yield from (reader.get(c.record_id) for c in reader.decision(name).changes if isinstance(c, Created))
+        else:
+            yield reader.get(name)
+
+
+def _other_versions(reader: Reader, ids: list[str]) -> list[Record]:
+    named = {record.id for record in _named_records(reader, ids)}
+    found = {version.id: version for name in sorted(named) for version in reader.history(name)}
+    return [version for version in found.values() if version.id not in named and not version.purged]
+
+
+def _sources(reader: Reader, ids: list[str]) -> list[Record]:
+    named = list(_named_records(reader, ids))
+    copies = [copy for record in named for copy in erasure.with_copies(reader, record)]
+    return erasure.sources(reader, [*named, *copies])
+
+
+def _gather(reader: Reader, ids: list[str]) -> _Content:
+    decisions = [decision for name in ids if name.startswith("d_") and not (decision := reader.decision(name)).erased]
+    if name := next((decision.id for decision in decisions if decision.outcome == Outcome.REJECTED), None):
+        raise RefusedError(f"A rejected item is not in the database. Delete the file in rejected/ that names {name}.")
+    named = _named_records(reader, [*(name for name in ids if not name.startswith("d_")), *(d.id for d in decisions)])
+    records = {copy.id: copy for record in named for copy in erasure.with_copies(reader, record)}
+    texts = {*((d.submission or {}).get("text", "") for d in decisions), *(record.text for record in records.values())}
+    return _Content(list(records.values()), texts - {""}, [decision.id for decision in decisions])
+
+
+def _erase(writer: Writer, content: _Content) -> Logged:
+    records = content.records
+    notes = sorted({*content.decision_ids, *erasure.notes_holding(writer, content.record_ids, content.texts)})
+    # Two of the records may be the two sides of one proposal, which can be withdrawn only once.
+    archived = {repr(change): change for record in records for change in archive(writer, record)}
+    decision = Decision(
+        outcome="purged",
+        reason=f"The owner erased the content of {len(records)} record(s) and {len(notes)} decision(s).",
+        actor=OWNER,
+        method=OWNER,
+        changes=[*archived.values(), Erase(record_ids=content.record_ids, decision_ids=notes)],
+        **({"scope": records[0].scope, "record_id": records[0].id} if records else {}),
+    )
+    return enact(writer, decision)
+
+
+def _remember(home: Home, ids: list[str]) -> None:
+    earlier = home.purges.read_text() if home.purges.exists() else ""
+    write_atomically(home.purges, earlier + json.dumps({"at": clock.now().isoformat(), "ids": ids}) + "\n")
+    flush(home.path)

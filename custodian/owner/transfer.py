@@ -72,8 +72,8 @@ def read_export(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     with path.open(encoding=encoding) as file:
         seen = -1
         for number, line in _objects(path, _lines(path, file)):
-            if line["type"] == _BEGINS and line.get("format") != FORMAT:
-                raise RefusedError(f"{path} has format {line.get('format')}, not {FORMAT}. Upgrade Custodian.")
+            if line["type"] == _BEGINS and line.get("format") not in range(1, FORMAT + 1):
+                raise RefusedError(f"{path} has format {line.get('format')}, newer than {FORMAT}. Upgrade Custodian.")
             if line["type"] == _ENDS and line.get("lines") == seen:
                 return
             seen += 1

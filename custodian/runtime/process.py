@@ -14,9 +14,10 @@ from custodian.config.settings import Settings, load_settings
 from custodian.domain.changes import Create
 from custodian.domain.decision import Decision, Logged
 from custodian.domain.errors import CustodianError, ModelError, OlderFormatError, RefusedError
-from custodian.inference.models import Models, blaming
+from custodian.inference.models import Models, as_model_error
 from custodian.runtime.demand import Demand
 from custodian.store.connections import ReaderPool, open_writer
+from custodian.store.database import explaining_failures
 from custodian.store.index.cache import VectorCache
 from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock
@@ -84,7 +85,7 @@ class Runtime:
             yield
             return
         self.home.make_folders()
-        with writer_lock(self.home.lock, role):
+        with writer_lock(self.home.lock, role), explaining_failures():
             if self._readers.follow_replacement():
                 self.cache = VectorCache()
             writer = open_writer(self.home.database)
@@ -140,7 +141,7 @@ class Runtime:
         if not (distinct := list(dict.fromkeys(texts))):
             return {}
         embedder = self.models.embedder
-        with blaming("embedder"):
+        with as_model_error("embedder"):
             spans = [(text, start, end) for text in distinct for start, end in embedder.split(text)]
             vectors = embedder.embed([text[start:end] for text, start, end in spans])
             if vectors.shape != (len(spans), embedder.size) or not np.isfinite(vectors).all():

@@ -16,6 +16,10 @@ class DaemonStatus(Value):
     device: str | None
     backlog: int
     faults: list[str]
+    # Why the models have fallen back to the CPU, if they have.
+    device_problem: str = ""
+    # Since when the queue of records whose statements wait to be compared has not moved.
+    statements_waiting_since: datetime | None = None
 
     def save(self, home: Home) -> None:
         write_atomically(home.status, self.model_dump_json())

@@ -15,6 +15,7 @@ def copy(reader: Reader, path: Path) -> None:
     """Write one committed state to a file that stands alone. The writer is not held up."""
     reader.require_all_scopes()
     with closing(sqlite3.connect(path)) as target:
+        target.execute("PRAGMA fullfsync = ON")
         reader.db.conn.backup(target)
         # In WAL mode, merely reading the copy would leave side files beside it.
         target.execute("PRAGMA journal_mode = DELETE").fetchall()

@@ -1,5 +1,6 @@
 """Opening the database: one writable connection, any number of read-only ones."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,12 +20,16 @@ DatabaseError: type[Exception] = sqlite3.Error
 AMONG = "IN (SELECT value FROM json_each(?))"
 AMONG_IDS = AMONG.replace("?", ":ids")
 
+# SQLITE_CORRUPT and SQLITE_NOTADB.
+_DAMAGED = (11, 26)
 _BUSY_SECONDS = 15
 _MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20
-# Older versions can corrupt a WAL when two connections checkpoint, as the daemon and Litestream would.
-_LEAST_SQLITE = (3, 51, 3)
+# FTS5's secure-delete came with 3.42, and its integrity check with 3.44.
+_LEAST_SQLITE = (3, 44, 0)
+# Older versions can corrupt a WAL when two connections write or checkpoint. Custodian alone has only one that does.
+_LEAST_SQLITE_BESIDE_LITESTREAM = (3, 51, 3)
 _PATCHED_SQLITE = {(3, 50): 7, (3, 44): 6}
 
 
@@ -45,7 +50,7 @@ def open_copy(path: Path) -> Database:
 
 def open_for_writing(path: Path) -> Database:
     """Open or create, and migrate. The caller holds the writer's lock."""
-    _check_driver()
+    _check_driver(path)
     db = _connect(path, "rwc")
     _format(db, path)
     for pragma in (
@@ -58,9 +63,32 @@ def open_for_writing(path: Path) -> Database:
     return db
 
 
+def explain(error: Exception) -> str:
+    """A failure of the driver, with the way out."""
+    if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
+        return (
+            f"The database is damaged: {error}. "
+            "Stop the daemon, and run `custodian backup restore`, which keeps what it replaces."
+        )
+    return f"The database failed: {error}. `custodian health` says more."
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        raise StoreError(explain(error)) from error
+
+
 def side_files(path: Path) -> tuple[Path, Path]:
     """The write-ahead log of a database, and that log's index."""
     return path.with_name(f"{path.name}-wal"), path.with_name(f"{path.name}-shm")
+
+
+def litestream_folder(path: Path) -> Path:
+    """Where Litestream keeps recent changes to a database that it replicates."""
+    return path.with_name(f".{path.name}-litestream")
 
 
 @contextmanager
@@ -143,10 +171,21 @@ def _unreadable(path: Path, error: Exception) -> StoreError:
     )
 
 
-def _check_driver() -> None:
+def _check_driver(path: Path) -> None:
     major, minor, patch = version = sqlite3.sqlite_version_info
-    if version < _LEAST_SQLITE and patch < _PATCHED_SQLITE.get((major, minor), patch + 1):
-        raise StoreError(
-            f"SQLite {sqlite3.sqlite_version} can corrupt its write-ahead log. "
-            "Install a pysqlite3 built on SQLite 3.51.3 or later."
-        )
+    if version < _LEAST_SQLITE:
+        cause = "is too old to erase purged words from the search index"
+    elif (
+        version < _LEAST_SQLITE_BESIDE_LITESTREAM
+        and patch < _PATCHED_SQLITE.get((major, minor), patch + 1)
+        and litestream_folder(path).exists()
+    ):
+        cause = "can corrupt its write-ahead log beside Litestream, which replicates this database"
+    else:
+        return
+    raise StoreError(
+        f"SQLite {sqlite3.sqlite_version} {cause}. Nothing was changed. Install SQLite 3.51.3 or later in a folder P, "
+        "such as with `micromamba create -p P -c conda-forge libsqlite`, and build the driver on it: "
+        f'`CFLAGS="-I$P/include" LDFLAGS="-L$P/lib -Wl,-rpath,$P/lib" {sys.executable} -m pip install '
+        "--force-reinstall --no-cache-dir --no-binary pysqlite3 pysqlite3`."
+    )

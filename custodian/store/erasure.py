@@ -1,7 +1,7 @@
 """Finding everything that a purge must take, and the traces that it cannot."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from custodian.domain.record import Record
@@ -44,17 +44,34 @@ def notes_holding(reader: Reader, record_ids: Collection[str], texts: Collection
     return [name for (name,) in reader.db.execute(sql, [ids, json.dumps(needles), ids])]
 
 
+def sources(reader: Reader, records: Collection[Record]) -> list[Record]:
+    """The turns and experiences that these records were drawn from, or that repeat them."""
+    reader.require_all_scopes()
+    sql = f"""NOT purged AND id NOT {AMONG} AND kind IN ('turn', 'experience') AND (
+        id IN (SELECT target FROM links WHERE type = 'source' AND source {AMONG})
+        OR n IN (SELECT echo_n FROM echoes JOIN records said ON said.n = record_n WHERE said.id {AMONG})
+        OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))
+    ) ORDER BY n"""
+    ids = json.dumps([record.id for record in records])
+    return reader.select(sql, [ids, ids, ids, _needles(record.text for record in records)])
+
+
 def still_holding(reader: Reader, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
-    """Other records that were the source of these, or contain one of their texts."""
+    """Other records that were the source of these, were drawn from them, or contain one of their texts."""
     reader.require_all_scopes()
     sql = f"""
         SELECT id FROM records WHERE NOT purged AND (
             id IN (SELECT target FROM links WHERE type = 'source' AND source {AMONG})
+            OR id IN (SELECT source FROM links WHERE type = 'source' AND target {AMONG})
             OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))
         )
     """
-    needles = [text.rstrip(".!") for text in texts if len(text) > DISTINCTIVE_LENGTH]
-    return [name for (name,) in reader.db.execute(sql, [json.dumps(list(record_ids)), json.dumps(needles)])]
+    ids = json.dumps(list(record_ids))
+    return [name for (name,) in reader.db.execute(sql, [ids, ids, _needles(texts)])]
+
+
+def _needles(texts: Iterable[str]) -> str:
+    return json.dumps([text.rstrip(".!") for text in texts if len(text) > DISTINCTIVE_LENGTH])
 
 
 def not_erased(reader: Reader, ids: Collection[str]) -> list[str]:
@@ -76,3 +93,9 @@ def truncate_wal(writer: Writer) -> bool:
     """Empty the write-ahead log, whose old pages still hold erased text. False if a long reader prevents it."""
     with without_waiting(writer.db):
         return not scalar(writer.db, "PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def has_long_reader(writer: Writer) -> bool:
+    """Whether some connection, such as Litestream's, holds a read open. That shows only after a write."""
+    writer.db.execute(f"PRAGMA user_version = {scalar(writer.db, 'PRAGMA user_version')}")
+    return not truncate_wal(writer)

@@ -80,7 +80,7 @@ class _Replay:
                 self.erased.update(change["record_ids"], change["decision_ids"])
 
 
-def verify(reader: Reader) -> list[str]:
+def verify(reader: Reader, *, indexes: bool = True) -> list[str]:
     """What is wrong, each in a sentence; nothing if the store is whole. Call it inside one read transaction."""
     reader.require_all_scopes()
     replay = _Replay()
@@ -90,7 +90,7 @@ def verify(reader: Reader) -> list[str]:
         _records(reader, replay),
         _ties(reader, replay),
         _lineage(reader),
-        _index(reader),
+        _index(reader) if indexes else (),
     )
     return list(islice(checks, _MOST_PROBLEMS))
 

@@ -18,8 +18,16 @@ _CONNECT_SECONDS = 5
 @contextmanager
 def address(path: Path) -> Iterator[str]:
     """A name for the socket at `path` that fits an address, however deep the home lies."""
-    if len(bytes(path)) <= _LONGEST_ADDRESS or not hasattr(os, "O_PATH"):
+    if len(bytes(path)) <= _LONGEST_ADDRESS:
         yield str(path)
+        return
+    if not hasattr(os, "O_PATH"):
+        import tempfile
+
+        # macOS has no /proc, and its own folder for temporary files has a long name.
+        with tempfile.TemporaryDirectory(dir="/tmp") as short:
+            Path(short, "run").symlink_to(path.parent)
+            yield f"{short}/run/{path.name}"
         return
     folder = os.open(path.parent, os.O_PATH)
     try:

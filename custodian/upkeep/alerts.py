@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -21,6 +22,10 @@ from custodian.text.secrets.masking import mask
 
 _COMMAND_SECONDS = 60
 _HEARTBEAT_SECONDS = 15
+_NO_NEW_PRIVILEGES = (
+    "Here a program cannot gain privileges, which sudo and most local mailers need. "
+    "For mail, use a mailto:// entry in alert_urls, or a client such as msmtp."
+)
 
 log = structlog.get_logger()
 
@@ -73,10 +78,15 @@ def last_morning(home: Home) -> Morning | None:
 
 def file_report(home: Home, name: str, title: str, body: str) -> list[str]:
     try:
-        _write(home.reports / name, printable(f"# {title}\n\n{body}\n"))
+        _write(home.reports / name, _inert(printable(f"# {title}\n\n{body}\n")))
     except OSError as error:
         return [f"{home.reports / name} could not be written: {error.strerror}."]
     return []
+
+
+def _inert(text: str) -> str:
+    """Names in a message come from senders. A Markdown viewer must not run their HTML, or fetch their images."""
+    return text.replace("<", "&lt;").replace("](", "]\\(").replace("![", "!\\[")
 
 
 def undelivered(home: Home) -> list[str]:
@@ -131,10 +141,14 @@ def _to_urls(settings: Settings, title: str, body: str, urgent: bool) -> Iterato
     for place, url in enumerate(settings.alert_urls, 1):
         # The rest of such a URL is a password.
         name = f"Entry {place} of alert_urls" + (f" ({url.partition('://')[0]})" if "://" in url else "")
-        service = apprise.Apprise()
-        if not service.add(url):
+        services = apprise.Apprise()
+        if not services.add(url):
             yield f"{name} is not a URL that Apprise knows."
-        elif not service.notify(body, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT):
+            continue
+        # Left to itself, Apprise sends a long message whole, and a service such as Discord refuses it.
+        for service in services if "overflow=" not in url else ():
+            service.overflow_mode = apprise.OverflowMode.SPLIT
+        if not services.notify(body, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT):
             yield f"{name} could not be reached, or refused the message."
 
 
@@ -157,4 +171,12 @@ def _to_command(settings: Settings, title: str, body: str, urgent: bool) -> Iter
     else:
         if done.returncode:
             said = mask(" ".join(done.stderr.decode(errors="replace").split()))[-200:]
-            yield f"alert_command exited with status {done.returncode}. {said}".strip()
+            hint = _NO_NEW_PRIVILEGES if _lacks_new_privileges() else ""
+            yield " ".join(filter(None, [f"alert_command exited with status {done.returncode}.", said, hint]))
+
+
+def _lacks_new_privileges() -> bool:
+    """As under systemd, whose units for Custodian set NoNewPrivileges."""
+    with suppress(OSError):
+        return "NoNewPrivs:\t1" in Path("/proc/self/status").read_text()
+    return False

@@ -4,20 +4,27 @@ import os
 from dataclasses import replace
 from datetime import timedelta
 
+import apprise
 import pytest
+from markdown_it import MarkdownIt
 
 from custodian import clock
 from custodian.config.settings import save_settings
+from custodian.domain.errors import CustodianError
 from custodian.domain.query import Results
+from custodian.intake.inbox.queue import IntakeQueue
 from custodian.recall.search.searcher import Searcher
+from custodian.runtime.process import Runtime
 from custodian.runtime.status import DaemonStatus
+from custodian.transport.drop import drop
 from custodian.upkeep import alerts
-from custodian.upkeep.health import agents, examine, machine, work
+from custodian.upkeep.health import agents, examine, machine, queues, work
 from custodian.upkeep.health import memory as stored
 from custodian.upkeep.health.findings import Exam, Health, broken, news
 from custodian.upkeep.health.morning import from_outside, tell
 from custodian.upkeep.jobs.uptime import Uptime
-from tests.support.memory import submission
+from tests.support.fakes import fake_models
+from tests.support.memory import Memory, submission
 from tests.support.receiver import receiving
 
 
@@ -27,9 +34,9 @@ def check(memory, travel):
     travel(seconds=(clock.now().replace(hour=12) + timedelta(days=1) - clock.now()).total_seconds())
     began = clock.now()
 
-    def run(function, accelerator=None, faults=()):
+    def run(function, accelerator=None, faults=(), **said):
         now = clock.now()
-        status = DaemonStatus(pid=os.getpid(), started_at=began, at=now, device="cpu", backlog=0, faults=faults)
+        status = DaemonStatus(pid=os.getpid(), started_at=began, at=now, device="cpu", backlog=0, faults=faults, **said)
         uptime = Uptime(since=began, spans=[(began, now)], ticks=0, accelerator=accelerator)
         exam = replace(Exam.begin(memory.runtime), pid=status.pid, status=status, uptime=uptime)
         return Health.of(now, list(function(exam)))
@@ -260,3 +267,60 @@ def test_falling_score_is_broken(memory, check, monkeypatch):
     monkeypatch.setattr(Searcher, "search", lambda *_: Results(hits=[]))
     memory.act("upkeep.run_job", job="score")
     assert "down from 1" in check(stored.score).broken[0].message
+
+
+def test_a_gpu_that_fails_while_the_daemon_runs_is_broken_with_its_cause(check):
+    (finding,) = check(machine.gpu, device_problem="The embedder failed on cuda (out of memory).").broken
+    assert "out of memory" in finding.message and "tried again" in finding.message
+    assert check(machine.gpu, accelerator="mps").ok
+
+
+def test_a_long_statement_queue_is_news_and_one_that_stands_still_is_broken(memory, check, travel, monkeypatch):
+    drop(memory.home.inbox, [submission(f"Shelf {n} holds maps.") for n in range(3)], "planner")
+    IntakeQueue(memory.runtime).drain()
+    since = clock.now()
+    assert check(queues.statements, statements_waiting_since=since).text == "Every check passed."
+    monkeypatch.setattr(queues, "_LONG_QUEUE", 2)
+    assert "3 record(s) wait" in check(queues.statements, statements_waiting_since=since).news[0].message
+
+    travel(hours=1)
+    assert check(queues.statements, statements_waiting_since=since).checks_failed == ["statements"]
+    memory.drain()
+    assert check(queues.statements, statements_waiting_since=since).ok
+
+
+def test_a_senders_markup_is_only_text_in_the_filed_report(memory):
+    for name in ("<img src=x onerror=alert(1)>.txt", "![a](x.png) [b](y).txt"):
+        (memory.home.inbox / name).touch()
+    tell(memory.runtime, examine(memory.runtime))
+
+    (report,) = memory.home.reports.glob("health-*.md")
+    shown = MarkdownIt().render(report.read_text())
+    assert "&lt;img src=x" in shown and "![a](x.png) [b](y)" in shown
+    assert "<img" not in shown and "<a " not in shown
+
+
+def test_a_message_too_long_for_the_service_is_sent_in_parts(memory, receiver):
+    lines = [f"Line {n} of a long morning message." for n in range(2000)]
+    assert alerts.send(memory.runtime, "Title", "\n".join(lines)) == []
+
+    assert len(receiver.messages) > 1
+    assert all(len(message["message"]) <= apprise.NotifyBase.body_maxlen for message in receiver.messages)
+    assert [line for message in receiver.messages for line in message["message"].splitlines() if line] == lines
+
+
+def test_a_damaged_database_names_the_way_out(home):
+    with (runtime := Runtime(home, models=fake_models())).as_writer("a test"):
+        Memory(runtime).submit("The hall has a piano.")
+        with runtime.reading() as reader:
+            (page,) = reader.db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'records'").fetchone()
+    with home.database.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+
+    memory = Memory(runtime)
+    with pytest.raises(CustodianError, match="custodian backup restore"):
+        memory.read("records.listing")
+    with pytest.raises(CustodianError, match="custodian backup restore"), runtime.as_writer("a test"):
+        memory.submit("The yard has a pump.")
+    assert "custodian backup restore" in examine(runtime).text

@@ -11,7 +11,7 @@ import structlog
 
 from custodian.domain.errors import CustodianError
 from custodian.domain.receipt import Result
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake.admit import Entry
 from custodian.intake.batch import take
 from custodian.intake.inbox.delivery import Delivery, State
@@ -20,7 +20,7 @@ from custodian.intake.inbox.lanes import Lanes, age
 from custodian.intake.inbox.pace import BATCH_ITEMS, Pace
 from custodian.runtime.background import in_background
 from custodian.runtime.process import Runtime
-from custodian.store.database import DatabaseError
+from custodian.store.database import DatabaseError, explain
 
 _FIRST_RETRY_SECONDS = 0.1
 _LAST_RETRY_SECONDS = 30.0
@@ -183,7 +183,7 @@ class IntakeQueue:
 
     def _load_models(self) -> None:
         """Before an attempt is counted, so that a kill during the slow start is not held against a file."""
-        with blaming("embedder"):
+        with as_model_error("embedder"):
             _ = self._runtime.models.embedder.size
 
     def _start_oversized(self, one: Slice) -> None:
@@ -257,7 +257,7 @@ class IntakeQueue:
             self._outages_in_a_row += 1
         for delivery in deliveries:
             if outage:
-                self._faults[delivery] = str(error) if isinstance(error, CustodianError) else f"Intake failed: {error}."
+                self._faults[delivery] = _describe(error)
             delivery.fail(outage=outage)
             self._postpone(delivery, _LAST_RETRY_SECONDS if outage else _FIRST_RETRY_SECONDS)
 
@@ -272,3 +272,9 @@ class IntakeQueue:
         self._outdated.discard(delivery)
         if not self._by_name[key]:
             del self._by_name[key]
+
+
+def _describe(outage: Exception) -> str:
+    if isinstance(outage, DatabaseError):
+        return explain(outage)
+    return str(outage) if isinstance(outage, CustodianError) else f"Intake failed: {outage}."

@@ -54,11 +54,18 @@ def undo(visit: Visit) -> Response:
 def purge_form(visit: Visit) -> Response:
     with visit.runtime.reading() as reader:
         text = (reader.decision if visit.id.startswith("d_") else reader.get)(visit.id).text
-    return visit.page("purge", id=visit.id, text=text or "", purged=None)
+    related = visit.act(ops.related_to_purge(ids=[visit.id]))
+    return visit.page("purge", id=visit.id, text=text or "", related=related, purged=None)
 
 
 def purge(visit: Visit) -> Response:
-    return visit.page("purge", id=visit.id, purged=visit.act(ops.purge(ids=[visit.id])))
+    """The form names each related record that the owner saw and ticked."""
+    ticked = [name.removeprefix("also-") for name in visit.form if name.startswith("also-")]
+    purged = visit.act(ops.purge(ids=[visit.id, *ticked]))
+    if visit.field("backups"):
+        cleared = visit.act(ops.purge_backups())
+        purged = purged.model_copy(update={"still_in_backups": cleared.still_in_backups, "warnings": cleared.warnings})
+    return visit.page("purge", id=visit.id, purged=purged)
 
 
 def clear_form(visit: Visit) -> Response:

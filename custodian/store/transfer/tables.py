@@ -6,7 +6,7 @@ from typing import Any
 
 from custodian.domain.errors import RefusedError
 from custodian.store import statements
-from custodian.store.database import rows, scalar
+from custodian.store.database import rows, scalar, set_meta
 from custodian.store.index import search_index
 from custodian.store.reader import Reader
 from custodian.store.writer import Passages, Writer
@@ -15,6 +15,7 @@ from custodian.store.writer import Passages, Writer
 _TABLES = r"""
     SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
     AND name NOT LIKE 'passage%' AND name NOT LIKE 'statement%' AND name NOT LIKE '%sqlite\_%' ESCAPE '\'
+    AND name NOT GLOB '_litestream_*'
     ORDER BY name != 'records', name != 'decisions', name
 """
 _OF_THE_INDEX = ("embedder", "embedder_size", "index_epoch", "reindexing", statements.MODELS_KEY)
@@ -42,6 +43,9 @@ def load(writer: Writer, lines: Iterable[Mapping[str, Any]], passages: Passages)
     db.conn.execute("PRAGMA defer_foreign_keys = ON")
     for line in lines:
         table = line["type"]
+        # The first release exported Litestream's own tables too.
+        if table.startswith("_litestream_"):
+            continue
         row = _stored(line) if table == "records" else line["row"]
         # Checked against the schema, since the names go into SQL.
         if table not in columns or not row.keys() <= columns[table]:
@@ -54,6 +58,8 @@ def load(writer: Writer, lines: Iterable[Mapping[str, Any]], passages: Passages)
         )
         if table == "records" and not row["purged"]:
             search_index.add(writer, row["n"], row["text"], passages[row["text"]])
+    # The daemon then finds that the new records' statements have not been read.
+    set_meta(db, statements.MODELS_KEY, None)
     writer.forget_key()
 
 

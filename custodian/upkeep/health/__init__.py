@@ -7,7 +7,7 @@ import structlog
 from custodian.domain.errors import CustodianError
 from custodian.runtime.process import Runtime
 from custodian.store.database import DatabaseError
-from custodian.upkeep.health import agents, machine, memory, scopes, work
+from custodian.upkeep.health import agents, machine, memory, queues, scopes, work
 from custodian.upkeep.health.findings import Exam, Finding, Health, broken
 
 log = structlog.get_logger()
@@ -18,9 +18,9 @@ Check = Callable[[Exam], Iterable[Finding]]
 _WITHOUT_DATABASE: tuple[Check, ...] = (machine.disk, machine.inbox, machine.daemon, machine.backlog, machine.gpu)
 _WITH_DATABASE: tuple[Check, ...] = (
     memory.embedder, memory.integrity, work.jobs, agents.submissions, agents.activity,
-    memory.score, memory.approvals, memory.tasks, scopes.namesakes,
+    queues.statements, memory.score, memory.approvals, memory.tasks, scopes.namesakes,
 )  # fmt: skip
-_LAST: tuple[Check, ...] = (work.backup, work.delivery)
+_LAST: tuple[Check, ...] = (work.backup, queues.purge, work.delivery)
 
 
 def examine(runtime: Runtime) -> Health:

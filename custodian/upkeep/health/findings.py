@@ -1,5 +1,6 @@
 """What a check is given, and what it gives back."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,14 @@ from custodian.runtime.status import DaemonStatus, last_status
 from custodian.store.lock import daemon_pid
 from custodian.upkeep.jobs.uptime import Uptime
 
-RESTART = "Restart the daemon: `systemctl --user restart custodian`, or `custodian run`."
+# Either command also starts a daemon that is not running.
+_RESTART_COMMAND = (
+    "launchctl kickstart -k gui/$UID/local.custodian.daemon"
+    if sys.platform == "darwin"
+    else "systemctl --user restart custodian"
+)
+START = f"Start it: `{_RESTART_COMMAND}`, or `custodian run`. Its log says why it stopped."
+RESTART = f"Restart the daemon: `{_RESTART_COMMAND}`, or `custodian run`."
 _NAMES_SHOWN = 3
 
 

@@ -14,7 +14,7 @@ from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.intake.inbox.folder import Inbox
 from custodian.transport import local_socket
 from custodian.upkeep.canary import inbox_was_replaced
-from custodian.upkeep.health.findings import RESTART, Exam, Finding, broken, news, some, span
+from custodian.upkeep.health.findings import RESTART, START, Exam, Finding, broken, news, some, span
 
 ANSWER_SECONDS = 20
 # The first start downloads and converts the models.
@@ -32,8 +32,7 @@ _NVIDIA_DRIVER = Path("/proc/driver/nvidia/version")
 def daemon(exam: Exam) -> Iterator[Finding]:
     home, status = exam.runtime.home, exam.status
     if exam.pid is None:
-        fix = "Start it: `systemctl --user start custodian`, or `custodian run`. Its log says why it stopped."
-        yield broken("daemon", "The daemon is not running, so nothing is taken in and no job runs.", fix)
+        yield broken("daemon", "The daemon is not running, so nothing is taken in and no job runs.", START)
     elif status is None:
         if time.time() - home.lock.stat().st_mtime > _LONGEST_START_SECONDS:
             yield broken("daemon", "The daemon holds the lock, but has never said that it is ready.", RESTART)
@@ -94,10 +93,16 @@ def disk(exam: Exam) -> Iterator[Finding]:
 
 
 def gpu(exam: Exam) -> Iterator[Finding]:
-    if not exam.status or exam.status.device != "cpu" or exam.runtime.settings.device == "cpu":
+    if not exam.status or exam.runtime.settings.device == "cpu":
         return
     accept = 'To stay on the CPU, set device = "cpu".'
-    if before := exam.uptime.accelerator:
+    if problem := exam.status.device_problem:
+        meanwhile = "The models run on the CPU meanwhile, and the GPU is tried again by itself."
+        yield broken("gpu", f"{problem} {meanwhile}", f"Free its memory, or check its driver. {accept}")
+    elif exam.status.device != "cpu":
+        return
+    # The first release chose Apple's GPU unasked. Leaving it is no fall.
+    elif (before := exam.uptime.accelerator) and before != "mps":
         fix = f"Check the GPU's driver, and restart the daemon. {accept}"
         yield broken("gpu", f"The models ran on the GPU ({before}) before, and have fallen back to the CPU.", fix)
     elif _NVIDIA_DRIVER.exists():

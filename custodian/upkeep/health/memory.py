@@ -34,13 +34,12 @@ def embedder(exam: Exam) -> Iterator[Finding]:
 def integrity(exam: Exam) -> Iterator[Finding]:
     """The log's chain, the records against it, and how much of them the indexes cover."""
     with exam.runtime.reading() as reader:
-        problems = verify(reader)
-    if history := [problem for problem in problems if not problem.endswith(search_index.REPAIR)]:
+        history, indexes = verify(reader, indexes=False), search_index.problems(reader)
+    if history:
         more = f" `custodian verify` lists {len(history) - 1} more." if len(history) > 1 else ""
         yield broken("chain", history[0] + more, _RESTORE)
-    for problem in problems:
-        if problem.endswith(search_index.REPAIR):
-            yield broken("index", problem.removesuffix(search_index.REPAIR).strip(), "Run `custodian reindex --all`.")
+    for problem in indexes:
+        yield broken("index", problem, "If that does not mend it, run `custodian reindex --all`.")
 
 
 def score(exam: Exam) -> Iterator[Finding]:
