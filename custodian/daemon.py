@@ -29,7 +29,7 @@ from custodian.owner.purge import purge_again
 from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
 from custodian.runtime.status import DaemonStatus
-from custodian.servers import http, sockets, web
+from custodian.servers import http, metrics, sockets, web
 from custodian.servers.systemd.notify import notify
 from custodian.store import statements
 from custodian.store.lock import DAEMON
@@ -51,6 +51,7 @@ _LOADING = "Loading the models"
 _BESIDE_INTAKE = (
     http.serving,
     web.serving,
+    metrics.serving,
     scheduler.running,
     views.keeping_current,
     second_opinion.running,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 job = typer.Typer(no_args_is_help=True, help="The scheduled jobs: run one now, or see their history.")
 backup = typer.Typer(no_args_is_help=True, help="List backups, or restore one. `job run backup` makes one.")
-service = typer.Typer(no_args_is_help=True, help="Run the daemon under systemd.")
+service = typer.Typer(no_args_is_help=True, help="Run the daemon under systemd, or under launchd on macOS.")
 app.add_typer(job, name="job")
 app.add_typer(backup, name="backup")
 app.add_typer(service, name="service")
@@ -108,13 +108,19 @@ def restore(
 def install(
     system: Annotated[bool, typer.Option("--system", help="Run it as a Unix user of its own. Needs root.")] = False,
     user: Annotated[str, typer.Option(help="With --system: that user, whose group the agents join.")] = "custodian",
-    to: Annotated[Path | None, typer.Option(help="Write here, instead of /etc or ~/.config.")] = None,
+    to: Annotated[Path | None, typer.Option(help="Write here, instead of /etc, ~/.config or ~/Library.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the systemd units, and print the commands that start them."""
+    """Write the systemd units or launchd agents, and print the commands that start them."""
+    from custodian.servers import launchd
     from custodian.servers.systemd import units
 
-    installed = units.install_for_system(user, to) if system else units.install_for_user(to)
+    if sys.platform != "darwin":
+        installed = units.install_for_system(user, to) if system else units.install_for_user(to)
+    elif system:
+        raise RefusedError("--system needs Linux with systemd. On macOS, leave it out to run the daemon as yourself.")
+    else:
+        installed = launchd.install(to)
     if as_json:
         print_json(installed.model_dump(mode="json"))
         return

@@ -1,4 +1,4 @@
-"""Settings for scheduled jobs, alerts and backups."""
+"""Settings for scheduled jobs, alerts, metrics and backups."""
 
 import re
 import shlex
@@ -43,6 +43,11 @@ class UpkeepSettings(BaseModel):
         repr=False,
         description="Fetched each morning when all is well, so that an outside monitor notices a dead machine.",
     )
+
+    metrics_port: int = Field(
+        default=0, ge=0, le=65535, description="The port for Prometheus metrics, such as 9464. 0: off."
+    )
+    metrics_host: str = Field(default="127.0.0.1", description="Their address. They ask for no token.")
 
     expected_agents: list[str] = Field(default=[], description="Agents whose absence or silence is a fault.")
     expected_machines: list[str] = Field(default=[], description="Machines whose absence or silence is a fault.")

@@ -5,7 +5,6 @@ import re
 import shlex
 import stat
 import sys
-from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import jinja2
@@ -13,23 +12,12 @@ import jinja2
 from custodian.config.home import Home
 from custodian.config.settings import load_settings
 from custodian.domain.errors import CustodianError
-from custodian.domain.record import Value
 from custodian.files import shipped, write_atomically
-from custodian.upkeep.jobs.timetable import Timetable
+from custodian.servers.service import Installed, alert_warnings, morning_check_at
 
 SYSTEM_HOME = "/var/lib/custodian"
 _UNITS = ("custodian.service", "custodian-health.service", "custodian-health.timer", "custodian-alert.service")
 _STARTED = "custodian.service custodian-health.timer"
-# The daemon's own morning message comes first. The timer speaks if that one did not.
-_TIMER_DELAY = timedelta(minutes=15)
-# With the daemon's message switched off, the timer's is the only one.
-_USUAL_TIME = time(7, 30)
-
-
-class Installed(Value):
-    files: list[Path]
-    next: list[str]
-    warnings: list[str] = []
 
 
 def install_for_user(config: Path | None = None) -> Installed:
@@ -39,7 +27,7 @@ def install_for_user(config: Path | None = None) -> Installed:
     folder = (config or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")) / "systemd" / "user"
     steps = ["systemctl --user daemon-reload", f"systemctl --user enable --now {_STARTED}", "loginctl enable-linger"]
     files = _write({name: folder / name for name in _UNITS}, home, None)
-    return Installed(files=files, next=steps, warnings=_unheard(home))
+    return Installed(files=files, next=steps, warnings=alert_warnings(home))
 
 
 def install_for_system(user: str, config: Path | None = None) -> Installed:
@@ -60,14 +48,7 @@ def install_for_system(user: str, config: Path | None = None) -> Installed:
     needed = (Path(sys.executable), Path(sys.executable).resolve(), Path(__file__), home.path)
     closed = {folder for path in needed for folder in path.parents if _is_private(folder)}
     warnings = [f"The user {user} may be unable to enter {path}. Install elsewhere, such as /opt." for path in closed]
-    return Installed(files=files, next=steps, warnings=[*sorted(warnings), *_unheard(home)])
-
-
-def _unheard(home: Home) -> list[str]:
-    settings = load_settings(home)
-    if settings.alert_urls or settings.alert_command:
-        return []
-    return [f"A failure would only be written to {home.reports}. To be told, set alert_urls in {home.config}."]
+    return Installed(files=files, next=steps, warnings=[*sorted(warnings), *alert_warnings(home)])
 
 
 def _write(places: dict[str, Path], home: Home, user: str | None) -> list[Path]:
@@ -93,11 +74,8 @@ def _write(places: dict[str, Path], home: Home, user: str | None) -> list[Path]:
 
 
 def _calendar(home: Home) -> str:
-    """Every day, even if the daemon's message is weekly: a dead daemon cannot wait."""
     settings = load_settings(home)
-    timetable = Timetable.read(settings.health_at, settings.zone)
-    at = datetime.combine(date.min, timetable.at if timetable else _USUAL_TIME) + _TIMER_DELAY
-    return f"*-*-* {at:%H:%M} {settings.timezone}".strip()
+    return f"*-*-* {morning_check_at(settings):%H:%M} {settings.timezone}".strip()
 
 
 def _quoted(text: str) -> str:

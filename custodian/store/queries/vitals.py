@@ -1,4 +1,4 @@
-"""What health counts. The canary's scope is never among it."""
+"""What health counts. The canary's scope is left out."""
 
 from collections import Counter, defaultdict
 from datetime import datetime
@@ -69,3 +69,9 @@ def tasks_due(reader: Reader, before: datetime, now: datetime) -> int:
         AND (expires_at IS NULL OR expires_at > ?)
     """
     return int(scalar(reader.db, sql, [utc_text(before), utc_text(now)]))
+
+
+def decisions_by_outcome(reader: Reader) -> dict[str, int]:
+    """Unlike the other counts this has the canary's decisions too, which lets it read only an index."""
+    reader.require_all_scopes()
+    return dict(reader.db.execute("SELECT outcome, count(*) FROM decisions GROUP BY outcome").fetchall())
