@@ -18,6 +18,7 @@ app = typer.Typer()
 def init(as_json: AsJson = False) -> None:
     """Make a home for memory. Run again, it changes nothing that is there."""
     from custodian.cli.llm_offer import offer_llm
+    from custodian.cli.owner_question import ask_who_owns
     from custodian.config.settings import default_config
     from custodian.files import write_atomically
 
@@ -32,6 +33,7 @@ def init(as_json: AsJson = False) -> None:
         return
     say(f"{'There is already a' if existed else 'Made a'} home in {home.path}")
     if not existed:
+        ask_who_owns(home)
         offer_llm(home)
     say("Next: start the daemon with `custodian run`, then try `custodian submit --wait TEXT` and `custodian search`.")
 

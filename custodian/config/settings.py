@@ -16,6 +16,7 @@ from custodian.config.agents import AgentsSettings
 from custodian.config.capture import CaptureSettings
 from custodian.config.home import Home
 from custodian.config.llm import LlmSettings
+from custodian.config.owner import OwnerSettings
 from custodian.config.recall import RecallSettings
 from custodian.config.review import ReviewSettings
 from custodian.config.upkeep import UpkeepSettings
@@ -77,6 +78,7 @@ class Settings(
     LlmSettings,
     RecallSettings,
     CoreSettings,
+    OwnerSettings,
 ):
     model_config = SettingsConfigDict(env_prefix="CUSTODIAN_", extra="forbid")
 
