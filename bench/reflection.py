@@ -84,7 +84,7 @@ def measure(home: Path, records: int, real_judge: bool) -> Iterator[tuple[object
     preload(home, old, _vector)
     with runtime.as_writer("a benchmark"):
         with runtime.writing() as writer:
-            for step in ("pairs", "filing", "linking"):
+            for step in ("pairs", "filing"):
                 store.advance(writer, step, store.last_change(writer))
         with runtime.reading() as reader:
             runtime.cache.current(reader)  # As in a daemon that has answered one search.

@@ -172,7 +172,7 @@ CREATE TABLE entities (
     merged_into INTEGER REFERENCES entities,
     root INTEGER NOT NULL,               -- where the pointers end; n itself if there are none
     split_off INTEGER NOT NULL DEFAULT 0 -- by the owner, so that no rule joins it to another again
-);
+, label TEXT, typed_by TEXT, dismissed INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX entities_by_root ON entities (root);
 CREATE TABLE entity_names (
     entity_n INTEGER NOT NULL REFERENCES entities,
@@ -193,7 +193,7 @@ CREATE TABLE entity_relations (
     record_n INTEGER NOT NULL REFERENCES records,
     subject TEXT NOT NULL,
     type TEXT NOT NULL,
-    object TEXT NOT NULL,
+    object TEXT NOT NULL, start INTEGER, end INTEGER,
     PRIMARY KEY (record_n, subject, type, object)
 ) WITHOUT ROWID;
 CREATE TABLE passages (
@@ -282,6 +282,50 @@ CREATE TABLE echoes (
     echo_n INTEGER NOT NULL REFERENCES records,
     PRIMARY KEY (record_n, echo_n)
 ) WITHOUT ROWID;
+CREATE TABLE names (
+    n INTEGER PRIMARY KEY,
+    scope TEXT NOT NULL,
+    key TEXT NOT NULL,
+    first TEXT NOT NULL,  -- the key's first word
+    joined TEXT NOT NULL, -- the key without spaces and hyphens
+    name TEXT NOT NULL,
+    type TEXT NOT NULL DEFAULT '',
+    believed INTEGER NOT NULL DEFAULT 0,
+    seen INTEGER NOT NULL DEFAULT 0,    -- how often evidence has come in
+    weighed INTEGER NOT NULL DEFAULT 0, -- what `seen` was at the last verdict
+    UNIQUE (scope, key)
+);
+CREATE INDEX names_believed ON names (scope, first) WHERE believed;
+CREATE INDEX names_of_people ON names (scope, first) WHERE believed AND type = 'person';
+CREATE INDEX names_by_joined ON names (scope, joined);
+CREATE INDEX names_due ON names (n) WHERE 4 * seen > 5 * weighed;
+CREATE TABLE name_sightings (
+    record_n INTEGER NOT NULL REFERENCES records,
+    name_n INTEGER NOT NULL REFERENCES names,
+    source TEXT NOT NULL,
+    name TEXT NOT NULL,
+    type TEXT NOT NULL,
+    certainty REAL NOT NULL,
+    alias_of TEXT NOT NULL, -- the key of the title of the note that declares this alias
+    PRIMARY KEY (name_n, record_n, source)
+) WITHOUT ROWID;
+CREATE INDEX name_sightings_by_record ON name_sightings (record_n);
+CREATE TABLE entity_queue (record_n INTEGER PRIMARY KEY REFERENCES records);
+CREATE TABLE hidden_mentions (
+    record_n INTEGER NOT NULL REFERENCES records,
+    key TEXT NOT NULL,
+    entity_n INTEGER NOT NULL REFERENCES entities,
+    PRIMARY KEY (record_n, key)
+) WITHOUT ROWID;
+CREATE INDEX hidden_mentions_by_entity ON hidden_mentions (entity_n, key);
+CREATE TABLE entity_labels (
+    entity_n INTEGER NOT NULL REFERENCES entities,
+    digest TEXT NOT NULL,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    PRIMARY KEY (entity_n, digest)
+) WITHOUT ROWID;
+CREATE INDEX entity_labels_by_key ON entity_labels (key);
 CREATE TABLE statements (
     record_n INTEGER NOT NULL REFERENCES records,
     start INTEGER NOT NULL,

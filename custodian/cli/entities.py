@@ -1,4 +1,4 @@
-"""`custodian entities`: list, show, merge and split."""
+"""`custodian entities`: list, show, merge, split, rename, retype and dismiss."""
 
 from typing import Annotated
 
@@ -16,7 +16,8 @@ app.add_typer(group, name="entities")
 
 Name = Annotated[str, typer.Argument(help="An entity's id, name or alias.")]
 Scope = Annotated[str | None, typer.Option(help="Look in this scope and the default one.")]
-Type = Annotated[str | None, typer.Option("--type", help="person, project, machine, tool or other.")]
+TYPES = "person, project, machine, tool, agent, organisation, place or other."
+Type = Annotated[str | None, typer.Option("--type", help=TYPES)]
 Every = Annotated[bool, typer.Option("--all", help="Count records that are not active, too.")]
 
 
@@ -37,7 +38,10 @@ def listing(kind: Type = None, scope: Scope = None, every: Every = False, as_jso
     if as_json:
         print_json(found.json)
         return
-    rows = ((e.id, e.type, e.scope, e.records, ", ".join([e.name, *e.aliases])) for e in found.value)
+    rows = (
+        (e.id, e.subtype, e.scope, e.records, ", ".join([e.name, *e.aliases]) + (e.hint and f" ({e.hint})"))
+        for e in found.value
+    )
     table(["Id", "Type", "Scope", "Records", "Names"], rows, empty="No record names an entity.")
 
 
@@ -49,7 +53,7 @@ def show(name: Name, scope: Scope = None, every: Every = False, as_json: AsJson 
         print_json(returned.json)
         return
     entity = returned.value
-    say(f"{entity.name} ({entity.type}, {entity.id}, scope {entity.scope})")
+    say(f"{entity.name} ({entity.subtype}, {entity.id}, scope {entity.scope})")
     if entity.aliases:
         say(f"Also called: {', '.join(entity.aliases)}")
     if relations := entity.relations:
@@ -81,3 +85,25 @@ def split(
 ) -> None:
     """Say that one entity is two."""
     print_decisions([act(ops.split_entity(name=name, alias=alias, records=record, scope=scope)).value], as_json)
+
+
+@group.command()
+def rename(
+    name: Name, to: Annotated[str, typer.Argument(help="The new name.")], scope: Scope = None, as_json: AsJson = False
+) -> None:
+    """Show an entity under another name."""
+    print_decisions([act(ops.rename_entity(name=name, to=to, scope=scope)).value], as_json)
+
+
+@group.command()
+def retype(
+    name: Name, to: Annotated[str, typer.Argument(help=TYPES)], scope: Scope = None, as_json: AsJson = False
+) -> None:
+    """Say what an entity is."""
+    print_decisions([act(ops.retype_entity(name=name, to=as_typed(to.lower()), scope=scope)).value], as_json)
+
+
+@group.command()
+def dismiss(name: Name, scope: Scope = None, as_json: AsJson = False) -> None:
+    """Say that a name is no entity. Its records stay."""
+    print_decisions([act(ops.dismiss_entity(name=name, scope=scope)).value], as_json)

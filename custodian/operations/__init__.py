@@ -54,6 +54,9 @@ list_entities = read("entities.listing", lambda: custodian.recall.entities.listi
 show_entity = read("entities.show", lambda: custodian.recall.entities.show, "agents")
 merge_entities = owners("regroup.merge", lambda: custodian.owner.regroup.merge)
 split_entity = owners("regroup.split", lambda: custodian.owner.regroup.split)
+rename_entity = owners("regroup.rename", lambda: custodian.owner.regroup.rename)
+retype_entity = owners("regroup.retype", lambda: custodian.owner.regroup.retype)
+dismiss_entity = owners("regroup.dismiss", lambda: custodian.owner.regroup.dismiss)
 
 # The owner's changes.
 approve = owners("approvals.approve", lambda: custodian.owner.approvals.approve)

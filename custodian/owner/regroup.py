@@ -1,16 +1,20 @@
-"""The owner's merging and splitting of entities. Reasons give ids and no names, so that a purge leaves none behind."""
+"""The owner's changes to entities. Reasons give ids and no names, so that a purge leaves none behind."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from custodian.domain.changes import Regroup
 from custodian.domain.decision import OWNER, Decision, Logged
-from custodian.domain.entity import Entity, name_key
+from custodian.domain.entity import Entity, Subtype, name_key
 from custodian.domain.errors import NotFoundError, RefusedError
 from custodian.domain.record import new_id
 from custodian.owner.decisions import enact
 from custodian.runtime.process import Runtime
-from custodian.store.entities import entity_index, lookup
+from custodian.store.entities import grouping, lookup
+from custodian.store.writer import Writer
+from custodian.text.secrets.masking import mask
+
+LONGEST_NAME = 100
 
 
 def merge(runtime: Runtime, name: str, into: str, scope: str | None = None) -> Logged:
@@ -35,11 +39,44 @@ def split(
     with runtime.writing() as writer:
         whole = lookup.find(writer, name, scope, every_status=True)
         chosen = _choose(whole, lookup.mentions_of(writer, whole), alias, records or [])
-        mentions = [[record_id, entity_index.name_digest(writer, key)] for record_id, key in chosen]
+        mentions = [[record_id, grouping.name_digest(writer, key)] for record_id, key in chosen]
         part = new_id("e")
-        do = {"entity": part, "into": None, "scope": whole.scope, "type": whole.type, "mentions": mentions}
+        do = {"entity": part, "into": None, "scope": whole.scope, "type": whole.subtype, "mentions": mentions}
         reason = f"The owner split {len(chosen)} mention(s) off the entity {whole.id}, as {part}."
         return enact(writer, _decision("entity-split", reason, whole, do, {"entity": part, "into": whole.id}))
+
+
+def rename(runtime: Runtime, name: str, to: str, scope: str | None = None) -> Logged:
+    """Show an entity under another name. The names that records use stay as its aliases."""
+    to = " ".join(to.split())
+    if not name_key(to) or len(to) > LONGEST_NAME or mask(to) != to or not to.isprintable():
+        raise RefusedError(f"A name has 1 to {LONGEST_NAME} printable characters, and holds no secret.")
+    with runtime.writing() as writer:
+        entity = lookup.find(writer, name, scope, every_status=True)
+        if to == entity.name:
+            raise RefusedError(f"It is called {to!r} already.")
+        label = grouping.keep_label(writer, entity.id, to)
+        return _set(writer, "entity-renamed", f"The owner renamed the entity {entity.id}.", entity, label=label)
+
+
+def retype(runtime: Runtime, name: str, to: Subtype, scope: str | None = None) -> Logged:
+    """Say what an entity is. No later record changes that."""
+    with runtime.writing() as writer:
+        entity = lookup.find(writer, name, scope, every_status=True)
+        reason = f"The owner changed the type of the entity {entity.id} from {entity.subtype} to {to}."
+        return _set(writer, "entity-retyped", reason, entity, type=to, typed_by="owner")
+
+
+def dismiss(runtime: Runtime, name: str, scope: str | None = None) -> Logged:
+    """Say that a name is no entity, now or in later records. The records themselves stay."""
+    with runtime.writing() as writer:
+        entity = lookup.find(writer, name, scope, every_status=True)
+        return _set(writer, "entity-dismissed", f"The owner dismissed the entity {entity.id}.", entity, dismissed=1)
+
+
+def _set(writer: Writer, outcome: str, reason: str, entity: Entity, **fields: object) -> Logged:
+    before = grouping.fields_of_members(writer, entity.id, list(fields))
+    return enact(writer, _decision(outcome, reason, entity, {"set": dict.fromkeys(before, fields)}, {"set": before}))
 
 
 def _choose(

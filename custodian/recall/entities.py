@@ -1,8 +1,6 @@
 """Reads of entities."""
 
-from typing import Literal
-
-from custodian.domain.entity import Entity, Stated
+from custodian.domain.entity import Entity, Stated, Subtype
 from custodian.domain.record import Record
 from custodian.runtime.access import Call
 from custodian.store.entities import lookup
@@ -16,12 +14,12 @@ class Shown(Entity):
 def listing(
     call: Call,
     scope: str | None = None,
-    type: Literal["person", "project", "machine", "tool", "other"] | None = None,
+    type: Subtype | None = None,
     all: bool = False,
 ) -> list[Entity]:
     """The entities that active records name, the most often named first. `all` counts records of every status."""
     found = lookup.listing(call.reader, scope, every_status=all)
-    return [entity for entity in found if type in (None, entity.type)]
+    return [entity for entity in found if type in (None, entity.type, entity.subtype)]
 
 
 def show(call: Call, name: str, scope: str | None = None, all: bool = False) -> Shown:

@@ -27,7 +27,7 @@ from custodian.domain.errors import RefusedError
 from custodian.domain.record import Record, Status
 from custodian.store import digests, echoes, log, overtakings, statements
 from custodian.store.database import get_meta, insert, scalar, set_meta
-from custodian.store.entities import entity_index
+from custodian.store.entities import entity_index, grouping
 from custodian.store.index import search_index
 from custodian.store.index.search_index import Passage
 from custodian.store.reader import Reader
@@ -70,6 +70,7 @@ class Writer(Reader):
     def keep_statements(self, record: Record, read: Sequence[statements.Embedded], models: str) -> None:
         """Store what is derived from the reading of a stored record. It is no decision, and is not logged."""
         statements.keep(self, record, read, models)
+        entity_index.add_reading(self, record, [one.statement for one in read])
 
     def adopt_embedder(self, name: str, size: int) -> None:
         """Record which embedder a new store uses, or check that it is the one on record."""
@@ -111,7 +112,7 @@ class Writer(Reader):
             case Ruling():
                 self._rule(change, decision.id)
             case Regroup():
-                entity_index.regroup(self, change.do)
+                grouping.regroup(self, change.do)
             case Erase():
                 self._erase(change)
             case Created():
@@ -126,7 +127,7 @@ class Writer(Reader):
         insert(self.db, "record_states", {"record_n": n, "status": row["status"], "at": utc_text(now)})
         if not record.purged:
             search_index.add(self, n, record.text, passages[record.text])
-            entity_index.add(self, n, record)
+            entity_index.add(self, record.model_copy(update={"n": n}))
             statements.enqueue(self, n)
         state = {name: row[name] for name in STATE_FIELDS if row[name] is not None}
         return Created(record_id=record.id, digest="" if record.purged else digests.of_record(row), state=state)
@@ -145,7 +146,7 @@ class Writer(Reader):
                 statements.enqueue(self, n)
         elif change.field == "about":
             record = self.get(change.record_id)
-            entity_index.add(self, n, record)
+            entity_index.add(self, record)
             search_index.write_words(self, n, record.text)
 
     def _mention(self, change: Mention, decision_id: str) -> None:
@@ -177,7 +178,7 @@ class Writer(Reader):
             echoes.note(self, self.get(record_id))
             statements.remove(self, n)
             search_index.remove(self, n)
-            entity_index.remove(self, n)
+            entity_index.remove(self, self.get(record_id))
             self.db.conn.execute(
                 "UPDATE records SET purged = 1, text = '', salt = NULL, text_key = NULL, folder = NULL, "
                 "about = '[]', tags = '[]', governs = '[]', requires = '[]' WHERE n = ?",

@@ -1,7 +1,9 @@
 import pytest
 
+from custodian.domain.changes import Regroup
 from custodian.domain.decision import Decision
 from custodian.domain.errors import CustodianError, NotFoundError, RefusedError
+from custodian.domain.reading import Name
 from custodian.operations import dispatch
 from custodian.store.entities import entity_index
 
@@ -18,7 +20,14 @@ def submit_all(memory, *texts, **fields):
     return [memory.submit(text, **fields).record_id for text in texts]
 
 
+def reads(memory, text, **types):
+    """Have the model find these names, and no others, in each statement that holds the text."""
+    found = tuple(Name(name.replace("_", " "), kind) for name, kind in types.items())
+    memory.runtime.models.reading.tell(text, names=found)
+
+
 def test_entities_come_from_the_text_and_from_about(memory):
+    reads(memory, "installed", Wanjiru_Kamau="person", Postgres="tool")
     memory.submit("Wanjiru Kamau installed Postgres on the host alder.", about=["project:Heron"])
     assert {name: kind for name, (kind, *_) in names(memory).items()} == {
         "Wanjiru Kamau": "person",
@@ -44,6 +53,7 @@ def test_a_first_name_that_fits_two_people_joins_neither(memory):
 
 
 def test_case_accents_and_titles_do_not_make_a_second_entity(memory):
+    reads(memory, "chess", José_Marín="person")
     submit_all(memory, "Dr. José Marín likes chess.", "Jose Marin speaks Basque.")
     memory.submit("Check-ups are in spring.", about=["dr josé marín"])
     assert names(memory, type="person") == {"José Marín": ("person", [], 3)}
@@ -83,6 +93,7 @@ def test_a_pending_change_shows_in_no_entity(memory):
 
 
 def test_a_merge_keeps_directions_and_catches_later_mentions_until_it_is_undone(memory):
+    reads(memory, "mentors", Anna="person", Bob="person")
     submit_all(memory, "Robert Lindqvist manages Anna.", "Anna mentors Bob.")
     merged = memory.act("regroup.merge", name="Bob", into="Robert Lindqvist")
     memory.submit("Bob likes kayaks.")
@@ -142,7 +153,7 @@ def test_a_regrouping_that_makes_no_sense_is_refused_with_the_reason(memory, ope
 
 def test_a_confined_reader_learns_no_name_from_another_scope(memory):
     memory.submit("Runa Eklund likes rye.", scope="private")
-    memory.submit("Runa sings alto.", scope="work")
+    memory.submit("Runa likes figs.", scope="work")
     listed = dispatch.read(memory.runtime, "entities.listing", {}, scopes=["work"])
     assert [(entity["name"], entity["aliases"]) for entity in listed] == [("Runa", [])]
     with pytest.raises(NotFoundError):
@@ -150,9 +161,12 @@ def test_a_confined_reader_learns_no_name_from_another_scope(memory):
 
 
 def test_a_purge_erases_a_name_even_after_it_was_merged_and_split(memory):
+    reads(memory, "manages", Zbigniew_Quarrelstone="person", Anna="person")
     secret, _ = submit_all(memory, "Zbigniew Quarrelstone manages Anna.", "Anna likes figs.")
     memory.act("regroup.merge", name="Zbigniew Quarrelstone", into="Anna")
     memory.act("regroup.split", name="Anna", alias="Zbigniew Quarrelstone")
+    memory.act("regroup.rename", name="Zbigniew Quarrelstone", to="Ziggy Quarrelstone")
+    memory.act("regroup.dismiss", name="Ziggy Quarrelstone")
     memory.act("purge.purge", ids=[secret])
     assert memory.files_holding("uarrelstone") == memory.files_holding("bigniew") == []
     assert names(memory) == {"Anna": ("person", [], 1)}
@@ -165,16 +179,16 @@ def test_what_is_known_of_a_name_decides_whether_a_change_waits(memory):
     assert memory.submit("The staging server is shared.", replaces=person).outcome == "pending"
 
 
-def test_a_link_between_entities_named_together_can_be_undone(memory):
-    record_id = memory.submit("Anna had lunch with Tom.").record_id
-    anna, tom = (entity["id"] for entity in memory.read("entities.listing"))
-    link = entity_index.link_change(anna, tom, record_id)
+def test_a_link_that_the_first_release_logged_is_no_relation_and_can_still_be_undone(memory):
+    record_id = memory.submit("Anna likes lunch with Tom.").record_id
+    link = {"link": [entity["id"] for entity in memory.read("entities.listing")], "record_id": record_id}
+    change = Regroup(do={**link, "on": True}, undo={**link, "on": False})
     (linked,) = memory.runtime.commit(
-        Decision(outcome="linked", reason="Named together.", actor="job:reflect", method="t", changes=[link])
+        Decision(outcome="linked", reason="Named together.", actor="job:reflect", method="t", changes=[change])
     )
-    assert relations(memory, "Tom") == [("Anna", "mentioned_with", "Tom")]
-    memory.act("undo.undo", ids=[linked.id])
     assert relations(memory, "Tom") == []
+    memory.act("undo.undo", ids=[linked.id])
+    assert memory.problems() == []
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from custodian.text.names.mentions import concerns_a_person, find_mentions, find_relations
+from custodian.text.names.mentions import concerns_a_person, find_mentions
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -59,29 +59,7 @@ def test_names_are_found_and_typed(text, found):
     assert {mention.name: mention.type for mention in find_mentions(text)} == found
 
 
-@pytest.mark.parametrize(
-    ("text", "relations"),
-    [
-        ("Anna manages Tom.", ["Anna manages Tom"]),
-        ("Anna is managed by Tom.", ["Tom manages Anna"]),
-        ("Anna is Tom's sister.", ["Anna sister_of Tom"]),
-        ("Anna's manager is Tom.", ["Tom manager_of Anna"]),
-        ("Anna works at Fernway and lives in Oslo.", ["Anna works_at Fernway", "Anna lives_in Oslo"]),
-        ("Project Heron uses Redis and Kafka.", ["Heron uses Redis", "Heron uses Kafka"]),
-        ("Anna moved from Oslo to Lima.", ["Anna moved_from Oslo", "Anna moved_to Lima"]),
-        ("Anna no longer manages Tom.", []),
-        ("Anna will manage Tom.", []),
-        ("Who said that Anna manages Tom?", []),
-        ("Anna manages Tom's calendar.", []),
-        ("The sister of Anna lives in Oslo.", []),
-    ],
-)
-def test_a_relation_has_the_direction_that_the_text_asserts(text, relations):
-    assert [" ".join(relation) for relation in find_relations(text, find_mentions(text))] == relations
-
-
 @pytest.mark.parametrize("text", ["…", "İ ß \ud800 \0", "A. " * 300, "Mr. Dr.", "'s 's", "de la van"])
 def test_odd_text_and_odd_names_raise_nothing(text):
-    mentions = find_mentions(text, about=[text, " ", ":", "person:", ".", "the"])
-    assert find_relations(text, mentions) == []
+    find_mentions(text, about=[text, " ", ":", "person:", ".", "the"])
     assert concerns_a_person(text, about=[text]) in (True, False)

@@ -166,14 +166,10 @@ def test_records_are_filed_at_most_three_deep_and_an_undo_holds(memory):
     assert memory.record(first).folder is None
 
 
-def test_a_lone_entity_is_linked_once_and_an_undo_holds(memory):
-    load(memory, "Priya Nair often has lunch with Tobias Lind.")
-    reflect(memory.runtime)
-    assert "Priya Nair mentioned with Tobias Lind" in memory.read("views.page", name="wiki/Tobias Lind")
-    memory.act("undo.undo", ids=[reflected(memory, "linked")[0]["id"]])
-    load(memory, "Priya Nair lent a ladder to Tobias Lind.")
-    reflect(memory.runtime)
-    assert "mentioned with" not in memory.read("views.page", name="wiki/Tobias Lind")
+def test_entities_that_are_only_named_together_get_no_relation(memory):
+    memory.submit("Priya Nair often has lunch with Tobias Lind.")
+    assert reflected(memory, "linked") == []
+    assert memory.read("entities.show", name="Tobias Lind")["relations"] == []
 
 
 def test_a_failing_step_is_named_stops_no_other_and_is_made_up(memory):

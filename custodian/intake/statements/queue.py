@@ -11,6 +11,7 @@ from functools import partial
 
 from custodian.domain.judging.findings import PairScores, checked
 from custodian.inference.models import blaming
+from custodian.intake import naming
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.deciding import decide
 from custodian.intake.statements.pairing import Pair, pairs_for
@@ -37,6 +38,7 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> int:
     _queue_unread(runtime)
     made = 0
     while not runtime.stopping.is_set() and go_on():
+        naming.catch_up(runtime)
         with _ONE_AT_A_TIME:
             if (count := _step(runtime)) is None:
                 break

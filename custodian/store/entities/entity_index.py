@@ -1,95 +1,66 @@
-"""Entities, their aliases and their relations, each tied to the records that state them."""
+"""Keeps entities and relations in step with records.
 
-import json
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+A record's sightings are stored with it, and it is tied to the names that are believed by then. `advance` later weighs
+the names whose evidence has grown, and goes back to the records that hold a newly believed one.
+"""
+
+from collections.abc import Sequence
+from functools import partial
 
 from custodian.domain import entity
-from custodian.domain.changes import Regroup
-from custodian.domain.errors import NotFoundError, RefusedError
-from custodian.domain.record import DEFAULT_SCOPE, Record, new_id
-from custodian.store import digests
-from custodian.store.database import AMONG, get_meta, insert, scalar
+from custodian.domain.names import evidence
+from custodian.domain.names.occurrences import occurrences
+from custodian.domain.names.relations import Relation, relations_in
+from custodian.domain.names.sightings import DECLARED, MOST_NAMES, STATED, Source, declared_in, read_in
+from custodian.domain.record import Record
+from custodian.domain.statement import Statement
+from custodian.store import statements
+from custodian.store.database import get_meta, scalar, set_meta
+from custodian.store.entities import grouping, mentions, names
 from custodian.store.reader import Reader
-from custodian.text.names import lexicon
-from custodian.text.names.finding import UNSURE
-from custodian.text.names.mentions import Mention, find_mentions, find_relations, words_in
 
-if TYPE_CHECKING:
-    from custodian.store.writer import Writer
+# Format 1 related entities that were merely named together. Such rows stay for undo, and are shown nowhere.
+NAMED_TOGETHER = "mentioned_with"
 
-# A list of hundreds of names says little about any one of them.
-_MAX_MENTIONS = 64
+_EDITION = "entities_edition"
+# Small enough that a step does not keep the writer from the inbox.
+_NAMES_AT_ONCE, _RECORDS_AT_ONCE = 32, 48
 
 
-def add(writer: "Writer", record_n: int, record: Record) -> None:
-    """Tie a record to the entities that it names. Ties that it already has stay as the owner may have set them."""
-    mentions: dict[str, Mention] = {}
-    found = find_mentions(record.text, record.about)
-    for mention in (*found, *_known_in(writer, record, found)):
-        mentions.setdefault(entity.name_key(mention.name), mention)
-    # Full names first, so that a first name in the same text finds its own.
-    keys = sorted(filter(None, list(mentions)[:_MAX_MENTIONS]), key=lambda key: " " not in key)
-    tied = _keys_of(writer, record_n)
-    if dropped := tied - set(keys):
-        _untie(writer, record_n, dropped)
-    for key in keys:
-        if key not in tied:
-            _tie(writer, record_n, key, mentions[key].name, _resolve(writer, key, mentions[key], record.scope))
-    writer.db.conn.executemany(
-        "INSERT OR IGNORE INTO entity_relations VALUES (?, ?, ?, ?)",
-        [
-            (record_n, entity.name_key(subject), kind, entity.name_key(target))
-            for subject, kind, target in find_relations(record.text, [mentions[key] for key in keys])
-        ],
-    )
+def add(writer: Reader, record: Record) -> None:
+    """For a new record, or one whose `about` has changed."""
+    _note_and_link(writer, record, statements.of(writer, [record])[record.id])
 
 
-def remove(writer: "Writer", record_n: int) -> None:
+def add_reading(writer: Reader, record: Record, read: Sequence[Statement]) -> None:
+    _note_and_link(writer, record, read)
+    sighted = {one.key for one in names.sighted_in(writer, record)}
+    names.count_as_seen(writer, record.scope, mentions.of_record(writer, record.n).keys() - sighted)
+
+
+def remove(writer: Reader, record: Record) -> None:
     """Untie a record, and erase the names that only it stated."""
-    _untie(writer, record_n, _keys_of(writer, record_n))
+    mentions.untie(writer, record.n, mentions.of_record(writer, record.n))
+    names.note(writer, record, [], list(Source))
 
 
-def link_change(one_id: str, other_id: str, record_id: str) -> Regroup:
-    """The change that relates two entities by nothing more than a record that names both."""
-    link = {"link": [one_id, other_id], "record_id": record_id}
-    return Regroup(do={**link, "on": True}, undo={**link, "on": False})
+def advance(writer: Reader) -> None:
+    """Do a little of what `names.has_work` reports."""
+    names.adopt_earlier(writer)
+    if due := names.due(writer, _NAMES_AT_ONCE):
+        for name in due:
+            _weigh(writer, name)
+    else:
+        records = [record for record in names.take_from_queue(writer, _RECORDS_AT_ONCE) if not record.purged]
+        read = statements.of(writer, records)
+        for record in records:
+            _note_and_link(writer, record, read[record.id])
+    set_meta(writer.db, _EDITION, str(edition(writer) + 1))
 
 
-def regroup(writer: "Writer", change: Mapping[str, Any]) -> None:
-    """Apply the `do` of a `Regroup`."""
-    (_link if "link" in change else _point)(writer, change)
-
-
-def _link(writer: "Writer", change: Mapping[str, Any]) -> None:
-    sql = """
-        SELECT record_n, key FROM entity_mentions JOIN entities e ON e.n = entity_n
-        WHERE record_n = (SELECT n FROM records WHERE id = ?) AND root = (SELECT root FROM entities WHERE id = ?)
-    """
-    one, other = (writer.db.conn.execute(sql, [change["record_id"], end]).fetchone() for end in change["link"])
-    if not one or not other:
-        raise RefusedError(f"The record {change['record_id']} no longer names both of these entities.")
-    on = "INSERT OR IGNORE INTO entity_relations VALUES (?, ?, ?, ?)"
-    off = "DELETE FROM entity_relations WHERE (record_n, subject, type, object) = (?, ?, ?, ?)"
-    writer.db.conn.execute(on if change["on"] else off, [*one, "mentioned_with", other[1]])
-
-
-def _point(writer: "Writer", change: Mapping[str, Any]) -> None:
-    """Point `entity` at `into`, or at nothing, after giving it any `mentions` named.
-
-    A mention is a record's id and the digest of a name, so that the log holds no name that a purge would miss.
-    """
-    if "mentions" in change and not scalar(writer.db, "SELECT n FROM entities WHERE id = ?", [change["entity"]]):
-        n = _create(writer, change["entity"], change["scope"], change["type"], split_off=True)
-        for record_id, digest in change["mentions"]:
-            _move(writer, record_id, digest, n)
-    n, into = _number(writer, change["entity"]), change["into"] and _number(writer, change["into"])
-    if into and n in _way_to_root(writer, into):
-        raise RefusedError(f"{change['entity']} and {change['into']} are one entity already.")
-    old_root = scalar(writer.db, "SELECT root FROM entities WHERE n = ?", [n])
-    writer.db.conn.execute("UPDATE entities SET merged_into = ? WHERE n = ?", [into, n])
-    for (member,) in writer.db.conn.execute("SELECT n FROM entities WHERE root = ?", [old_root]).fetchall():
-        writer.db.conn.execute("UPDATE entities SET root = ? WHERE n = ?", [_way_to_root(writer, member)[-1], member])
+def edition(reader: Reader) -> int:
+    """Grows whenever entities may have changed without a decision."""
+    return int(get_meta(reader.db, _EDITION) or 0)
 
 
 def known_types(reader: Reader, record: Record) -> dict[str, str]:
@@ -114,6 +85,7 @@ def records_naming(reader: Reader, name: str) -> list[int]:
             SELECT n FROM entities WHERE root IN (
                 SELECT root FROM entities WHERE id = :id
                 UNION SELECT root FROM entity_names JOIN entities ON n = entity_n WHERE first = :first AND key = :key
+                UNION SELECT root FROM entity_labels JOIN entities ON n = entity_n AND label = digest WHERE key = :key
             )
         )
     """
@@ -121,92 +93,78 @@ def records_naming(reader: Reader, name: str) -> list[int]:
     return [n for (n,) in reader.db.conn.execute(sql, {"id": name, "first": key.partition(" ")[0], "key": key})]
 
 
-def name_digest(reader: Reader, key: str) -> str:
-    return digests.keyed(get_meta(reader.db, "digest_key") or "", key)[:16]
-
-
-def _known_in(reader: Reader, record: Record, found: list[Mention]) -> Iterator[Mention]:
-    """Names that only memory can recognise, such as a host in lower case that was introduced earlier."""
-    taken = {word for mention in found for word in mention.name.split()}
-    words = {word.casefold(): word for word in sorted(words_in(record.text) - taken)}
-    sql = f"""
-        SELECT key, name, type FROM entity_names JOIN entities ON n = entity_n
-        WHERE first {AMONG} AND key = first AND scope IN (?, ?) AND type IN ('person', 'project', 'machine')
-    """
-    for key, name, kind in reader.db.conn.execute(
-        sql, [json.dumps(list(words)), record.scope, DEFAULT_SCOPE]
-    ).fetchall():
-        # An ordinary word counts only as the very spelling of a machine or project: not every "will" is Will.
-        if not lexicon.is_common(key) or (words[key] == name and kind != "person"):
-            yield Mention(words[key], kind)
-
-
-def _resolve(writer: "Writer", key: str, mention: Mention, scope: str) -> int:
-    kind = UNSURE if mention.may_be_a_person else mention.type
-    sql = """
-        SELECT n, root, type, key, split_off FROM entity_names JOIN entities ON n = entity_n
-        WHERE first = ? AND scope = ?
-    """
-    known = [entity.Known(*row) for row in writer.db.conn.execute(sql, [key.partition(" ")[0], scope])]
-    if not (found := entity.match(key, kind, known)):
-        return _create(writer, new_id("e"), scope, kind)
-    if (refined := entity.refined(found.type, kind)) != found.type:
-        writer.db.conn.execute("UPDATE entities SET type = ? WHERE n = ?", [refined, found.n])
-    return found.n
-
-
-def _create(writer: "Writer", entity_id: str, scope: str, kind: str, *, split_off: bool = False) -> int:
-    n = scalar(writer.db, "SELECT coalesce(max(n), 0) + 1 FROM entities")
-    row = {"n": n, "id": entity_id, "scope": scope, "type": kind, "root": n, "split_off": split_off}
-    return insert(writer.db, "entities", row)
-
-
-def _keys_of(reader: Reader, record_n: int) -> set[str]:
-    return {key for (key,) in reader.db.conn.execute("SELECT key FROM entity_mentions WHERE record_n = ?", [record_n])}
-
-
-def _tie(writer: "Writer", record_n: int, key: str, name: str, entity_n: int) -> None:
-    writer.db.conn.execute("INSERT OR REPLACE INTO entity_mentions VALUES (?, ?, ?)", [record_n, key, entity_n])
-    row = [entity_n, key, key.partition(" ")[0], name]
-    writer.db.conn.execute("INSERT OR IGNORE INTO entity_names VALUES (?, ?, ?, ?)", row)
-
-
-def _untie(writer: "Writer", record_n: int, keys: set[str]) -> None:
-    among = json.dumps(list(keys))
-    sql = f"DELETE FROM entity_relations WHERE record_n = ? AND (subject {AMONG} OR object {AMONG})"
-    writer.db.conn.execute(sql, [record_n, among, among])
-    sql = f"DELETE FROM entity_mentions WHERE record_n = ? AND key {AMONG} RETURNING entity_n, key"
-    for entity_n, key in writer.db.conn.execute(sql, [record_n, among]).fetchall():
-        _erase_if_unused(writer, entity_n, key)
-
-
-def _erase_if_unused(writer: "Writer", entity_n: int, key: str) -> None:
-    writer.db.conn.execute(
-        "DELETE FROM entity_names WHERE entity_n = :n AND key = :key "
-        "AND NOT EXISTS (SELECT 1 FROM entity_mentions WHERE entity_n = :n AND key = :key)",
-        {"n": entity_n, "key": key},
+def _note_and_link(writer: Reader, record: Record, read: Sequence[Statement]) -> None:
+    """Without a reading, as after a reindex, the record keeps what an earlier one found."""
+    sources = list(Source) if read else DECLARED
+    names.note(writer, record, [*declared_in(record), *read_in(record, read)], sources)
+    sightings = [one for one in names.sighted_in(writer, record) if one.source is not Source.SHAPE]
+    believed = partial(names.believed, writer, record.scope)
+    found = occurrences(
+        record.text, partial(names.first_words, writer, record.scope), believed, {one.key for one in sightings}
     )
+    declared = [one.key for one in sightings if one.source is Source.ABOUT]
+    keys = list(dict.fromkeys([*declared, *(one.key for one in found), *(one.key for one in sightings)]))
+    known = believed(keys)
+    stated = {one.key: one.type for one in sightings if one.source in STATED and one.type}
+    guessed = {one.key: one.type for one in sightings if one.source is Source.MODEL}
+    tied = mentions.of_record(writer, record.n)
+    # The owner's split stays as it was made.
+    gone = [key for key in believed(tied.keys() - set(keys)) if not grouping.is_split_off(writer, tied[key])]
+    mentions.untie(writer, record.n, gone)
+    wanted = [key for key in keys if key in known][:MOST_NAMES]
+    # Full names first, so that a first name in the same text finds its own; then those that mean only one entity.
+    for key in sorted(set(wanted) - tied.keys(), key=lambda k: _order(writer, record, k, wanted)):
+        is_shared = len(mentions.named(writer, record.scope, key)) > 1
+        guess = (is_shared and guessed.get(key)) or known[key].type
+        tied[key] = mentions.resolve(writer, record.scope, key, stated.get(key, ""), guess, set(tied.values()))
+        mentions.tie(writer, record.n, key, known[key].name, tied[key])
+    if read:
+        types = {key: grouping.subtype(writer, tied[key]) for key in wanted}
+        _relate(writer, record, relations_in(record, read, found, types))
 
 
-def _move(writer: "Writer", record_id: str, digest: str, to: int) -> None:
-    sql = """
-        SELECT record_n, entity_n, key, name FROM entity_mentions JOIN entity_names USING (entity_n, key)
-        WHERE record_n = (SELECT n FROM records WHERE id = ?)
-    """
-    for record_n, entity_n, key, name in writer.db.conn.execute(sql, [record_id]).fetchall():
-        if name_digest(writer, key) == digest:
-            _tie(writer, record_n, key, name, to)
-            _erase_if_unused(writer, entity_n, key)
+def _order(reader: Reader, record: Record, key: str, wanted: list[str]) -> tuple[bool, bool, int]:
+    return " " not in key, len(mentions.named(reader, record.scope, key)) > 1, wanted.index(key)
 
 
-def _number(reader: Reader, entity_id: str) -> int:
-    if n := scalar(reader.db, "SELECT n FROM entities WHERE id = ?", [entity_id]):
-        return int(n)
-    raise NotFoundError(f"There is no entity {entity_id}. `custodian entities` lists them.")
+def _relate(writer: Reader, record: Record, relations: Sequence[Relation]) -> None:
+    writer.db.conn.execute("DELETE FROM entity_relations WHERE record_n = ? AND type != ?", [record.n, NAMED_TOGETHER])
+    rows = [(record.n, *relation) for relation in relations]
+    writer.db.conn.executemany("INSERT OR REPLACE INTO entity_relations VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def _way_to_root(reader: Reader, n: int) -> list[int]:
-    way = [n]
-    while onward := scalar(reader.db, "SELECT merged_into FROM entities WHERE n = ?", [way[-1]]):
-        way.append(onward)
-    return way
+def _weigh(writer: Reader, name: names.Name) -> None:
+    sightings = names.sightings_of(writer, name)
+    begins_a_name = bool(names.full_names(writer, name.scope, name.key))
+    usage = evidence.usage_of(name.name, names.excerpts(writer, name))
+    verdict = evidence.weigh(name.name, sightings, usage, believed=name.believed, begins_a_name=begins_a_name)
+    entities = mentions.named(writer, name.scope, name.key)
+    if any(grouping.is_the_owners(writer, one.n) for one in entities):
+        verdict = verdict._replace(believed=True)
+    names.settle(writer, name, verdict)
+    for one in entities:
+        _follow(writer, name, one, verdict)
+    if verdict.believed and not (name.believed and name.weighed and name.type == verdict.type):
+        names.queue_holders(writer, name)
+        if verdict.type == "person" and " " in name.key:
+            names.make_due(writer, name.scope, name.key.partition(" ")[0])
+
+
+def _follow(writer: Reader, name: names.Name, one: entity.Known, verdict: evidence.Verdict) -> None:
+    """Bring an entity that has this name into line with the verdict."""
+    dismissed = scalar(writer.db, "SELECT dismissed FROM entities WHERE n = ?", [one.n])
+    mentions.set_hidden(writer, one.n, name.key, hidden=dismissed or not verdict.believed)
+    if not verdict.believed:
+        return
+    sql = "UPDATE entity_names SET name = ? WHERE entity_n = ? AND key = ?"
+    writer.db.conn.execute(sql, [verdict.name, one.n, name.key])
+    kind = one.type
+    if not one.typed_by:
+        # Only its own records vote, so that a project called Juno does not make a project of the niece.
+        for_a_person = evidence.FULL_NAME_VOTES if names.full_names(writer, name.scope, name.key) else 0
+        kind = evidence.type_of(names.sightings_for(writer, one.n), for_a_person) or verdict.type or kind
+        writer.db.conn.execute("UPDATE entities SET type = ? WHERE n = ?", [kind, one.n])
+    if not dismissed and not grouping.is_the_owners(writer, one.n):
+        other = mentions.same_as(writer, name.scope, name.key, kind)
+        if other and other.root != one.root and not other.split_off and (other.n < one.n or " " not in name.key):
+            grouping.point(writer, one.n, other.n)

@@ -1,48 +1,79 @@
 """Reading entities, within the caller's scopes. Names and relations show only through the records that state them."""
 
 import json
+from collections import Counter
 from collections.abc import Collection
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from custodian.domain.entity import Entity, Stated, best_type, name_key
+from custodian import clock
+from custodian.domain.entity import Entity, Stated, best_subtype, best_type, name_key
 from custodian.domain.errors import CustodianError, NotFoundError
-from custodian.domain.record import Record
-from custodian.store.database import AMONG, rows
+from custodian.domain.record import Record, excerpt
+from custodian.store.database import AMONG, rows, scalar
+from custodian.store.entities.entity_index import NAMED_TOGETHER
 from custodian.store.reader import Reader
+from custodian.text.dates.times import utc_text
 
 _MENTIONS = "entities e JOIN entity_mentions m ON m.entity_n = e.n JOIN records r ON r.n = m.record_n"
 _ROOT = "(SELECT root FROM entities WHERE id = ?)"
 # Agents never see what is only pending, or forgotten, unless they ask for all.
 _SHOWN = "(? OR r.status = 'active')"
+# A relation holds while its record is current and no mark is in force on the words that state it.
+_HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND (r.expires_at IS NULL OR r.expires_at > :now)
+    AND NOT EXISTS (
+        SELECT 1 FROM overtakings mark WHERE mark.record_id = r.id AND mark.undone_at IS NULL
+        AND mark.start < x.end AND x.start < mark.end
+        AND mark.since <= :now AND (mark.until IS NULL OR mark.until > :now)
+    )"""
+_HINT_LENGTH = 60
+_CHOICES_NAMED = 8
 
 
 def listing(reader: Reader, scope: str | None = None, *, every_status: bool = False) -> list[Entity]:
     """The most often named first."""
-    return sorted(_select(reader, "1", [], scope, every_status), key=lambda e: (-e.records, e.name.casefold(), e.id))
+    found = _told_apart(reader, _select(reader, "1", [], scope, every_status), every_status)
+    return sorted(found, key=lambda e: (-e.records, e.name.casefold(), e.id))
 
 
 def find(reader: Reader, name: str, scope: str | None = None, *, every_status: bool = False) -> Entity:
     """The one entity that an id or a name means. An entity's own name counts before another's alias."""
     key = name_key(name)
-    named = "SELECT root FROM entity_names JOIN entities ON n = entity_n WHERE first = ? AND key = ?"
-    where = f"e.root IN ({named} UNION SELECT root FROM entities WHERE id = ?)"
-    found = _select(reader, where, [key.partition(" ")[0], key, name], scope, every_status)
+    where = """e.root IN (
+        SELECT root FROM entity_names JOIN entities ON n = entity_n WHERE first = ? AND key = ?
+        UNION SELECT root FROM entity_labels JOIN entities ON n = entity_n AND label = digest WHERE key = ?
+        UNION SELECT root FROM entities WHERE id = ?
+    )"""
+    found = _select(reader, where, [key.partition(" ")[0], key, key, name], scope, every_status)
     found = [entity for entity in found if entity.scope == scope] or found
     found = [entity for entity in found if name_key(entity.name) == key] or found
     if not found:
-        raise NotFoundError(f"There is no entity {name!r}. `custodian entities --all` lists them.")
+        raise NotFoundError(f"There is no entity {name!r}. {_instead(reader, key, scope, every_status)}")
     if len(found) > 1:
-        choices = "; ".join(f"{e.id} ({e.name}, {e.type}, scope {e.scope})" for e in found)
+        choices = "; ".join(map(_described, _told_apart(reader, found, every_status)))
         raise CustodianError(f"{name!r} names several entities: {choices}. Give the id.")
     return found[0]
+
+
+def by_ids(reader: Reader, ids: Collection[str]) -> dict[str, Entity]:
+    where = f"e.root IN (SELECT n FROM entities WHERE id {AMONG})"
+    return {entity.id: entity for entity in _select(reader, where, [json.dumps(list(ids))], None, False)}
 
 
 def records_of(reader: Reader, entity: Entity, *, every_status: bool = False) -> list[Record]:
     """The newest first."""
     numbers = f"SELECT r.n FROM {_MENTIONS} WHERE e.root = {_ROOT} AND {_SHOWN}"
     return reader.select(f"n IN ({numbers}) ORDER BY ordered_at DESC, n DESC", [entity.id, every_status])
+
+
+def own_notes(reader: Reader, entity: Entity) -> list[Record]:
+    """The active passages of the `truth` notes whose title is one of its names, in the order in which they came."""
+    numbers = f"""SELECT r.n FROM {_MENTIONS} JOIN names ON names.scope = e.scope AND names.key = m.key
+        JOIN name_sightings s ON s.name_n = names.n AND s.record_n = r.n AND s.source IN ('title', 'label')
+        WHERE e.root = {_ROOT} AND r.status = 'active' AND r.kind = 'document' AND instr(r.tags, '"truth"')
+            AND substr(r.text, 1, length(s.name) + 1) IN (s.name || ' ', s.name || char(10))"""
+    return reader.select(f"n IN ({numbers}) ORDER BY n", [entity.id])
 
 
 def mentions_of(reader: Reader, entity: Entity) -> list[tuple[str, str]]:
@@ -52,42 +83,85 @@ def mentions_of(reader: Reader, entity: Entity) -> list[tuple[str, str]]:
 
 
 def relations_of(reader: Reader, entity: Entity) -> list[Stated]:
-    """What active records state, with the entity at either end. Records that state the same share one relation."""
+    """What holds now, with the entity at either end. Records that state the same share one relation."""
+    where = """x.record_n IN (
+        SELECT record_n FROM entities e JOIN entity_mentions ON entity_n = e.n WHERE e.root = its.root
+    ) AND its.root IN (s.root, o.root)"""
+    return _relations(reader, "(SELECT root FROM entities WHERE id = :id) its CROSS JOIN", where, {"id": entity.id})
+
+
+def all_relations(reader: Reader) -> list[Stated]:
+    reader.require_all_scopes()
+    return _relations(reader, "", "1", {})
+
+
+def share_related(reader: Reader) -> float | None:
+    """The share of entities that have a relation. None if there are no entities."""
+    related = {end for stated in all_relations(reader) for end in (stated.subject_id, stated.object_id)}
+    entities = listing(reader)
+    return sum(entity.id in related for entity in entities) / len(entities) if entities else None
+
+
+def _relations(reader: Reader, given: str, where: str, parameters: dict[str, str]) -> list[Stated]:
     sql = f"""
         SELECT DISTINCT (SELECT id FROM entities WHERE n = s.root), x.type,
             (SELECT id FROM entities WHERE n = o.root), r.id
-        FROM {_MENTIONS} JOIN entity_relations x ON x.record_n = r.n AND m.key IN (x.subject, x.object)
-        JOIN entity_mentions sm ON sm.record_n = r.n AND sm.key = x.subject JOIN entities s ON s.n = sm.entity_n
-        JOIN entity_mentions om ON om.record_n = r.n AND om.key = x.object JOIN entities o ON o.n = om.entity_n
-        WHERE e.root = {_ROOT} AND r.status = 'active' AND s.root != o.root
+        FROM {given} entity_relations x CROSS JOIN records r ON r.n = x.record_n
+        CROSS JOIN entity_mentions sm ON sm.record_n = r.n AND sm.key = x.subject
+        CROSS JOIN entities s ON s.n = sm.entity_n
+        CROSS JOIN entity_mentions om ON om.record_n = r.n AND om.key = x.object
+        CROSS JOIN entities o ON o.n = om.entity_n
+        WHERE {where} AND {_HOLDS} AND s.root != o.root
         ORDER BY 2, s.root, o.root, r.n
     """
-    found = reader.db.conn.execute(sql, [entity.id]).fetchall()
-    names = _names(reader, {end for subject, _, target, _ in found for end in (subject, target)}, entity.scope)
+    found = reader.db.conn.execute(sql, {**parameters, "now": utc_text(clock.now())}).fetchall()
+    ends = by_ids(reader, {end for subject, _, target, _ in found for end in (subject, target)})
     return [
         Stated(
-            subject=names[subject],
+            subject=ends[subject].name,
             subject_id=subject,
             type=kind,
-            object=names[target],
+            object=ends[target].name,
             object_id=target,
             record_ids=[row[-1] for row in group],
         )
         for (subject, kind, target), group in groupby(found, itemgetter(0, 1, 2))
+        if subject in ends and target in ends
     ]
 
 
-def _names(reader: Reader, ids: Collection[str], scope: str) -> dict[str, str]:
-    where = f"e.root IN (SELECT n FROM entities WHERE id {AMONG})"
-    return {entity.id: entity.name for entity in _select(reader, where, [json.dumps(list(ids))], scope, False)}
+def _instead(reader: Reader, key: str, scope: str | None, every_status: bool) -> str:
+    """For "Kestrel", the names that begin so."""
+    where = f"""e.root IN (
+        SELECT root FROM entity_names JOIN entities ON n = entity_n WHERE first = ? LIMIT {_CHOICES_NAMED}
+    )"""
+    similar = sorted(entity.name for entity in _select(reader, where, [key], scope, every_status))
+    return f"Did you mean {' or '.join(similar)}?" if similar else "`custodian entities --all` lists them."
+
+
+def _described(entity: Entity) -> str:
+    return f"{entity.id} ({entity.name}, {entity.type}, scope {entity.scope}{entity.hint and f': {entity.hint}'})"
+
+
+def _told_apart(reader: Reader, entities: list[Entity], every_status: bool) -> list[Entity]:
+    """Each that shares its name with another of its scope gets the start of its first record as a hint."""
+    alike = Counter((entity.name.casefold(), entity.scope) for entity in entities)
+    sql = f"SELECT r.text FROM {_MENTIONS} WHERE e.root = {_ROOT} AND {_SHOWN} ORDER BY r.n LIMIT 1"
+    return [
+        entity.model_copy(update={"hint": excerpt(scalar(reader.db, sql, [entity.id, every_status]), _HINT_LENGTH)})
+        if alike[entity.name.casefold(), entity.scope] > 1
+        else entity
+        for entity in entities
+    ]
 
 
 def _select(reader: Reader, where: str, parameters: list[Any], scope: str | None, every_status: bool) -> list[Entity]:
     in_scope, scopes = reader.scope_filter(scope, "e.scope")
     sql = f"""
-        SELECT (SELECT id FROM entities WHERE n = e.root) AS id, e.scope, e.type, e.n = e.root AS is_root, name.name,
-            json_group_array(r.n) AS records
+        SELECT head.id, e.scope, e.type, e.n = e.root AS is_root, name.name, json_group_array(r.n) AS records,
+            (SELECT name FROM entity_labels WHERE entity_n = head.n AND digest = head.label) AS label
         FROM {_MENTIONS} JOIN entity_names name ON name.entity_n = e.n AND name.key = m.key
+        CROSS JOIN entities head ON head.n = e.root
         WHERE {where} AND {in_scope} AND {_SHOWN}
         GROUP BY e.n, m.key ORDER BY e.root
     """
@@ -96,14 +170,16 @@ def _select(reader: Reader, where: str, parameters: list[Any], scope: str | None
 
 
 def _entity(names: list[dict[str, Any]]) -> Entity:
-    """It goes by the fullest name of the entity that the others were merged into."""
-    names.sort(key=lambda row: (not row["is_root"], -len(row["name"].split()), row["name"]))
-    name, *aliases = dict.fromkeys(row["name"] for row in names)
+    """It goes by the owner's name for it, or by the fullest name of the entity that the others were merged into."""
+    names.sort(key=lambda row: (not row["is_root"], -len(row["name"].split()), -len(row["records"]), row["name"]))
+    name, *aliases = dict.fromkeys(filter(None, [names[0]["label"], *(row["name"] for row in names)]))
+    types = [row["type"] for row in names]
     return Entity(
         id=names[0]["id"],
         name=name,
-        type=best_type(row["type"] for row in names),
+        type=best_type(types),
+        subtype=best_subtype(types),
         scope=names[0]["scope"],
-        aliases=aliases,
+        aliases=[alias for alias in aliases if name_key(alias) != name_key(name)],
         records=len({n for row in names for n in json.loads(row["records"])}),
     )

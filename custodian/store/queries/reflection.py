@@ -183,21 +183,6 @@ def named_in(reader: Reader, record: Record) -> list[tuple[str, str, Collection[
     return [(entity_id, name, json.loads(types)) for entity_id, name, types in found]
 
 
-def is_lone(reader: Reader, entity_id: str) -> bool:
-    """Whether no active record relates it to another entity, and the owner has undone no link for it."""
-    mentions = "entities e CROSS JOIN entity_mentions m ON m.entity_n = e.n"
-    its = "e.root = (SELECT root FROM entities WHERE id = ?)"
-    related = f"""SELECT 1 FROM {mentions}
-        CROSS JOIN entity_relations x ON x.record_n = m.record_n AND m.key IN (x.subject, x.object)
-        CROSS JOIN records r ON r.n = m.record_n WHERE {its} AND r.status = 'active'"""
-    if scalar(reader.db, related, [entity_id]):
-        return False
-    records = f"SELECT r.id FROM {mentions} CROSS JOIN records r ON r.n = m.record_n WHERE {its}"
-    return not any(
-        overruled(reader, name, "linked") for (name,) in reader.db.conn.execute(records, [entity_id]).fetchall()
-    )
-
-
 def _due(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> list[int]:
     sql = f"""SELECT n FROM (
         SELECT n, expires_at FROM {_FADED} AND NOT ({_DISPOSABLE})

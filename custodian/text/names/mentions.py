@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 
 from custodian.text.names import lexicon
 from custodian.text.names.finding import UNSURE, Name, Sentence, find_names, split_sentences
-from custodian.text.names.relations import relations_in
 from custodian.text.owner import is_owner
 
 TYPES = ("person", "project", "machine", "tool", "other")
 # Names are sought this far into a text, so that a long document does not hold up the intake.
 _MAX_CHARACTERS = 20_000
-_WORD = re.compile(r"(?<![\w/@.-])[^\W\d_]\w*+(?:[.-]\w++)*+(?![/@])")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _PART = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _PRONOUNS = lexicon.word_set("""
@@ -57,11 +55,6 @@ def find_mentions(text: str, about: Sequence[str] = ()) -> list[Mention]:
     return [Mention(m.name, "other", True) if m.type == UNSURE else m for m in found.values()]
 
 
-def words_in(text: str) -> set[str]:
-    """The words of a text that could be a name."""
-    return set(_WORD.findall(text[:_MAX_CHARACTERS]))
-
-
 def unspoken(text: str, about: Sequence[str]) -> list[str]:
     """The names in `about` that the text leaves out, as "Runs Debian" leaves out its machine."""
     said = _parts(text[:_MAX_CHARACTERS]) if about else set()
@@ -83,13 +76,6 @@ def _untyped(entry: str) -> str:
 
 def _parts(text: str) -> set[str]:
     return set(_PART.findall(text.casefold()))
-
-
-def find_relations(text: str, mentions: Sequence[Mention]) -> list[tuple[str, str, str]]:
-    """Each (subject, type, object) that the text asserts of the mentions. Denials, plans and questions give none."""
-    names = [mention.name for mention in mentions]
-    sentences = split_sentences(text[:_MAX_CHARACTERS]) if len(names) > 1 else ()
-    return list(dict.fromkeys(relation for sentence in sentences for relation in relations_in(sentence, names)))
 
 
 def concerns_a_person(text: str, about: Sequence[str] = (), known_types: Mapping[str, str] | None = None) -> bool:

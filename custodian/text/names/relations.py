@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from custodian.text.names import lexicon
-from custodian.text.names.finding import Sentence, split_sentences
 
 # The words between subject and object, for each type.
 _ACTIVE = {
@@ -57,50 +56,44 @@ _PREPOSITIONS = lexicon.word_set("of from in at for with on to nor")
 _ROLES = lexicon.RELATIVES | lexicon.ROLES | {"owner", "maintainer", "capital"}
 # Names further apart than this are in different clauses.
 _MAX_GAP = 10
+_NEARBY = 60
+_TOKEN = re.compile(r"'s\b|\w+(?:(?:[.-]|'(?!s\b))\w+)*|[^\w\s*`\[\]]")
 
 
-def relations_in(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-    if not _NOT_ASSERTED.isdisjoint(sentence.lower):
+def relations_between(text: str, names: Sequence[tuple[int, int, str]]) -> Iterator[tuple[str, str, str, int]]:
+    """Each subject, type and object that the text asserts, with the offset of the later name.
+
+    `names` gives the start, end and name of each occurrence in order. Denials, plans and questions give no relation.
+    """
+    if len(names) < 2 or not _NOT_ASSERTED.isdisjoint(_tokens(text)):
         return
-    places = list(_locate(sentence, names))
     last: tuple[str, str, bool] | None = None
-    for (start, gap_start, left), (gap_end, end, right) in pairwise(places):
-        gap = sentence.lower[gap_start:gap_end]
-        if last and gap in (["and"], [","], [",", "and"]) and sentence.at(end) in ("", ".", ",", "and"):
+    for (start, gap_start, left), (gap_end, end, right) in pairwise(names):
+        gap, after = _tokens(text[gap_start:gap_end]), _tokens(text[end : end + _NEARBY])[:3]
+        if last and gap in (["and"], [","], [",", "and"]) and after[:1] in ([], ["."], [","], ["and"]):
             subject, kind, reverse = last  # "A uses B and C"
-        elif last and gap[:1] == ["and"] and (read := _read_gap(gap[1:], sentence.lower[end : end + 3])):
+        elif last and gap[:1] == ["and"] and (read := _read_gap(gap[1:], after)):
             subject, (kind, reverse) = last[0], read  # "A works at B and lives in C"
         elif last and gap == ["to"] and last[1] == "moved_from":
             subject, kind, reverse = last[0], "moved_to", False
-        elif _is_subject(sentence, start, gap) and (read := _read_gap(gap, sentence.lower[end : end + 3])):
+        elif _is_subject(text[max(0, start - _NEARBY) : start], gap) and (read := _read_gap(gap, after)):
             subject, (kind, reverse) = left, read
         else:
             last = None
             continue
         last = (subject, kind, reverse)
         if subject != right:
-            yield (right, kind, subject) if reverse else (subject, kind, right)
+            yield (right, kind, subject, gap_end) if reverse else (subject, kind, right, gap_end)
 
 
-def _is_subject(sentence: Sentence, start: int, gap: list[str]) -> bool:
+def _tokens(text: str) -> list[str]:
+    """In lower case, and without Markdown's marks."""
+    return _TOKEN.findall(text.replace("’", "'").lower())
+
+
+def _is_subject(before: str, gap: list[str]) -> bool:
     """In "the sister of A lives in B", A lives nowhere."""
-    return gap[:1] == [","] or sentence.at(start - 1) not in _PREPOSITIONS
-
-
-def _locate(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Start, end and name of each occurrence, preferring the longer name."""
-    present = set(sentence.lower)
-    candidates = [name for name in names if name.lower().split()[0].rstrip(".") in present]
-    spelt = [([word for part in split_sentences(name) for word in part.lower], name) for name in candidates]
-    spelt.sort(key=lambda entry: -len(entry[0]))
-    index = 0
-    while index < len(sentence.lower):
-        for words, name in spelt:
-            if words and sentence.lower[index : index + len(words)] == words:
-                yield index, index + len(words), name
-                index += len(words) - 1
-                break
-        index += 1
+    return gap[:1] == [","] or _PREPOSITIONS.isdisjoint(_tokens(before)[-1:])
 
 
 def _read_gap(gap: list[str], after: list[str]) -> tuple[str, bool] | None:

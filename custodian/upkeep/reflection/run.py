@@ -13,7 +13,7 @@ from custodian.upkeep.reflection.expiry import expire
 from custodian.upkeep.reflection.fading import fade
 from custodian.upkeep.reflection.filing import file_records
 from custodian.upkeep.reflection.journal import write_journal
-from custodian.upkeep.reflection.linking import link_lone_entities
+from custodian.upkeep.reflection.linking import link_names
 from custodian.upkeep.reflection.night import Night
 from custodian.upkeep.reflection.outdated import retire_outdated
 from custodian.upkeep.reflection.pairs import compare_pairs
@@ -29,8 +29,8 @@ _STEPS = {
     "Carrying out announced changes": retire_when_due,
     "Comparing": compare_pairs,
     "Fading": fade,
+    "Linking": link_names,
     "Filing": file_records,
-    "Linking": link_lone_entities,
     "Retiring outdated summaries": retire_outdated,
     "Writing summaries": write_summaries,
     "Writing the journal and views": write_journal,
@@ -38,7 +38,7 @@ _STEPS = {
 _WORDS = {
     "duplicate": "merged", "replaced": "replaced", "overtaken": "statements marked",
     "conflict": "in conflict", "expired": "expired",
-    "faded": "faded", "due": "due for review", "filed": "filed", "linked": "linked", "outdated": "outdated",
+    "faded": "faded", "due": "due for review", "filed": "filed", "outdated": "outdated",
     "derived": "summaries and insights", "dropped": "unsupported statements dropped", "written": "views written",
 }  # fmt: skip
 

@@ -7,6 +7,7 @@ from datetime import date
 from custodian import clock
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
+from custodian.store.entities import entity_index
 from custodian.store.pages import membership
 from custodian.upkeep.views.building import MANIFEST, build
 
@@ -43,7 +44,8 @@ class Keeper:
         """Two indexed queries, when nothing has changed."""
         now = clock.now()
         with self._runtime.reading() as reader:
-            state = (reader.last_decision(), now.astimezone(self._runtime.settings.zone).date())
+            edition = reader.last_decision() + entity_index.edition(reader)
+            state = (edition, now.astimezone(self._runtime.settings.zone).date())
             lapsed = membership.any_expired(reader, self._built_at, now)
         busy, self._seen = self._seen not in (None, state[0]), state[0]
         if state == self._built and not lapsed and (self._runtime.home.views / MANIFEST).exists():

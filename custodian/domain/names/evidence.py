@@ -1,0 +1,121 @@
+"""Whether some words are a name, and of what, by all that memory holds about them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from custodian.domain.names.sightings import STATED, Sighting, Source
+from custodian.text.names.spelling import is_mid_sentence, is_ordinary, prose
+
+# A name's support is the sum of the model's certainties. Its rate is that for each read record that has the words.
+LEAST_SUPPORT, LEAST_RATE = 0.7, 0.15
+# Everyday words, and words without a capital, are taken for names by mistake far more often.
+LEAST_SUPPORT_IF_PLAIN, LEAST_RATE_IF_PLAIN = 0.85, 0.5
+# Without the model, a name must be spelt like one in this many records.
+LEAST_BY_SHAPE = 4
+# One stated type outweighs any number of guesses, and a full name is worth a few for its first word.
+STATED_VOTES, FULL_NAME_VOTES = 1000.0, 3.0
+
+
+class Excerpt(NamedTuple):
+    """A part of a record. `body` is where its headings end, or None if the model has not read it."""
+
+    record: int
+    text: str
+    body: int | None
+
+
+@dataclass(frozen=True)
+class Usage:
+    """In how many records the words stand outside headings and addresses, and how they are written there."""
+
+    read: int = 0
+    with_capital: int = 0  # In the middle of a sentence.
+    in_lower_case: int = 0
+    in_headings: int = 0
+
+
+class Verdict(NamedTuple):
+    believed: bool
+    name: str
+    type: str
+
+
+def usage_of(name: str, excerpts: Iterable[Excerpt]) -> Usage:
+    spelt = re.compile(rf"(?i)(?<![\w.-]){re.escape(name)}(?!\w|[.-]\w)")
+    records: dict[str, set[int]] = {field: set() for field in Usage.__dataclass_fields__}
+    for record, text, body in excerpts:
+        for found in spelt.finditer(prose(text)):
+            if found.start() < (body or 0):
+                records["in_headings"].add(record)
+                continue
+            if body is not None:
+                records["read"].add(record)
+            if is_mid_sentence(text, found.start()):
+                records["in_lower_case" if found[0].islower() else "with_capital"].add(record)
+    return Usage(**{field: len(numbers) for field, numbers in records.items()})
+
+
+def weigh(name: str, sightings: Sequence[Sighting], usage: Usage, *, believed: bool, begins_a_name: bool) -> Verdict:
+    """`believed` is the verdict so far. `begins_a_name` says that a known person has this as their first name."""
+    name = _usual_spelling(name, sightings)
+    kind = type_of(sightings, FULL_NAME_VOTES if begins_a_name else 0) or _type_of_a_code(name, sightings)
+    if not (sightings or usage.read or usage.in_headings):
+        # Only records that no model has read name it, as in an upgraded home.
+        holds = believed and not _is_used_as_a_word(name, usage)
+    else:
+        holds = _is_declared(name, sightings, usage) or _is_recognised(name, sightings, usage)
+    holds = holds or (begins_a_name and usage.in_lower_case <= usage.with_capital)
+    return Verdict(holds, name, kind)
+
+
+def type_of(sightings: Iterable[Sighting], for_a_person: float = 0) -> str:
+    """The type with the most votes, or nothing if there are none."""
+    votes: dict[str, float] = {"person": for_a_person} if for_a_person else {}
+    for sighting in sightings:
+        if sighting.type:
+            weight = STATED_VOTES if sighting.source in STATED else sighting.certainty
+            votes[sighting.type] = votes.get(sighting.type, 0) + weight
+    return max(votes, key=votes.__getitem__, default="")
+
+
+def _usual_spelling(name: str, sightings: Sequence[Sighting]) -> str:
+    """Accents and capitals are more often left out than added."""
+    counts = Counter(sighting.name for sighting in sightings)
+    return max(counts, key=lambda one: (not one.isascii(), counts[one] * (1 if one.islower() else 2)), default=name)
+
+
+def _type_of_a_code(name: str, sightings: Sequence[Sighting]) -> str:
+    """A code that keeps coming back, such as "M2" or "Phase D", names a piece of the owner's work."""
+    is_a_code = re.search(r"\d| [A-Z]$", name) and all(one.source is Source.SHAPE for one in sightings)
+    return "project" if sightings and is_a_code else ""
+
+
+def _is_used_as_a_word(name: str, usage: Usage) -> bool:
+    return is_ordinary(name) and not name.islower() and usage.in_lower_case > usage.with_capital
+
+
+def _is_declared(name: str, sightings: Sequence[Sighting], usage: Usage) -> bool:
+    sources = {sighting.source for sighting in sightings}
+    if Source.ABOUT in sources:
+        return True
+    if sources & {Source.LINK, Source.LABEL}:
+        return not _is_used_as_a_word(name, usage)
+    stands_out = usage.with_capital > 0 or (name.istitle() and not is_ordinary(name))
+    return Source.TITLE in sources and stands_out and not _is_used_as_a_word(name, usage)
+
+
+def _is_recognised(name: str, sightings: Sequence[Sighting], usage: Usage) -> bool:
+    support = sum(sighting.certainty for sighting in sightings if sighting.source is Source.MODEL)
+    rate = support / max(usage.read, 1)
+    if is_ordinary(name):
+        is_written_so = name.islower() or usage.with_capital >= usage.in_lower_case
+        is_a_heading = usage.in_headings > 0 and not usage.with_capital and " " in name
+        return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN and is_written_so and not is_a_heading
+    if name.islower():
+        return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE
+    shaped = sum(sighting.source is Source.SHAPE for sighting in sightings)
+    is_spelt_so = shaped >= LEAST_BY_SHAPE and usage.with_capital >= max(usage.in_lower_case, 1)
+    return is_spelt_so or (support >= LEAST_SUPPORT and rate >= LEAST_RATE)

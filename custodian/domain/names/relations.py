@@ -1,0 +1,156 @@
+"""The typed, directed relations that a record states: in sentences, in properties and tables, and by links."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from custodian.domain.names.occurrences import Occurrence
+from custodian.domain.names.sightings import LINK, title_of, whole_name
+from custodian.domain.reading import Role
+from custodian.domain.record import Record
+from custodian.domain.statement import Statement
+from custodian.text.names import lexicon
+from custodian.text.names.relations import relations_between
+from custodian.text.names.spelling import MOST_CHARACTERS, name_key
+
+# The reading model's relations count from this certainty, and only between things of fitting types.
+LEAST_CERTAINTY = 0.7
+LINKS_TO = "links_to"
+
+_SOFTWARE = frozenset({"project", "tool", "agent"})
+_ACTORS = frozenset({"person", "agent", "organisation"})
+_FITTING = {
+    "runs_on": (_SOFTWARE, {"machine", "tool"}),
+    "uses": (_SOFTWARE | _ACTORS | {"machine"}, _SOFTWARE),
+    "depends_on": (_SOFTWARE, _SOFTWARE | {"machine"}),
+    "part_of": (_SOFTWARE | {"machine", "organisation"}, _SOFTWARE | {"organisation"}),
+    "works_on": (_ACTORS, {"project", "tool"}),
+    "owns": (_ACTORS, _SOFTWARE | {"machine", "organisation"}),
+    "works_at": ({"person"}, {"organisation", "place"}),
+    "reports_to": (_ACTORS, _ACTORS),
+    "lives_in": ({"person"}, {"place"}),
+    "related_to": ({"person"}, {"person"}),
+    "replaces": (_SOFTWARE | {"machine"}, _SOFTWARE | {"machine"}),
+}
+# What the label of a property or a column says. A type that begins with "<" points from the value to the subject.
+_LABELS = {
+    "runs_on": "host hosts server machine runs_on hosted_on deployed_on deployed_to hardware hosting",
+    "uses": "uses stack tech_stack database db language languages framework tools model runtime built_with",
+    "depends_on": "depends_on dependencies requires",
+    "part_of": "part_of parent",
+    "works_on": "works_on projects",
+    "works_at": "works_at company employer organisation organization",
+    "reports_to": "reports_to manager",
+    "lives_in": "lives_in",
+    "located_in": "location city based_in",
+    "replaces": "replaces supersedes",
+    "<owns": "owner owned_by",
+    "<leads": "lead led_by",
+    "<maintains": "maintainer maintainers",
+    "<works_on": "members contributors assignee",
+}
+_BY_LABEL = {label: kind for kind, labels in _LABELS.items() for label in lexicon.word_set(labels)} | {
+    role: f"<{role}_of" for role in lexicon.RELATIVES
+}
+_CELL = re.compile(r"(?:^(?:- )?|; |: )[*_]*(?P<label>[^\W\d][\w -]{0,24}?)[*_]*::?[*_]* +(?=(?P<value>[^;\n]+))")
+
+
+class Relation(NamedTuple):
+    """Between the keys of two names. It ends when the span that states it is overtaken."""
+
+    subject: str
+    type: str
+    object: str
+    start: int
+    end: int
+
+
+def relations_in(
+    record: Record, statements: Sequence[Statement], names: Sequence[Occurrence], types: Mapping[str, str]
+) -> list[Relation]:
+    """At most one for each ordered pair of names. `types` has the type of every name that the record is tied to."""
+    asserted = [said for said in statements if said.reading.role is not Role.TASK and said.reading.supposed < 0.5]
+    found = [
+        *_labelled(record, statements, names),
+        *(relation for said in asserted for relation in _worded(record, said, names)),
+    ]
+    stated = {frozenset((relation.subject, relation.object)) for relation in found}
+    for relation in (*(one for said in asserted for one in _by_model(said, names, types)), *_linked(record)):
+        if (pair := frozenset((relation.subject, relation.object))) not in stated:
+            stated.add(pair)
+            found.append(relation)
+    return [one for one in found if one.subject != one.object and one.subject in types and one.object in types]
+
+
+def _within(names: Sequence[Occurrence], start: int, end: int) -> list[Occurrence]:
+    return [name for name in names if start <= name.start and name.end <= end]
+
+
+def _worded(record: Record, said: Statement, names: Sequence[Occurrence]) -> Iterator[Relation]:
+    """A clause such as "and lives in Graz" has its subject in the clause before, so the line so far is read."""
+    if not (own := {name.key for name in _within(names, said.start, said.end)}):
+        return
+    begin = max(record.text.rfind("\n", 0, said.start) + 1, said.start - 300)
+    named = [(name.start - begin, name.end - begin, name.key) for name in _within(names, begin, said.end)]
+    for subject, kind, other, place in relations_between(record.text[begin : said.end], named):
+        if place >= said.start - begin and own & {subject, other}:
+            yield Relation(subject, kind, other, said.start, said.end)
+
+
+def _by_model(said: Statement, names: Sequence[Occurrence], types: Mapping[str, str]) -> Iterator[Relation]:
+    def key_of(name: str) -> str:
+        key = name_key(whole_name(name, said.text) or whole_name(name, said.context))
+        longer = (one.key for one in _within(names, said.start, said.end) if one.key.startswith(f"{key} "))
+        return next(longer, key)
+
+    for relation in sorted(said.reading.relations, key=lambda one: -one.certainty):
+        subjects, objects = _FITTING.get(relation.type, ((), ()))
+        subject, other = key_of(relation.subject), key_of(relation.object)
+        if relation.certainty >= LEAST_CERTAINTY and types.get(subject) in subjects and types.get(other) in objects:
+            yield Relation(subject, relation.type, other, said.start, said.end)
+
+
+def _labelled(record: Record, statements: Sequence[Statement], names: Sequence[Occurrence]) -> Iterator[Relation]:
+    """Properties are about the name in their heading, and a table's cells about the name that begins their row."""
+    body = statements[0].start if statements else 0
+    headed = [name.key for name in _within(names, 0, body) if _is_whole_heading(record.text, name)]
+    for line in re.finditer(r"[^\n]+", record.text[:MOST_CHARACTERS]):
+        cells = list(_CELL.finditer(line[0]))
+        values = [_names_of(record.text, names, *(line.start() + at for at in c.span("value"))) for c in cells]
+        is_a_row = len(cells) > 1 and "; " in line[0]
+        subjects = [name.key for name in values[0]] if is_a_row and _kind(cells[0]) not in ("uses", "part_of") else []
+        for subject in (subjects or ([] if is_a_row else headed))[-1:]:
+            for cell, named in zip(cells, values, strict=True):
+                kind = _kind(cell)
+                for name in named if kind else ():
+                    ends = (name.key, subject) if kind.startswith("<") else (subject, name.key)
+                    yield Relation(ends[0], kind.lstrip("<"), ends[1], name.start, name.end)
+
+
+def _is_whole_heading(text: str, name: Occurrence) -> bool:
+    opens = name.start == 0 or text[: name.start].lower().endswith((" > ", " / ", ": ", "project "))
+    return opens and text.startswith((" > ", " / ", ":", "\n", " (", " — ", " - "), name.end)
+
+
+def _kind(cell: re.Match[str]) -> str:
+    """A label that is not known names the relation itself, if its value is a link."""
+    label = " ".join(re.split(r"[\s_-]+", cell["label"].lower().strip()))
+    is_own = cell["value"].startswith("[[") and not label.startswith(("see", "relat", "alias", "tag", "link"))
+    return _BY_LABEL.get(label, f"has_{label.replace(' ', '_')}" if is_own else "")
+
+
+def _names_of(text: str, names: Sequence[Occurrence], start: int, end: int) -> list[Occurrence]:
+    """The names that a value lists. One further on in a sentence is not the value."""
+    listed = []
+    for name in _within(names, start, end):
+        if not re.fullmatch(r"(?:[\s,+&*`\[\]]|and|v?\d[\d.]*|\([^()]*\))*+", text[start : name.start]):
+            break
+        listed.append(name)
+        start = name.end
+    return listed
+
+
+def _linked(record: Record) -> Iterator[Relation]:
+    if title := title_of(record):
+        for link in LINK.finditer(record.text[:MOST_CHARACTERS]):
+            yield Relation(name_key(title), LINKS_TO, name_key(link["name"]), *link.span())

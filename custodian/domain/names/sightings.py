@@ -1,0 +1,187 @@
+"""Where one record gives reason to take some words for a name. One sighting proves little: evidence.py weighs them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from custodian.domain.entity import SUBTYPES
+from custodian.domain.reading import Name
+from custodian.domain.record import Kind, Record
+from custodian.domain.statement import Statement, heading_of
+from custodian.text.names import lexicon
+from custodian.text.names.spelling import (
+    MOST_CHARACTERS,
+    can_be_a_name,
+    is_mid_sentence,
+    is_ordinary,
+    name_key,
+    prose,
+    words_of,
+)
+from custodian.text.owner import is_owner
+
+# A list of hundreds of names says little about any one of them.
+MOST_NAMES = 64
+
+LINK = re.compile(r"(?<!!)\[\[(?:[^\[\]|#\n]*/)?(?P<name>[^\[\]|#/\n]+)(?:[|#][^\[\]\n]*)?\]\]")
+_PROPERTY = re.compile(r"(?im)^(?:- )?(?P<label>alias(?:es)?|aka|type|kind|category)::? +(?P<values>.+)$")
+# The few words that say outright what the name after them is.
+_TYPE_BY_LABEL = {"project": "project", "host": "machine", "hostname": "machine"} | dict.fromkeys(
+    lexicon.RELATIVES, "person"
+)
+_TYPE_BY_FOLDER = {"people": "person", "persons": "person", "hosts": "machine", "servers": "machine"} | {
+    f"{subtype}s": subtype for subtype in SUBTYPES if subtype != "other"
+}
+# A number belongs to the name before it, unless it counts what follows, as in "gave Heron 3 days".
+_NUMBER = re.compile(r" (?:\d{1,3}|[A-HJ-Z])(?![\w%]|[.,:/-]\w)(?! (?!(?:i|wa|ha|doe|run|use|need|a)s\b)[a-z]+s\b)")
+_CODE = re.compile(r"[A-Z][A-Za-z]*-?\d[\w-]*")
+
+
+class Source(StrEnum):
+    ABOUT = "about"  # The sender declared it.
+    LABEL = "label"  # "Project Heron", "the host alder", or a note's `type`.
+    LINK = "link"  # A wiki link, a note's alias, or the title of a note that has properties.
+    TITLE = "title"  # Any other note's title.
+    MODEL = "model"
+    SHAPE = "shape"  # Spelt like a name.
+
+
+DECLARED = (Source.ABOUT, Source.LABEL, Source.LINK, Source.TITLE)
+# A type from these is stated, not guessed.
+STATED = (Source.ABOUT, Source.LABEL)
+
+
+class Sighting(NamedTuple):
+    """`type` is one of `SUBTYPES`, or empty if the source does not tell."""
+
+    name: str
+    source: Source
+    type: str = ""
+    certainty: float = 1.0
+    alias_of: str = ""
+
+    @property
+    def key(self) -> str:
+        return name_key(self.name)
+
+
+def declared_in(record: Record) -> list[Sighting]:
+    """What the sender or the note's author declares. It needs no model."""
+    labelled = _labelled(record.text[heading_of(record).end : MOST_CHARACTERS])
+    return _distinct(_with_first_names([*_about(record.about), *_of_a_note(record), *_linked(record.text), *labelled]))
+
+
+def read_in(record: Record, statements: Sequence[Statement]) -> list[Sighting]:
+    """What the reading model found, and what is spelt like a name. Headings give none."""
+    by_model = (found for said in statements for name in said.reading.names for found in _by_model(name, said.text))
+    body = prose(record.text)[statements[0].start :] if statements else ""
+    surest_first = sorted(by_model, key=lambda one: -one.certainty)
+    return _distinct([*_with_first_names(surest_first), *_by_shape(body)])
+
+
+def whole_name(name: str, text: str) -> str:
+    """The model's name as the text has it: with all of an identifier that it cut, and with its number."""
+    found = re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text)
+    words = [word for word in words_of(text) if found and word.start < found.end() and found.start() < word.end]
+    return text[words[0].start : words[-1].end] if words else ""
+
+
+def title_of(record: Record) -> str:
+    """The title of the note that this is a passage of, or nothing."""
+    is_a_note = record.kind is Kind.DOCUMENT
+    return heading_of(record).of(record.text).partition(" > ")[0] if is_a_note else ""
+
+
+def _distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
+    first: dict[tuple[str, Source], Sighting] = {}
+    for sighting in sightings:
+        if len(first) < 2 * MOST_NAMES and sighting.key and not is_owner(sighting.name):
+            first.setdefault((sighting.key, sighting.source), sighting)
+    return list(first.values())
+
+
+def _with_first_names(sightings: list[Sighting]) -> list[Sighting]:
+    """So that "Runa" is sought once Runa Eklund is known."""
+    full = [one for one in sightings if one.type == "person" and " " in one.key]
+    firsts = [one.name.split()[-len(one.key.split())] for one in full if len(one.name.split()) >= len(one.key.split())]
+    return [*sightings, *(Sighting(first, Source.SHAPE) for first in firsts if can_be_a_name(first))]
+
+
+def _about(about: Sequence[str]) -> Iterator[Sighting]:
+    """An entry may give its type, as in "machine:alder"."""
+    for entry in about[:MOST_NAMES]:
+        label, _, rest = entry.partition(":")
+        kind = label.strip().lower() if rest and label.strip().lower() in SUBTYPES else ""
+        if "[secret]" not in entry:
+            yield Sighting(" ".join((rest if kind else entry).split()), Source.ABOUT, kind)
+
+
+def _of_a_note(record: Record) -> Iterator[Sighting]:
+    if not _is_worded_like_a_name(title := title_of(record)):
+        return
+    folders = reversed((record.folder or "").lower().split("/")[:-1])
+    filed_as = next(filter(None, map(_TYPE_BY_FOLDER.get, folders)), "")
+    yield Sighting(title, Source.LABEL if filed_as else Source.TITLE, filed_as)
+    if re.search(r"(?m)^(?:- )?[\w ]{1,24}::? +\[\[", record.text[:MOST_CHARACTERS]):
+        yield Sighting(title, Source.LINK)
+    for found in _PROPERTY.finditer(record.text[:MOST_CHARACTERS]):
+        values = [value.strip(" []\"'") for value in found["values"].split(",")]
+        if not found["label"].lower().startswith("a"):
+            yield from (Sighting(title, Source.LABEL, value.lower()) for value in values if value.lower() in SUBTYPES)
+            continue
+        yield Sighting(title, Source.LINK)
+        yield from (Sighting(value, Source.LINK, alias_of=name_key(title)) for value in values if can_be_a_name(value))
+
+
+def _linked(text: str) -> Iterator[Sighting]:
+    names = (link["name"].strip() for link in islice(LINK.finditer(text[:MOST_CHARACTERS]), MOST_NAMES))
+    return (Sighting(name, Source.LINK) for name in names if _is_worded_like_a_name(name))
+
+
+def _is_worded_like_a_name(title: str) -> bool:
+    """Unlike "How to prune", "meeting_notes" and "2026-03-02 standup"."""
+    parts = [part for part in title.split() if part not in lexicon.PARTICLES]
+    is_one_word = len(parts) == 1 and "_" not in title and title.count("-") < 2
+    has_capitals = len(parts) > 1 and not any(part[0].islower() for part in parts)
+    return can_be_a_name(title) and title[0].isalpha() and (is_one_word or has_capitals)
+
+
+def _by_model(name: Name, text: str) -> Iterator[Sighting]:
+    whole = whole_name(name.text, text).removeprefix("Project ")
+    if name.type in ("project", "machine", "agent") and whole and not whole[-1].isdigit():
+        whole += _number_after(text, text.find(whole) + len(whole))
+    if can_be_a_name(whole):
+        yield Sighting(whole, Source.MODEL, name.type, name.certainty)
+
+
+def _number_after(text: str, end: int) -> str:
+    return number[0] if (number := _NUMBER.match(text, end)) else ""
+
+
+def _labelled(text: str) -> Iterator[Sighting]:
+    words = words_of(text)
+    for index, (label, word) in enumerate(pairwise(words)):
+        kind = _TYPE_BY_LABEL.get(label.text.lower())
+        if not kind or text[label.end : word.start] not in (" ", " `") or not can_be_a_name(word.text):
+            continue
+        follows = words[index + 2].text if index + 2 < len(words) and text[word.end] == " " else ""
+        if kind == "machine":
+            is_named = index > 0 and words[index - 1].text.lower() in ("the", "on") and not is_ordinary(word.text)
+        else:
+            is_a_heading = label.text.istitle() and is_ordinary(word.text) and not follows.islower()
+            is_named = word.text.istitle() and not follows.istitle() and not is_a_heading
+        if is_named and "-" not in word.text.strip("0123456789-"):
+            number = _number_after(text, word.end) if kind != "person" else ""
+            yield Sighting(word.text + number, Source.LABEL, kind)
+
+
+def _by_shape(text: str) -> Iterator[Sighting]:
+    """Codes such as "M2" and "Phase D", and single words with a capital where none is needed."""
+    for word in words_of(text):
+        number = _number_after(text, word.end) if word.text.istitle() and word.text.isalpha() else ""
+        is_capital = not word.text.islower() and not word.text.isupper() and is_mid_sentence(text, word.start)
+        is_spelt_so = number or _CODE.fullmatch(word.text) or (is_capital and not is_ordinary(word.text))
+        if is_spelt_so and can_be_a_name(word.text):
+            yield Sighting(word.text + number, Source.SHAPE)

@@ -1,0 +1,17 @@
+"""Weighs the evidence for names, and finds those that are believed in earlier records. It needs no model."""
+
+from collections.abc import Callable
+
+from custodian.runtime.process import Runtime
+from custodian.store.entities import entity_index, names
+
+
+def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> None:
+    """Work as the writer, in short transactions, until nothing is left or `go_on` says no."""
+    while not runtime.stopping.is_set() and go_on():
+        with runtime.reading() as reader:
+            if not names.has_work(reader):
+                return
+        with runtime.writing() as writer:
+            entity_index.advance(writer)
+        runtime.demand.wait_until_idle()

@@ -1,0 +1,87 @@
+"""The words of a text as names are spelt, and what the spelling alone says about a name."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from custodian.text.names import lexicon
+
+# Names are sought this far into a text, so that a long document does not hold up the intake.
+MOST_CHARACTERS = 20_000
+# Anything longer is a title or data.
+MOST_WORDS, LONGEST_WORD = 5, 40
+
+_LATIN_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_NOT_PROSE = re.compile(
+    r"\[secret\]|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|(?<![\w/])[~.]{0,2}/\S+|(?<![\w+/=])[\w+/=]{48,}"
+)
+_WORD = re.compile(r"[^\W_]\w*+(?:(?:[.-]|['’](?!s\b|ll\b|d\b|re\b|ve\b|t\b|m\b))\w++)*+(?:\+\+|#(?!\w))?")
+_FILE = re.compile(r"(?i).\.(?:md|txt|py|rs|ts|tsx|go|sh|json|jsonl|ya?ml|toml|ini|cfg|log|csv|html|css|png|pdf|exe)$")
+_DATA = re.compile(r"(?i)(?=[a-f]*\d)[\da-f-]{7,}|v?\d[\d.,:-]*[a-z]{0,3}|(?=.*\d.*\d)[a-z\d]{20,}")
+_RUNS_ON = re.compile(r"(?:[^\W\d_]|[,&])[ ][*_`\[\"“(]{0,3}$")
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def name_key(name: str) -> str:
+    """Equal for spellings that differ only in case, accents, spacing, a title or an article."""
+    parts = [word.rstrip(".") or word for word in folded(name).split()]
+    while len(parts) > 1 and (parts[0] == "the" or parts[0] in lexicon.TITLES):
+        del parts[0]
+    return " ".join(parts)
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKD", text.replace("’", "'")).translate(_LATIN_ACCENTS).casefold()
+
+
+def joined(key: str) -> str:
+    """Equal for "agent api", "agent-api" and "agentapi". Numbers stay apart, so "rack 1-2" is not "rack 12"."""
+    return re.sub(r"(?<!\d)[ _-]|[ _-](?!\d)", "", key)
+
+
+def prose(text: str) -> str:
+    """The text with addresses, paths and data blanked out, so that offsets stay the same."""
+    return _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text[:MOST_CHARACTERS])
+
+
+def words_of(text: str) -> list[Word]:
+    """An identifier such as `db-01` or `panel.app` is one word."""
+    return [Word(found[0], *found.span()) for found in _WORD.finditer(prose(text))]
+
+
+def runs_from(text: str, words: list[Word], first: int) -> Iterator[tuple[int, str]]:
+    """The last index and the text of each run of words, apart by a space, that begins here. The longest is first."""
+    last = first
+    while last + 1 < min(len(words), first + MOST_WORDS) and text[words[last].end : words[last + 1].start] == " ":
+        last += 1
+    return ((end, text[words[first].start : words[end].end]) for end in range(last, first - 1, -1))
+
+
+def can_be_a_name(name: str) -> bool:
+    """Not a file's name, a hash, a number, a date or a phrase."""
+    parts = name.split()
+    if not 0 < len(parts) <= MOST_WORDS or len(name) < 2 or max(map(len, parts)) > LONGEST_WORD:
+        return False
+    if all(_DATA.fullmatch(part) or part.lower() in lexicon.CALENDAR for part in parts):
+        return False
+    return not _FILE.search(name) and any(map(str.isalpha, name)) and not re.search(r"[…/\\|=*`:;(){}\[\]<>]", name)
+
+
+def is_ordinary(name: str) -> bool:
+    """Whether it is made of everyday words, whatever their case. "AgentAPI" and "Gate 3" are not."""
+    return all(
+        part.replace("-", "").isalpha() and len(part) > 1 and lexicon.is_common(part.lower()) for part in name.split()
+    )
+
+
+def is_mid_sentence(text: str, start: int) -> bool:
+    """Whether a capital at this place is more than orthography."""
+    return bool(_RUNS_ON.search(text, max(0, start - 5), start))
