@@ -47,6 +47,7 @@ class Hit(Record):
     score: float
     tier: Literal["strong", "weak"] = "weak"
     note: str = Field(default="", description="the hit as a dated note, ready for a prompt")
+    context: list[str] = Field(default=[], description="the ids of other records that the note also shows")
     explain: dict[str, Any] | None = None
 
 

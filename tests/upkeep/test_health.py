@@ -13,7 +13,7 @@ from custodian.config.settings import save_settings
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Results
 from custodian.intake.inbox.queue import IntakeQueue
-from custodian.recall.search.searcher import Searcher
+from custodian.recall.search.searcher import Search
 from custodian.runtime.process import Runtime
 from custodian.runtime.status import DaemonStatus
 from custodian.transport.drop import drop
@@ -264,7 +264,7 @@ def test_falling_score_is_broken(memory, check, monkeypatch):
     memory.submit("Staging listens on port 5433.")
     memory.act("upkeep.run_job", job="score")
     assert check(stored.score).ok
-    monkeypatch.setattr(Searcher, "search", lambda *_: Results(hits=[]))
+    monkeypatch.setattr(Search, "results", lambda *_: Results(hits=[]))
     memory.act("upkeep.run_job", job="score")
     assert "down from 1" in check(stored.score).broken[0].message
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from custodian.domain.policy import Approval, why_owner_decides
 from custodian.recall.personal import is_personal
-from custodian.recall.search.shortlist import Candidate
+from custodian.recall.search.candidate import Candidate
 from custodian.store.reader import Reader
 
 

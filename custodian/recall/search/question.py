@@ -32,6 +32,32 @@ _DIRECT = re.compile(
     r"(?:wh(?:at|en|ere|ich|o|ose|y)|how|is|are|was|were|do|does|did|has|have|can|will|would)\b(?:(?![.?!] ).)*"
 )
 _LATIN = re.compile("[A-Za-zÀ-ɏ]")
+_AUXILIARY = r"(?:is|are|am|was|were|do|does|did|has|have|had|can|could|will|would|should|shall|may|must)(?:n't|'t)?"
+_YES_OR_NO = re.compile(rf"{_AUXILIARY}\b")
+# The first auxiliary gives the tense. With none, the verb is in the past or it is left open.
+_TENSE = re.compile(rf"\b{_AUXILIARY}\b|(?<=\w)'[sr]e?\b")
+_PAST_TENSE = ("was", "were", "did", "had")
+_FORMERLY = re.compile(
+    r"\b(?:(?<!is )(?<!are )(?<!be )used? to(?= be| have|\W*$)|did (?:\w+ ){1,4}use to|previous(?:ly)?|formerly"
+    r"|originally|at first|before (?:that|the change|it changed)|before\W*$)"
+)
+_WHY = re.compile(r"\b(?:why|how come|what caused|(?:the|root) (?:cause|reason))\b")
+_ACCOUNT = re.compile(r"^how (?:did|has|have|was|were)\b|^what (?:\w+ ){0,3}(?:happen|bec[ao]m|chang|differen)")
+_HOW = re.compile(rf"^how (?:{_AUXILIARY}|to)\b")
+_AMOUNT = re.compile(r"\bhow (?:many|much)\b")
+_LIST = re.compile(
+    r"^(?:list|name|enumerate)\b|^(?:what|which|who) are\b|\ball (?:of )?(?:the|my|our)\b"
+    r"|^(?:what|which) (?:[\w-]+ ){0,2}(?!does )[\w-]+[^\Wsuia]s (?:are|were|do|does|did|have|can|should|must|will)\b"
+)
+# The words that name the thing asked for, as in "which PORT does", "the LICENCE of" and "Mara's SHOE SIZE".
+_FOCUS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"\b(?:which|what|how many|how much) (?!{_AUXILIARY}\b)((?:\S+ ){{1,4}}?)(?:{_AUXILIARY}|of)\b",
+        r"^wh(?:at|o)(?: is| was|'s) .*?\w's ([^,?]+)",
+        r"^wh(?:at|o)(?: is| was|'s) (?:the|my|our|your) ((?:\S+ ){1,3}?\S+?|\S+?)(?: (?:of|for|on|in|at|to)\b|\?|$)",
+    )
+]
 _WHEN = re.compile(r"^\W*(?:(?:since )?when|how long|(?:[io]n )?wh(?:at|ich) (?:year|month|week|day|date|time))\b")
 _LATEST = re.compile(
     r"\b(?:latest|newest|current(?:ly)?|now(?:adays)?|these days|most recent(?:ly)?"
@@ -51,6 +77,27 @@ class Route(StrEnum):
     RUNS = "automated runs"
 
 
+class Asks(StrEnum):
+    """The sort of answer that is wanted."""
+
+    WHETHER = "whether"
+    HOW = "how"
+    WHY = "why"
+    ACCOUNT = "account"  # How something went, or what became of it.
+    LIST = "list"
+    WHEN = "when"
+    AMOUNT = "amount"
+    VALUE = "value"  # Who, where, which or what.
+    NOTHING = "nothing"  # An instruction, or a few words.
+
+
+class About(StrEnum):
+    PRESENT = "present"
+    PAST = "past"
+    FORMER = "former"  # How things were before they changed.
+    ANY_TIME = "any time"
+
+
 @dataclass(frozen=True)
 class Question:
     text: str
@@ -62,17 +109,21 @@ class Question:
     route: Route
     is_direct: bool  # One question and nothing else, rather than an instruction or a few words.
     is_latin: bool
-    asks_when: bool
+    asks: Asks
+    about: About
+    focus: list[str]  # Those of the keywords that name the thing asked for.
     wants_latest: bool
 
 
 def read_question(asked: str, now: datetime) -> Question:
     text = " ".join((asked if len(asked) <= LONGEST else f"{asked[: LONGEST // 2]} {asked[-LONGEST // 2 :]}").split())
-    lower = text.casefold()
+    lower = text.casefold().replace("’", "'")
     wanted = keywords(text)
     if len(wanted) > MOST_KEYWORDS:
         wanted = wanted[: MOST_KEYWORDS // 2] + wanted[-MOST_KEYWORDS // 2 :]
     periods = periods_in(text, now)
+    is_direct, asks = bool(_DIRECT.fullmatch(lower)), _asks(lower)
+    about = _about(lower, asks, periods, now)
     dated = {str(period.start.year) for period in periods}
     routes = ((_CONVERSATION, Route.CONVERSATION), (_RUNS, Route.RUNS), (_NOTES, Route.NOTES))
     return Question(
@@ -81,13 +132,48 @@ def read_question(asked: str, now: datetime) -> Question:
         keywords=wanted,
         names=[name for name in names_in(text) if name in wanted and name not in dated],
         speakers=_possible_speakers(lower),
-        periods=periods,
+        # "Can I deploy today?" is about how things stand, whenever that was last noted.
+        periods=[] if about is About.PRESENT else periods,
         route=next((route for pattern, route in routes if pattern.search(lower)), Route.TRUTH),
-        is_direct=bool(_DIRECT.fullmatch(lower)),
+        is_direct=is_direct,
         is_latin=2 * len(_LATIN.findall(text)) >= sum(map(str.isalpha, text)),
-        asks_when=bool(_WHEN.search(lower)),
+        asks=asks,
+        about=about,
+        focus=_focus(lower, wanted),
         wants_latest=bool(_LATEST.search(lower)),
     )
+
+
+def _asks(lower: str) -> Asks:
+    if _WHEN.search(lower):
+        return Asks.WHEN
+    if not _DIRECT.fullmatch(lower):
+        return Asks.LIST if _LIST.match(lower) else Asks.NOTHING
+    forms = ((_WHY, Asks.WHY), (_AMOUNT, Asks.AMOUNT), (_ACCOUNT, Asks.ACCOUNT), (_HOW, Asks.HOW), (_LIST, Asks.LIST))
+    return Asks.WHETHER if _YES_OR_NO.match(lower) else next((a for form, a in forms if form.search(lower)), Asks.VALUE)
+
+
+def _about(lower: str, asks: Asks, periods: list[Period], now: datetime) -> About:
+    verb = _TENSE.search(lower)
+    is_past = bool(verb and verb[0].startswith(_PAST_TENSE))
+    if _FORMERLY.search(lower):
+        return About.FORMER
+    if any(period.end <= now for period in periods) or (periods and (is_past or not verb)):
+        return About.PAST
+    if _LATEST.search(lower):
+        return About.PRESENT
+    # A reason, a story or a date is told once, and is none the worse for its age.
+    if asks in (Asks.WHY, Asks.ACCOUNT, Asks.WHEN) or (asks is Asks.NOTHING and not lower.endswith("?")):
+        return About.PAST if is_past else About.ANY_TIME
+    # Whether something was done is settled by the last word on it.
+    if is_past:
+        return About.PRESENT if asks is Asks.WHETHER else About.PAST
+    return About.PRESENT if verb else About.ANY_TIME
+
+
+def _focus(lower: str, wanted: list[str]) -> list[str]:
+    phrase = next((found[1] for pattern in _FOCUS if (found := pattern.search(lower))), "")
+    return [word for word in words(_LATEST.sub(" ", phrase)) if word in wanted]
 
 
 def names_in(text: str) -> list[str]:

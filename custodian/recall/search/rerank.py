@@ -1,48 +1,85 @@
 """The second stage of search: a cross-encoder reads the candidates that could still win."""
 
+import math
 import re
 
-from custodian.inference.models import blaming
+from custodian.domain.record import Kind
+from custodian.domain.statement import heading_of
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Reranker
-from custodian.recall.search.shortlist import RESERVED, Candidate, Shortlist
+from custodian.recall.search.candidate import Candidate
+from custodian.recall.search.excerpts import body_of
+from custodian.recall.search.shortlist import RESERVED, Shortlist
 from custodian.store.reader import Reader
 from custodian.text.names.mentions import unspoken
+from custodian.text.sentences import Span
 
-RERANK_WEIGHT = 0.5  # For each logit. It adds to the first stage, so a reranker without an opinion changes nothing.
-WITHIN_REACH = 4.0  # A candidate further behind the leader than this almost never wins.
+# A turn that is further behind the leader than this almost never wins. Other text may, by the reranker's word.
+TURN_REACH, REACH = 4.0, 10.0
 LEAST_DEPTH = 5
 CHARACTERS_EACH = 300  # The budget for each place of the depth, so that long passages cost no more time than short.
+READ_IN_FULL = 6  # Of so many leaders every excerpt is read. Of the others, only the best.
+SECTIONS_READ, SECTION_CHARACTERS = 8, 600
 QUESTION = re.compile(r"(?:^|(?<=[.!?:。！？\n]))[^.!?:。！？\n]*+[?？]")
 ASKED_LENGTH = 200
+_EMPHASIS = re.compile(r"\*\*|`")
 
 
 def rerank(
     candidates: list[Candidate], question: str, reranker: Reranker, shortlist: Shortlist, reader: Reader, depth: int
 ) -> None:
-    """Add the reranker's opinion to the leading candidates, which come best first."""
-    chosen, budget = [], depth * CHARACTERS_EACH
+    """Give the leading candidates, which come best first, their logits, and sort their excerpts by them."""
+    chosen = _within_budget(candidates, question, depth)
+    for judged in [candidate for candidate in candidates if candidate.is_judged][:RESERVED]:
+        chosen.setdefault(judged, judged.excerpts[:1])
+    asked = _questions_answered(list(chosen), shortlist, reader)
+    texts = [_as_read(one, span, asked.get(one.row)) for one, spans in chosen.items() for span in spans]
+    with as_model_error("reranker"):
+        logits = iter(reranker.score(question, texts))
+        scored = {candidate: {span: next(logits) for span in spans} for candidate, spans in chosen.items()}
+    for candidate, read in scored.items():
+        candidate.logit = max(read.values())
+        candidate.excerpts[: len(read)] = sorted(read, key=read.__getitem__, reverse=True)
+
+
+def rerank_sections(candidates: list[Candidate], question: str, reranker: Reranker, shortlist: Shortlist) -> None:
+    """Read the sections of the leading entries whole. A list, or a symptom with its cause, answers only so."""
+    sections = shortlist.snapshot["section"]
+    leaders = {sections[one.row]: one for one in reversed(candidates) if sections[one.row]}
+    chosen = sorted(leaders.values(), key=candidates.index)[:SECTIONS_READ]
+    texts = [_section_as_read(one, shortlist.beside(one)) for one in chosen]
+    with as_model_error("reranker"):
+        logits = dict(zip((sections[one.row] for one in chosen), reranker.score(question, texts), strict=True))
+    least = min(logits.values(), default=math.inf)
+    for one in candidates:
+        # A record with no section stands for one itself. A section that was not read is taken for a poor one.
+        own = None if one.logit is None else min(one.logit, least) if sections[one.row] else one.logit
+        one.section_logit = logits.get(sections[one.row], own)
+
+
+def _section_as_read(candidate: Candidate, others: list[Candidate]) -> str:
+    entries = sorted([candidate, *others], key=lambda one: one.row)
+    heading = heading_of(candidate.record).of(candidate.record.text)
+    lines = ". ".join(body_of(one.record).of(one.record.text) for one in entries)
+    return " ".join(_EMPHASIS.sub("", f"{heading}: {lines}").split())[:SECTION_CHARACTERS]
+
+
+def _within_budget(candidates: list[Candidate], question: str, depth: int) -> dict[Candidate, list[Span]]:
+    chosen, budget = {}, depth * CHARACTERS_EACH
     for place, candidate in enumerate(candidates[:depth]):
-        if place >= LEAST_DEPTH and (budget <= 0 or candidate.score < candidates[0].score - WITHIN_REACH):
-            break
-        chosen.append(candidate)
-        budget -= len(question) + len(candidate.passage)
-    best_statements = [candidate for candidate in candidates if candidate.is_statement][:RESERVED]
-    chosen += [candidate for candidate in best_statements if candidate not in chosen]
-    asked = _questions_answered(chosen, shortlist, reader)
-    with blaming("reranker"):
-        logits = reranker.score(
-            question, [f"{asked.get(one.row) or _subject(one)} {one.passage}".strip() for one in chosen]
-        )
-    for candidate, logit in zip(chosen, logits, strict=True):
-        candidate.logit = logit
-        # Counted from the worst, so that being read never puts a candidate behind one that was not.
-        candidate.parts["reranker"] = RERANK_WEIGHT * (logit - min(logits))
+        reach = TURN_REACH if candidate.record.kind is Kind.TURN else REACH
+        if place < LEAST_DEPTH or (budget > 0 and candidate.score >= candidates[0].score - reach):
+            chosen[candidate] = candidate.excerpts[: None if place < READ_IN_FULL else 1]
+            budget -= sum(len(question) + span.end - span.start for span in chosen[candidate])
+    return chosen
 
 
-def _subject(candidate: Candidate) -> str:
-    """What the record is about, where its text does not say."""
-    names = unspoken(candidate.record.text, candidate.record.about)
-    return f"{', '.join(names)[:ASKED_LENGTH]}:" if names else ""
+def _as_read(candidate: Candidate, span: Span, asked: str | None) -> str:
+    """An excerpt after what it needs to be understood: its headings, its subject, or the question that it answers."""
+    record = candidate.record
+    subject = heading_of(record).of(record.text) or ", ".join(unspoken(record.text, record.about))
+    lead = asked or (subject and f"{subject[:ASKED_LENGTH]}:")
+    return " ".join(_EMPHASIS.sub("", f"{lead} {span.of(record.text)}").split())
 
 
 def _questions_answered(candidates: list[Candidate], shortlist: Shortlist, reader: Reader) -> dict[int, str]:

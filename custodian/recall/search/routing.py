@@ -7,9 +7,10 @@ import numpy as np
 from custodian.domain.record import Kind
 from custodian.recall.search.question import Route
 from custodian.recall.search.signals import DATED
+from custodian.recall.search.weights import Weights
 from custodian.store.index.cache import KINDS, Mask, Scores, Snapshot
 
-# In log-odds, against zero for a fact.
+# Against zero for a fact, in units of `Weights.on_route` and `Weights.off_route`.
 PREFERENCES: dict[Route, dict[Kind, float]] = {
     Route.TRUTH: {Kind.TURN: -2.0, Kind.DOCUMENT: -1.5, Kind.SUMMARY: -1.0},
     Route.CONVERSATION: {Kind.TURN: 3.0, Kind.DOCUMENT: -1.5, Kind.SUMMARY: -1.0},
@@ -17,23 +18,22 @@ PREFERENCES: dict[Route, dict[Kind, float]] = {
     Route.RUNS: {Kind.TURN: -2.0, Kind.DOCUMENT: -1.5, Kind.SUMMARY: 1.0, Kind.EVENT: 1.0},
 }
 ROUTINE_PENALTY = 2.0  # For a scheduled job's report of its run, unless the question is about runs.
-ANSWER_BONUS = 5.0  # For a statement that answers a question about what is true: it is the judged, current version.
-CROWDING = 1.5  # The n-th best of a crowd loses this times log(n): the tenth near copy adds little.
 CROWD_RANKED = 200  # Beyond this place, all lose the same.
 
 
-def route_signal(snapshot: Snapshot, route: Route) -> Scores:
+def route_signal(snapshot: Snapshot, route: Route, weights: Weights) -> Scores:
     by_kind = np.array([PREFERENCES[route].get(kind, 0) for kind in KINDS], np.float32)
     score: Scores = by_kind[snapshot["kind"]]
     score[snapshot.compiled()] = 0
     if route is not Route.RUNS:
         score[_routine(snapshot) & snapshot.of_kinds(DATED)] -= ROUTINE_PENALTY
-    return score
+    return score * np.where(score > 0, weights.on_route, weights.off_route).astype(np.float32)
 
 
-def statements(snapshot: Snapshot) -> Mask:
-    """What holds until it is replaced: facts and their like, and the pages compiled from them."""
-    return ~snapshot.of_kinds(DATED) | snapshot.compiled()
+def judged(snapshot: Snapshot) -> Mask:
+    """What was judged, and holds until it is replaced: facts and their like, and the pages compiled from them."""
+    judged: Mask = (~snapshot.of_kinds(DATED) & ~snapshot["from_file"]) | snapshot.compiled()
+    return judged
 
 
 def crowds(snapshot: Snapshot) -> list[Mask]:
@@ -53,7 +53,7 @@ def crowding_signal(crowd: Mask, relevance: Scores) -> Scores:
 
 
 def crowding(place: int) -> float:
-    return -CROWDING * math.log1p(place)
+    return -math.log1p(place)
 
 
 def _routine(snapshot: Snapshot) -> Mask:

@@ -1,5 +1,6 @@
-"""The one search: filter, weigh every passage, rerank the leaders, and answer with dated notes."""
+"""Search over records: filter, weigh every passage, rerank the leaders, order them, and write their notes."""
 
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -12,126 +13,195 @@ from custodian.config.settings import Settings
 from custodian.domain.errors import ModelError, StoreError
 from custodian.domain.query import Hit, Query, Results
 from custodian.domain.record import Record, Status
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Embedder, Reranker
 from custodian.recall import derived
-from custodian.recall.notes import render_note
-from custodian.recall.search import conflicts
+from custodian.recall.search import conflicts, excerpts, successors
 from custodian.recall.search.calibration import unrelated_cosine
-from custodian.recall.search.question import Question, Route, read_question
-from custodian.recall.search.rerank import rerank
-from custodian.recall.search.routing import ANSWER_BONUS
-from custodian.recall.search.shortlist import Candidate, Shortlist
-from custodian.recall.search.standing import weigh_standing
+from custodian.recall.search.candidate import Candidate
+from custodian.recall.search.presenting import Presenter
+from custodian.recall.search.question import About, Asks, Question, Route, read_question
+from custodian.recall.search.ranking import Ranking
+from custodian.recall.search.rerank import rerank, rerank_sections
+from custodian.recall.search.shortlist import Shortlist
 from custodian.recall.search.tiers import is_strong
+from custodian.recall.search.weights import WEIGHTS, Weights
 from custodian.store.index import filters, search_index
-from custodian.store.index.cache import STATUSES, Mask, Scores, Snapshot, VectorCache
+from custodian.store.index.cache import STATUSES, Mask, Scores, VectorCache
 from custodian.store.reader import Reader
 
-SHORTLIST = 20  # Records read whole, at least: standing and the reranker seldom lift one from further down.
+SHORTLIST = 20  # Records read whole, at least.
 SPARE = 10  # Beyond `k`, when that is more.
 ENGLISH_RERANKERS = "ms-marco"  # In another script they favour any text in that script, whatever it says.
 _STATUS_NAMES = {code: status for status, code in STATUSES.items()}
 
 
+@dataclass(frozen=True)
 class Searcher:
-    """May be shared between threads, each with its own reader."""
+    """What searches work with. It may be shared between threads, each with its own reader."""
 
-    def __init__(self, embedder: Embedder, reranker: Reranker, settings: Settings, cache: VectorCache) -> None:
-        self._embedder = embedder
-        self._reranker = reranker
-        self._settings = settings
-        self._cache = cache
+    embedder: Embedder
+    reranker: Reranker
+    settings: Settings
+    cache: VectorCache
+    weights: Weights = WEIGHTS
 
-    def search(self, reader: Reader, query: Query) -> Results:
-        with reader.one_commit():
-            return self._search(reader, self._in_zone(query))
 
-    def _search(self, reader: Reader, query: Query) -> Results:
-        now = clock.now()
-        reader.check_embedder(self._embedder.name)
-        snapshot = self._cache.current(reader)
-        degraded = [gap] if (gap := filters.index_gap(reader, snapshot)) else []
-        statuses = filters.statuses_at(reader, snapshot, query.as_of)
-        wanted = filters.eligible(reader, snapshot, query, statuses, now)
-        question = read_question(query.text, (query.asked_at or query.as_of or now).astimezone(self._settings.zone))
-        if not question.text or not wanted.any():
-            return Results(hits=[], degraded=degraded)
+class Search:
+    """One search, within one commit."""
 
-        cosines = None if query.mode == "keyword" else self._cosines(snapshot, wanted, question, degraded)
-        shortlist = Shortlist(reader, snapshot, wanted, question, cosines)
-        shortlist.weigh(by_keyword=query.mode != "vector" or cosines is None, routed=self._settings.routing)
-        candidates = shortlist.best(max(SHORTLIST, self._settings.rerank_depth, query.k + SPARE))
-        candidates += _missing_rivals(candidates, shortlist, reader)
-        if query.as_of:
-            _rewind(candidates, statuses, query.as_of)
-        elif not query.all:
-            outdated = derived.outdated(reader, [candidate.record for candidate in candidates], now)
-            candidates = [candidate for candidate in candidates if candidate.record.id not in outdated]
-        weigh_standing(candidates, reader, question, query.as_of or now, self._settings.monthly_decay)
-        candidates.sort(key=lambda candidate: -candidate.score)
-        readable = question.is_latin or ENGLISH_RERANKERS not in self._settings.reranker
-        if candidates and readable and not query.fast:
-            try:
-                rerank(candidates, question.text, self._reranker, shortlist, reader, self._settings.rerank_depth)
-            except ModelError as error:
-                degraded.append(f"Ranked without the reranker. {error}")
-        return Results(hits=self._hits(candidates, query, question, shortlist, reader), degraded=degraded)
+    def __init__(self, searcher: Searcher, reader: Reader, query: Query) -> None:
+        reader.check_embedder(searcher.embedder.name)
+        self.reader, self.settings, self._searcher = reader, searcher.settings, searcher
+        self.query = query = _in_zone(query, self.settings)
+        self.now = query.as_of or clock.now()
+        self.question = read_question(query.text, (query.asked_at or self.now).astimezone(self.settings.zone))
+        self.snapshot = searcher.cache.current(reader)
+        self.degraded = [gap] if (gap := filters.index_gap(reader, self.snapshot)) else []
+        self._statuses = filters.statuses_at(reader, self.snapshot, query.as_of)
+        self.wanted = filters.eligible(reader, self.snapshot, query, self._statuses, self.now)
+        self._successors = successors.Successors(reader, self.now, query.as_of)
 
-    def _in_zone(self, query: Query) -> Query:
-        """A time without an offset is the owner's."""
-        naive = {name: at for name, at in query if isinstance(at, datetime) and at.tzinfo is None}
-        return query.model_copy(update={name: at.replace(tzinfo=self._settings.zone) for name, at in naive.items()})
+    def keep_to(self, rows: Mask) -> None:
+        """For a question that has no subject, and so gives the reranker nothing to judge by."""
+        self.wanted, self.query = self.wanted & rows, self.query.model_copy(update={"fast": True})
 
-    def _cosines(self, snapshot: Snapshot, wanted: Mask, question: Question, degraded: list[str]) -> Scores | None:
+    def results(self) -> Results:
+        if not self.question.text or not self.wanted.any():
+            return Results(hits=[], degraded=self.degraded)
+        shortlist = self._weigh_passages()
+        candidates = self._read_leaders(shortlist)
+        verdicts = filters.feedback(self.reader, [candidate.record.id for candidate in candidates])
+        ranking = Ranking(self.question, shortlist, verdicts, self.now, self.settings, self._searcher.weights)
+        self._look_for_changes(candidates, shortlist)
+        before_rerank = ranking.order(candidates)
+        self._rerank(before_rerank, shortlist)
+        self._look_for_changes(candidates, shortlist)  # The reranker may have preferred another excerpt.
+        self._set_tiers(candidates, shortlist)
+        hits = self._hits(ranking.order(before_rerank), before_rerank, shortlist)
+        return Results(hits=hits, degraded=self.degraded)
+
+    def _weigh_passages(self) -> Shortlist:
+        cosines = None if self.query.mode == "keyword" else self._cosines()
+        shortlist = Shortlist(self.reader, self.snapshot, self.wanted, self.question, cosines)
+        shortlist.weigh(self._searcher.weights, self.query.mode != "vector" or cosines is None, self.settings.routing)
+        return shortlist
+
+    def _cosines(self) -> Scores | None:
+        snapshot, embedder = self.snapshot, self._searcher.embedder
         if not snapshot.blocks:
             return None
         try:
-            with blaming("embedder"):
-                vector = self._embedder.embed_query(question.text)
-                unrelated = unrelated_cosine(self._embedder)
+            with as_model_error("embedder"):
+                vector = embedder.embed_query(self.question.text)
+                unrelated = unrelated_cosine(embedder)
         except ModelError as error:
-            degraded.append(f"Searched by keyword only. {error}")
+            self.degraded.append(f"Searched by keyword only. {error}")
             return None
         if len(vector) != (size := snapshot.blocks[0].shape[1]):
             raise StoreError(
-                f"The index holds vectors of size {size}, but the embedder {self._embedder.name} gives {len(vector)}. "
+                f"The index holds vectors of size {size}, but the embedder {embedder.name} gives {len(vector)}. "
                 + search_index.REPAIR
             )
         # Rescaled so that unrelated texts are at zero, whichever the embedder.
-        return (snapshot.cosines(vector, wanted) - np.float32(unrelated)) / np.float32(1 - unrelated)
+        return (snapshot.cosines(vector, self.wanted) - np.float32(unrelated)) / np.float32(1 - unrelated)
 
-    def _hits(
-        self, candidates: list[Candidate], query: Query, question: Question, shortlist: Shortlist, reader: Reader
-    ) -> list[Hit]:
-        by_id = {candidate.record.id: candidate for candidate in candidates}
-        leads = partial(conflicts.leads, reader, self._settings.approval)
+    def _read_leaders(self, shortlist: Shortlist) -> list[Candidate]:
+        """The best records, with those that are in conflict with them or have taken their place."""
+        depth = 0 if self.query.fast else self.settings.rerank_depth
+        leaders = self._prepared(shortlist.best(max(SHORTLIST, depth, self.query.k + SPARE)), shortlist)
+        related = {name for one in leaders for name in one.record.conflicts_with}
+        related |= {mark.by for one in leaders for mark in one.record.marks_at(self.now) if mark.by}
+        related |= {one.replaced_by.id for one in leaders if one.replaced_by}
+        missing = self.reader.by_ids(related - {one.record.id for one in leaders}) if related else {}
+        others = shortlist.among([record.n for record in missing.values()]) if missing else []
+        candidates = leaders + self._prepared(others, shortlist)
+        if self.query.as_of:
+            _rewind(candidates, self._statuses, self.query.as_of)
+        elif not self.query.all:
+            outdated = derived.outdated(self.reader, [candidate.record for candidate in candidates], self.now)
+            return [candidate for candidate in candidates if candidate.record.id not in outdated]
+        return candidates
+
+    def _prepared(self, candidates: list[Candidate], shortlist: Shortlist) -> list[Candidate]:
+        records = self.as_then([candidate.record for candidate in candidates])
+        replaced = filters.replaced_facts(self.reader, [record.id for record in records if not self.query.as_of])
+        for candidate, record in zip(candidates, records, strict=True):
+            candidate.record = self._successors.followed(record)
+            candidate.excerpts = excerpts.choose(candidate, shortlist.shares)
+            if fact := self._successors.record(replaced.get(record.id)):
+                head = self.reader.head(fact)
+                candidate.replaced_by = head if head.is_current(self.now) and not head.purged else None
+        return candidates
+
+    def as_then(self, records: list[Record]) -> list[Record]:
+        """With the marks that memory had at the time asked for."""
+        return self.reader.marks_as_of(records, self.query.as_of) if self.query.as_of else records
+
+    def _look_for_changes(self, candidates: list[Candidate], shortlist: Shortlist) -> None:
+        question = self.question
+        # What was said, a reason and the story of a change are as true after the change as before.
+        wants_history = question.route is Route.CONVERSATION or question.asks in (Asks.WHY, Asks.ACCOUNT)
+        wants_present = question.about in (About.PRESENT, About.ANY_TIME) and not wants_history
+        for one in candidates:
+            one.overtaken = successors.on_the_match(one, shortlist.shares, self.now)
+            has_changed = bool(one.overtaken or one.replaced_by)
+            one.is_outdated = not one.record.is_current(self.now) or (has_changed and wants_present)
+            one.was_asked_for = has_changed and not one.is_outdated and successors.held_then(one, question)
+        ended = {mark.by for one in candidates for mark in one.record.marks if mark.until and mark.until <= self.now}
+        for exception in (one for one in candidates if wants_present and one.record.id in ended):
+            exception.is_outdated |= len(exception.record.text) <= excerpts.WHOLE  # A longer one says more than that.
+
+    def _rerank(self, candidates: list[Candidate], shortlist: Shortlist) -> None:
+        is_readable = self.question.is_latin or ENGLISH_RERANKERS not in self.settings.reranker
+        if not candidates or not is_readable or self.query.fast:
+            return
+        reranker, depth = self._searcher.reranker, self.settings.rerank_depth
+        try:
+            rerank(candidates, self.question.text, reranker, shortlist, self.reader, depth)
+            rerank_sections(candidates, self.question.text, reranker, shortlist)
+        except ModelError as error:
+            self.degraded.append(f"Ranked without the reranker. {error}")
+
+    def _set_tiers(self, candidates: list[Candidate], shortlist: Shortlist) -> None:
+        """If a statement answered the question, then so does what has taken its place."""
         reranked = any(candidate.logit is not None for candidate in candidates)
-        strong = {id_ for id_, one in by_id.items() if is_strong(one, question, reranked)}
-        if self._settings.routing and question.route is Route.TRUTH:
-            for answer in (by_id[id_] for id_ in strong if by_id[id_].is_statement):
-                answer.parts["answers"] = ANSWER_BONUS
-        shortlist.recount_crowds(candidates)
-        ranked = sorted(candidates, key=lambda candidate: -candidate.score)
-        hits = []
-        for candidate, score in conflicts.with_rivals(ranked, by_id, leads)[: query.k]:
-            # If one side of a conflict answers the question, then so does the other.
-            sides = {candidate.record.id, *candidate.record.conflicts_with}
-            hit = Hit(
-                **vars(candidate.record),
-                score=round(score, 3),
-                tier="strong" if sides & strong else "weak",
-                note=render_note(candidate.record, self._settings.zone, candidate.passage),
-                explain=_explain(candidate, candidates, question, shortlist) if query.explain else None,
+        answering = [c for c in candidates if is_strong(c, self.question, reranked, partial(shortlist.is_near, c))]
+        strong = {name for one in answering for name in (one.record.id, *one.successors)}
+        for candidate in candidates:
+            candidate.is_strong = candidate.record.id in strong and not candidate.is_outdated
+
+    def _hits(self, ranked: list[Candidate], before_rerank: list[Candidate], shortlist: Shortlist) -> list[Hit]:
+        by_id = {candidate.record.id: candidate for candidate in ranked}
+        placed = conflicts.with_rivals(ranked, by_id, partial(conflicts.leads, self.reader, self.settings.approval))
+        for candidate in ranked:
+            successors.lead_with_the_change(candidate, ranked)
+        presenter = Presenter(self.question, partial(self._beside, shortlist), self.settings.zone, self.now)
+        # If one side of a conflict answers the question, then so does the other.
+        strong = {name for one in ranked if one.is_strong for name in (one.record.id, *one.record.conflicts_with)}
+        explain = partial(_explain, before_rerank=before_rerank, question=self.question, shortlist=shortlist)
+        return [
+            Hit(
+                **vars(shown.candidate.record),
+                score=round(shown.score, 3),
+                tier="strong" if shown.candidate.record.id in strong else "weak",
+                note=shown.note,
+                context=shown.context,
+                explain=explain(shown.candidate) if self.query.explain else None,
             )
-            hits.append(hit)
-        return hits
+            for shown in presenter.present(placed, self.query.k)
+        ]
+
+    def _beside(self, shortlist: Shortlist, candidate: Candidate) -> list[Candidate]:
+        others = shortlist.beside(candidate)
+        records = self.as_then([other.record for other in others])
+        return [replace(other, record=record) for other, record in zip(others, records, strict=True)]
 
 
-def _missing_rivals(candidates: list[Candidate], shortlist: Shortlist, reader: Reader) -> list[Candidate]:
-    rivals = {rival for candidate in candidates for rival in candidate.record.conflicts_with}
-    missing = rivals - {candidate.record.id for candidate in candidates}
-    return shortlist.among([record.n for record in reader.by_ids(missing).values()]) if missing else []
+def _in_zone(query: Query, settings: Settings) -> Query:
+    """A time without an offset is the owner's."""
+    naive = {name: at for name, at in query if isinstance(at, datetime) and at.tzinfo is None}
+    return query.model_copy(update={name: at.replace(tzinfo=settings.zone) for name, at in naive.items()})
 
 
 def _rewind(candidates: list[Candidate], statuses: NDArray[np.int8], moment: datetime) -> None:
@@ -165,6 +235,8 @@ def _explain(
     evidence = {"closeness": candidate.closeness, "coverage": candidate.coverage, "logit": candidate.logit}
     return {
         "route": question.route.value,
+        "asks": question.asks.value,
+        "about": question.about.value,
         "ranks": ranks,
         "scores": {name: round(part, 2) for name, part in candidate.parts.items() if round(part, 2)},
         "evidence": {name: round(value, 2) for name, value in evidence.items() if value is not None},

@@ -1,39 +1,23 @@
 """From every passage that passed the filters to the few records worth reading whole."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from custodian.domain.record import Record
 from custodian.recall.search import routing, signals
-from custodian.recall.search.question import Question, names_in
+from custodian.recall.search.candidate import Candidate
+from custodian.recall.search.question import About, Question, names_in
+from custodian.recall.search.weights import Weights
 from custodian.store.index import filters
-from custodian.store.index.cache import Mask, Rows, Scores, Snapshot
+from custodian.store.index.cache import SECTION, Mask, Rows, Scores, Snapshot
 from custodian.store.reader import Reader
+from custodian.text.sentences import Span
 
-RESERVED = 3  # Places for statements, in the shortlist and before the reranker.
-HOP_SOURCES = 2  # How many of the best statements are followed one hop.
+RESERVED = 3  # Places for judged records, in the shortlist and before the reranker.
+HOP_SOURCES = 2  # How many of the best judged records are followed one hop.
 HOP_NAMES = 4  # Of each.
 HOP_FANOUT = 30  # A name in more records than this is a hub, and leads nowhere in particular.
 HOP_SHARE = 0.5  # A hop closes this much of the gap to its source, so it never overtakes it.
-
-
-@dataclass(eq=False)
-class Candidate:
-    record: Record
-    row: int  # Of its best passage.
-    passage: str
-    parts: dict[str, float]  # What each signal added to the score.
-    closeness: float | None  # In meaning: zero for unrelated texts, one for the same.
-    coverage: float  # The share of the question's keywords that it holds, weighted by rarity.
-    names_match: bool  # False when the question names things and it mentions none of them.
-    is_statement: bool
-    logit: float | None = None
-
-    @property
-    def score(self) -> float:
-        return sum(self.parts.values())
 
 
 class Shortlist:
@@ -47,75 +31,87 @@ class Shortlist:
         self._reader = reader
         self._question = question
         self._cosines = cosines
-        self._postings = {word: filters.rows_with(reader, snapshot, word, wanted) for word in question.keywords}
+        self._postings = {word: filters.rows_about(reader, snapshot, word, wanted) for word in question.keywords}
         self._reachable = wanted
-        self._statements = wanted & routing.statements(snapshot)
+        self._judged = wanted & routing.judged(snapshot)
         self._crowds: list[Mask] = []
         self._signals: dict[str, Scores] = {}
+        self._total: Scores = np.zeros(len(snapshot), np.float32)
 
-    def weigh(self, by_keyword: bool, routed: bool) -> None:
+    def weigh(self, weights: Weights, by_keyword: bool, routed: bool) -> None:
         snapshot, wanted, question = self.snapshot, self.wanted, self._question
         if by_keyword:
-            self._signals["keywords"] = signals.keyword_signal(snapshot, wanted, self._postings)
+            self._add("keywords", signals.keyword_signal(snapshot, wanted, self._postings, weights))
         if self._cosines is None:
             self._reachable = np.zeros_like(wanted)
             for rows in self._postings.values():
                 self._reachable[rows] = True
         else:
-            self._signals["meaning"] = signals.meaning_signal(snapshot, wanted, self._cosines)
-        self._signals["speaker"] = signals.speaker_signal(snapshot, wanted, question.speakers, self._postings)
-        self._signals["substance"] = signals.substance_signal(snapshot)
+            self._add("meaning", signals.meaning_signal(snapshot, wanted, self._cosines, weights))
+        self._add(
+            "speaker", signals.speaker_signal(snapshot, wanted, question.speakers, self._postings), weights.speaker
+        )
+        self._add("substance", signals.substance_signal(snapshot), weights.substance)
         if question.periods:
-            self._signals["period"] = signals.period_signal(snapshot, question.periods)
+            self._add("period", signals.period_signal(snapshot, question.periods), weights.period)
         elif question.wants_latest:
-            self._signals["latest"] = signals.latest_signal(snapshot, wanted, question.asked_at)
+            self._add("latest", signals.latest_signal(snapshot, wanted, question.asked_at, weights))
+        if question.about is About.PRESENT:
+            self._add("recency", signals.recency_signal(snapshot, wanted, question.asked_at), weights.recency)
         if routed:
-            self._signals["route"] = routing.route_signal(snapshot, question.route)
+            self._add("route", routing.route_signal(snapshot, question.route, weights))
             self._crowds = [members for crowd in routing.crowds(snapshot) if (members := crowd & wanted).any()]
         if self._crowds:
-            total = self._total()
-            self._signals["crowding"] = np.sum([routing.crowding_signal(crowd, total) for crowd in self._crowds], 0)
-        if self._statements.any():
-            self._signals["hop"] = self._hop(self._total())
+            crowded = [routing.crowding_signal(crowd, self._total) for crowd in self._crowds]
+            self._add("crowding", np.sum(crowded, 0), weights.crowding)
+        if self._judged.any():
+            self._add("hop", self._hop(self._total))
 
     def best(self, count: int) -> list[Candidate]:
-        """The best records, and the best few statements however much else outscores them."""
-        total, records = self._total(), self.snapshot["record"]
+        """The best records, and the best few judged ones however much else outscores them."""
+        total, records = self._total, self.snapshot["record"]
         rows = _best_rows(self.snapshot, self._reachable, total, count)
-        reserved = _best_rows(self.snapshot, self._statements & self._reachable, total, RESERVED)
+        reserved = _best_rows(self.snapshot, self._judged & self._reachable, total, RESERVED)
         return self._read(np.concatenate([rows, reserved[~np.isin(records[reserved], records[rows])]]))
 
-    def recount_crowds(self, candidates: list[Candidate]) -> None:
-        """Later stages reorder a crowd, and each member's penalty follows its new place."""
-        for crowd in self._crowds:
-            members = [candidate for candidate in candidates if crowd[candidate.row]]
-            for place, member in enumerate(sorted(members, key=lambda one: one.parts["crowding"] - one.score)):
-                member.parts["crowding"] = routing.crowding(place)
+    def crowds(self, candidates: list[Candidate]) -> list[list[Candidate]]:
+        return [[candidate for candidate in candidates if crowd[candidate.row]] for crowd in self._crowds]
+
+    def beside(self, candidate: Candidate) -> list[Candidate]:
+        """The other entries under its heading, in the file's order."""
+        sections = self.snapshot["section"]
+        if not sections[candidate.row]:
+            return []
+        rows = _best_rows(self.snapshot, self.wanted & (sections == sections[candidate.row]), self._total, SECTION)
+        return [other for other in self._read(np.sort(rows)) if other.record.id != candidate.record.id]
 
     def among(self, numbers: list[int]) -> list[Candidate]:
         """These records, as far as they passed the filters, however they scored."""
         rows = self.wanted & filters.rows_of_records(self.snapshot, np.array(numbers, np.int64))
-        return self._read(_best_rows(self.snapshot, rows, self._total(), len(numbers)))
+        return self._read(_best_rows(self.snapshot, rows, self._total, len(numbers)))
 
     def ranks(self, row: int) -> dict[str, int]:
         """Where a passage stands among all that passed the filters: by keywords, by meaning, and by every signal."""
         stages: dict[str, Scores] = {
             name: self._signals[name] for name in ("keywords", "meaning") if name in self._signals
         }
-        stages["fused"] = self._total()
+        stages["fused"] = self._total
         return {name: int((scores[self.wanted] > scores[row]).sum()) + 1 for name, scores in stages.items()}
 
-    def _total(self) -> Scores:
-        return sum(self._signals.values(), np.zeros(len(self.snapshot), np.float32))
+    def _add(self, name: str, signal: Scores, weight: float = 1.0) -> None:
+        self._signals[name] = signal * np.float32(weight)
+        self._total = self._total + self._signals[name]
 
     def _hop(self, total: Scores) -> Scores:
-        """Lift what the best statements lead to: "Mara's sister is Ines" leads to what is known of Ines."""
-        lift, statements = np.zeros_like(total), self._statements
-        for source in self._read(_best_rows(self.snapshot, statements & self._reachable, total, HOP_SOURCES)):
-            names = [name for name in names_in(source.passage) if name not in self._question.keywords][:HOP_NAMES]
-            paths = [filters.rows_with(self._reader, self.snapshot, name, statements) for name in names]
+        """Lift what the best facts lead to: "Mara's sister is Ines" leads to what is known of Ines."""
+        lift, judged = np.zeros_like(total), self._judged
+        for source in self._read(_best_rows(self.snapshot, judged & self._reachable, total, HOP_SOURCES)):
+            names = [
+                name for name in names_in(source.passage.of(source.record.text)) if name not in self._question.keywords
+            ][:HOP_NAMES]
+            paths = [filters.rows_with(self._reader, self.snapshot, name, judged) for name in names]
             if len(linked := filters.linked(self._reader, source.record.n)):
-                paths.append(np.flatnonzero(statements & filters.rows_of_records(self.snapshot, linked)))
+                paths.append(np.flatnonzero(judged & filters.rows_of_records(self.snapshot, linked)))
             for rows in paths:
                 if len(rows) <= HOP_FANOUT:
                     lift[rows] = np.maximum(lift[rows], HOP_SHARE * (total[source.row] - total[rows]))
@@ -125,35 +121,37 @@ class Shortlist:
         snapshot = self.snapshot
         numbers = snapshot["record"][rows].tolist()
         records = self._reader.by_numbers(numbers) if numbers else {}
-        coverage, names_match = self._overlap(rows)
+        held = self._held(rows)
         return [
             Candidate(
                 record=records[n],
                 row=row,
-                passage=records[n].text[snapshot["start"][row] : snapshot["end"][row]],
-                parts={name: float(scores[row]) for name, scores in self._signals.items()},
+                passage=Span(int(snapshot["start"][row]), int(snapshot["end"][row])),
+                signals={name: float(scores[row]) for name, scores in self._signals.items()},
                 closeness=None if self._cosines is None else float(self._cosines[row]),
-                coverage=float(coverage[place]),
-                names_match=bool(names_match[place]),
-                is_statement=bool(self._statements[row]),
+                held=held[place],
+                coverage=sum(self.shares[word] for word in held[place]),
+                is_judged=bool(self._judged[row]),
             )
             for place, (row, n) in enumerate(zip(rows.tolist(), numbers, strict=True))
             if n in records and not records[n].purged
         ]
 
-    def _overlap(self, rows: Rows) -> tuple[Scores, Mask]:
-        """A turn is read together with the one that it answers."""
-        coverage = np.zeros(len(rows), np.float32)
-        names_match = np.full(len(rows), not self._question.names)
-        for word, share in self._shares.items():
-            held = _holds(self._postings[word], rows) | _holds(self._postings[word], self.snapshot["before"][rows])
-            coverage += share * held
-            if word in self._question.names:
-                names_match |= held
-        return coverage, names_match
+    def _held(self, rows: Rows) -> list[frozenset[str]]:
+        """The question's keywords that each row holds. A turn is read together with the one that it answers."""
+        before = self.snapshot["before"][rows]
+        held = {word: _holds(found, rows) | _holds(found, before) for word, found in self._postings.items()}
+        return [frozenset(word for word in held if held[word][place]) for place in range(len(rows))]
+
+    def is_near(self, candidate: Candidate, word: str) -> bool:
+        """Whether one of the question's keywords is anywhere in the candidate's record or section."""
+        rows, sections = self._postings[word], self.snapshot["section"]
+        in_section = sections[candidate.row] and sections[candidate.row] in sections[rows]
+        return word in candidate.held or bool(in_section) or candidate.record.n in self.snapshot["record"][rows]
 
     @cached_property
-    def _shares(self) -> dict[str, float]:
+    def shares(self) -> dict[str, float]:
+        """Each keyword's share of the question, by its rarity."""
         total = int(self.wanted.sum())
         worth = {word: signals.rarity(max(len(rows), 1), total) for word, rows in self._postings.items()}
         return {word: value / sum(worth.values()) for word, value in worth.items()}

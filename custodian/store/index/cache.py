@@ -3,23 +3,30 @@
 Scanning a NumPy matrix is about eight times as fast as scanning sqlite-vec, which stays the durable copy.
 """
 
+import json
 import re
 import threading
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from custodian.domain.record import Kind, Status
+from custodian.domain.judging.overtaking import is_dated
+from custodian.domain.record import CURATED, Kind, Record, Status
 from custodian.store.index import search_index
 from custodian.store.pages.shelf import OWN_AGENT
 from custodian.store.reader import Reader
+from custodian.text.stems import stem
+from custodian.text.words import keywords
 
 BLOCK_ROWS = 4096  # Vectors are kept in blocks, so that growing never copies them.
 GATHER_BELOW = 0.25  # Copying the wanted rows out of a block pays only when they are under this share of it.
 STRETCH = 48  # Passages. A longer session has moved on to other subjects.
+SECTION = 40  # Passages. Entries further apart than this share a heading, but hardly a subject.
 KINDS = {kind: code for code, kind in enumerate(Kind)}
 STATUSES = {status: code for code, status in enumerate(Status, start=1)}  # Zero: no such record.
 SPEAKER = re.compile(r"([^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,2}): ")
@@ -33,6 +40,9 @@ COLUMNS: dict[str, Any] = {
     "agent": np.int32,
     "automated": np.bool_,
     "occurred": np.float64,
+    "from_file": np.bool_,  # An entry of a memory file, or a passage of a note.
+    "dated": np.bool_,  # False if its time only says when its file was copied or touched.
+    "section": np.int32,  # The entries under one heading of one file. Zero for any other passage.
     "stretch": np.int32,  # A run of one session's turns. This and the next three are zero for anything but a turn.
     "speaker": np.int32,
     "asks": np.bool_,
@@ -54,6 +64,15 @@ class Codes(dict[Any, int]):
         return [self[name] for name in names if name in self]
 
 
+class _Filed(NamedTuple):
+    """As much of a record as says whether it is dated."""
+
+    kind: Kind
+    tags: list[str]
+    folder: str | None
+    occurred_at: datetime
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The index at one commit, a row for each passage. Row zero is a blank that stands for "none"."""
@@ -65,6 +84,7 @@ class Snapshot:
     scopes: Codes = field(default_factory=Codes)
     agents: Codes = field(default_factory=Codes)
     speakers: Codes = field(default_factory=Codes)
+    headed: dict[str, list[int]] = field(default_factory=dict)  # For a stem, the sections with it in their headings.
     lacks_vectors: bool = False
 
     def __len__(self) -> int:
@@ -85,6 +105,11 @@ class Snapshot:
 
     def with_status(self, statuses: Sequence[Status]) -> Mask:
         return among(self.record_status, [STATUSES[status] for status in statuses]).take(self["record"])
+
+    def under_heading(self, word: str) -> Mask | None:
+        """The rows with this word in a heading above them. Their text holds only the nearest headings."""
+        sections = self.headed.get(stem(word))
+        return np.isin(self["section"], sections[:], kind="table") if sections else None
 
     def rows_of(self, passage_numbers: NDArray[np.int64]) -> Rows:
         """The rows of those passages that this snapshot holds."""
@@ -145,6 +170,8 @@ class VectorCache:
         self._snapshot = Snapshot()
         self._stretches = Codes()
         self._sessions: dict[tuple[str, str], tuple[int, int]] = {}  # Each one's last row, and how many it has.
+        self._sections = Codes()
+        self._under: Counter[Hashable] = Counter()  # How many passages each heading has.
         self._last_state = 0
         self._bookmark = ()
 
@@ -200,17 +227,40 @@ class VectorCache:
 
     def _describe(self, row: int, passage: list[Any]) -> tuple[Any, ...]:
         """A passage's values, in the order of COLUMNS."""
-        n, record_n, start, end, kind, scope, agent, automated, occurred, session, opening, asks = passage
+        n, record_n, start, end, kind, scope, agent, automated, occurred, session, opening, asks, *filed = passage
         names = self._snapshot
         common = (n, record_n, start, end, KINDS[kind], names.scopes.code(scope), names.agents.code(agent))
         if kind != Kind.TURN:
-            return (*common, automated, occurred, 0, 0, False, 0)
+            return (*common, automated, occurred, *self._filing(kind, scope, session, *filed), 0, 0, False, 0)
         before, count = self._sessions.get((scope, session), (0, 0))
         self._sessions[scope, session] = (row, count + 1)
         stretch = self._stretches.code((scope, session, count // STRETCH))
         named = SPEAKER.match(opening)
         speaker = names.speakers.code(named[1].casefold()) if named else 0
-        return (*common, automated, occurred, stretch, speaker, asks, before)
+        return (*common, automated, occurred, False, True, 0, stretch, speaker, asks, before)
+
+    def _filing(
+        self, kind: str, scope: str, session: str, tags: str, folder: str | None, at: str
+    ) -> tuple[bool, bool, int]:
+        """Whether a passage is from a file, whether it is dated, and its section."""
+        is_entry = f'"{CURATED}"' in tags
+        if not (folder and (is_entry or kind == Kind.DOCUMENT)):
+            return is_entry, not is_entry or _is_dated(kind, tags, folder, at), 0
+        headings = folder.partition("/")[2] if is_entry else ""
+        section = self._section((scope, session, folder, at[:10]), headings) if headings else 0
+        return True, _is_dated(kind, tags, folder, at), section
+
+    def _section(self, place: Hashable, headings: str) -> int:
+        part, position = divmod(self._under[place], SECTION)
+        self._under[place] += 1
+        section = self._sections.code((place, part))
+        for word in {stem(word) for word in keywords(headings)} if position == 0 else ():
+            self._snapshot.headed.setdefault(word, []).append(section)
+        return section
+
+
+def _is_dated(kind: str, tags: str, folder: str | None, at: str) -> bool:
+    return is_dated(cast(Record, _Filed(Kind(kind), json.loads(tags), folder, datetime.fromisoformat(at))))
 
 
 def _new_passages(reader: Reader, after: int, with_vectors: bool) -> Any:
@@ -219,7 +269,8 @@ def _new_passages(reader: Reader, after: int, with_vectors: bool) -> Any:
         f"""SELECT p.n, p.record_n, p.start, p.end, r.kind, r.scope, r.agent, r.automated,
             coalesce(unixepoch(r.occurred_at, 'subsec'), unixepoch(r.ordered_at, 'subsec')), r.session,
             iif(r.kind = 'turn', substr(r.text, 1, 48), ''),
-            r.kind = 'turn' AND substr(r.text, p.start + 1, p.end - p.start) GLOB '*[?？]*', {vector}
+            r.kind = 'turn' AND substr(r.text, p.start + 1, p.end - p.start) GLOB '*[?？]*',
+            r.tags, r.folder, r.occurred_at, {vector}
         FROM passages p CROSS JOIN records r ON r.n = p.record_n WHERE p.n > ? ORDER BY p.n""",
         [after],
     )

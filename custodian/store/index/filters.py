@@ -65,6 +65,12 @@ def rows_with(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Ro
     return rows[wanted[rows]]
 
 
+def rows_about(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Rows:
+    """The rows that hold a word, or stand under a heading that does."""
+    rows, headed = rows_with(reader, snapshot, word, wanted), snapshot.under_heading(word)
+    return rows if headed is None else np.union1d(rows, np.flatnonzero(headed & wanted))
+
+
 def rows_of_records(snapshot: Snapshot, numbers: NDArray[np.int64]) -> Mask:
     chosen = np.zeros(len(snapshot.record_status), np.bool_)
     chosen[numbers[numbers < len(chosen)]] = True
@@ -84,11 +90,11 @@ def feedback(reader: Reader, record_ids: Sequence[str]) -> dict[str, dict[str, i
     return found
 
 
-def outdated_sources(reader: Reader, record_ids: Sequence[str]) -> set[str]:
-    """Those of these turns from which a fact was drawn that has since been replaced."""
-    sql = f"""SELECT l.target FROM links l JOIN records fact ON fact.id = l.source
+def replaced_facts(reader: Reader, record_ids: Sequence[str]) -> dict[str, str]:
+    """For each of these turns from which a fact was drawn that has since been replaced, the id of that fact."""
+    sql = f"""SELECT l.target, fact.id FROM links l JOIN records fact ON fact.id = l.source
         WHERE l.target {AMONG_IDS} AND l.type = 'source' AND l.active AND fact.status = 'superseded'"""
-    return {record_id for (record_id,) in reader.db.execute(sql, {"ids": json.dumps(record_ids)})}
+    return dict(reader.db.execute(sql, {"ids": json.dumps(record_ids)}).fetchall())
 
 
 def linked(reader: Reader, record_n: int) -> NDArray[np.int64]:

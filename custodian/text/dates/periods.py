@@ -43,6 +43,14 @@ def periods_in(text: str, now: datetime) -> list[Period]:
     return [Period(*(datetime.combine(day, time(), now.tzinfo) for day in days)) for days in found]
 
 
+def without_periods(text: str) -> str:
+    """In lower case, and without the words that name periods."""
+    rest = text.lower()
+    for pattern, _ in _FORMS:
+        rest = pattern.sub(" ", rest)
+    return rest
+
+
 def _calendar(match: re.Match[str], today: date) -> list[Days]:
     parts = match.groupdict()
     name, day = parts.get("month"), int(parts.get("day") or 0)
@@ -94,6 +102,11 @@ def _weekday(match: re.Match[str], today: date) -> list[Days]:
     return [(day - timedelta(weekend), day + timedelta(1))]
 
 
+def _day_of_month(match: re.Match[str], today: date) -> list[Days]:
+    day = int(match["day"])
+    return [_whole("day", (today if day <= today.day else today - _length("month", 1)).replace(day=day))]
+
+
 def _days_back(count: int) -> Callable[[re.Match[str], date], list[Days]]:
     return lambda _, today: [_whole("day", today - timedelta(count))]
 
@@ -115,5 +128,6 @@ _FORMS = [
         (rf"(?:past|the last|last(?= {_COUNT.replace('?P<count>', '?:')} )) (?:{_COUNT} )?{_UNIT}s?\b(?! of)", _past),
         (rf"(?P<which>this|last|previous) {_UNIT}\b(?! of)", _this_or_last),
         (rf"(?:last|past|on|since) (?P<name>{'|'.join(WEEKDAYS)}|weekend)\b", _weekday),
+        (r"(?:on|of|since) the (?P<day>[0-3]?\d)(?:st|nd|rd|th)\b(?! ?\w)", _day_of_month),
     )
 ]

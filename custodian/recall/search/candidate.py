@@ -1,0 +1,47 @@
+"""A record that may become a hit, with all that search has found out about it."""
+
+from dataclasses import dataclass, field
+
+from custodian.domain.record import Mark, Record
+from custodian.text.sentences import Span
+
+
+@dataclass(eq=False)
+class Candidate:
+    record: Record
+    row: int  # Of its best passage.
+    passage: Span
+    signals: dict[str, float]  # What each signal of the first stage gave that passage.
+    closeness: float | None  # In meaning: zero for unrelated texts, one for the same.
+    held: frozenset[str]  # The question's keywords that it holds.
+    coverage: float  # Their share of the question, weighted by rarity.
+    is_judged: bool
+
+    excerpts: list[Span] = field(default_factory=list)  # The parts of its text that bear on the question, best first.
+    logit: float | None = None  # The reranker's, for the best excerpt.
+    section_logit: float | None = None  # The reranker's, for all the entries under its heading.
+    # The marks on the statement that matches. Each points to the end of its chain of successors.
+    overtaken: list[Mark] = field(default_factory=list)
+    replaced_by: Record | None = None  # For a turn: the current version of a fact that was drawn from it.
+    is_outdated: bool = False  # It no longer holds, and the question is not about the past.
+    was_asked_for: bool = False  # It no longer holds, but did at the time that the question is about.
+    is_strong: bool = False
+    parts: dict[str, float] = field(default_factory=dict)  # Of its final score. Only ranking.py sets them.
+
+    @property
+    def first_score(self) -> float:
+        return sum(self.signals.values())
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
+
+    @property
+    def successors(self) -> list[str]:
+        """The ids of the records that hold in its place, if that bears on the question."""
+        later = [mark.by for mark in self.overtaken if mark.by] + ([self.replaced_by.id] if self.replaced_by else [])
+        return later if self.is_outdated or self.was_asked_for else []
+
+    @property
+    def best_text(self) -> str:
+        return (self.excerpts[0] if self.excerpts else self.passage).of(self.record.text)

@@ -1,0 +1,58 @@
+"""Every weight of the ranking, as one value. `python -m bench.fit_search` fits them and says how far they carry over.
+
+They are in log-odds, so they add up, and a lead of one means about three times as likely to be the answer.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Weights:
+    # For each unit of BM25: in the passage, and anywhere in its section or its stretch of conversation.
+    keywords: float = 0.35
+    surrounding_keywords: float = 0.17
+    # A turn leaves unsaid what the turns around it have said, so it borrows their words at these discounts.
+    from_previous: float = 0.8
+    from_next: float = 0.6
+    from_second_previous: float = 0.6
+    from_second_next: float = 0.4
+    # For each standard deviation of cosine: a turn's own, its reply's, that of its speaker's last turn, and that of
+    # the question which it answers. Any other passage gets the first three for its own.
+    own_meaning: float = 0.5
+    next_meaning: float = 0.2
+    earlier_meaning: float = 0.25
+    answered_meaning: float = 0.45
+    speaker: float = 2.1
+    substance: float = 1.4  # For each e-fold of a turn's length: "Thanks, see you!" answers nothing.
+
+    period: float = 3.7
+    says_when: float = 2.5
+    # For each e-fold of age. `recency` is for logs when the question is about the present. The other two are for
+    # turns, and for the runs of a job, when it asks for the latest.
+    recency: float = 1.5
+    latest_turn: float = 0.4
+    latest_run: float = 1.5
+
+    # For each logit. The reranker reads written text better than keywords and cosines do, so they then keep only
+    # `match_kept` of their weight. Among turns they keep all, since they know the conversation and it does not.
+    reranker: float = 0.5
+    match_kept: float = 0.4
+    section: float = 0.2  # For each logit of the entry's whole section, which may answer where no line alone does.
+    beyond_plain: float = 0.4  # What is left of those two for logs that plainly bear on a question about the present.
+
+    # Against a kind that does not suit the question, and for one that does.
+    off_route: float = 1.0
+    on_route: float = 1.0
+    crowding: float = 1.5  # The n-th best of a crowd loses this times log(n): the tenth near copy adds little.
+    answers: float = 5.0  # For a judged record that answers: it is the current version.
+
+    # The first four settle near ties, and never lift a record over a plainly better answer.
+    confidence: float = 0.8
+    importance: float = 1.0
+    freshness: float = 0.3
+    helpful: float = 0.4
+    doubted: float = 2.5
+    outdated: float = 2.5
+
+
+WEIGHTS = Weights()
