@@ -1,6 +1,6 @@
 """Writers and readers against the real daemon while it is killed, its disk fills, its LLM dies and its clock jumps.
 
-python -m bench.soak [--llm MODEL.gguf]
+python -m bench.soak [--kills 1000] [--llm MODEL.gguf]
 
 Linux only. Filling the disk needs root, to mount a small one. Exits 1 if anything is lost, doubled or broken.
 """
@@ -22,12 +22,14 @@ from datetime import UTC, datetime
 from multiprocessing.synchronize import Event
 from pathlib import Path
 
-from bench import corpus
+from bench import corpus, soak_statements
 from bench.harness import COMMAND, table
 from custodian import Client, CustodianError
 from custodian.client.local import Local
 from custodian.config.home import Home
 from custodian.files import write_atomically
+from custodian.intake.inbox.attempts import MOST_ATTEMPTS
+from custodian.intake.inbox.folder import Inbox
 from custodian.runtime.status import last_status
 
 WRITERS, READERS = 8, 4
@@ -37,15 +39,20 @@ TURN_SHARE = 0.85
 # The faults come in the first part. The rest runs undisturbed, to show whether memory grows.
 FAULTY_SHARE = 0.6
 PATIENCE_SECONDS = 600
+# One kill in this many comes while the daemon is starting.
+EARLY_KILLS = 10
 
 
 def write(home: Path, number: int, count: int, allowed: "multiprocessing.sharedctypes.Synchronized[float]") -> None:
     client = Client(home, agent=f"writer-{'abcdefgh'[number]}")
     items = [item for item, _ in corpus.items(count, seed=number, turn_share=TURN_SHARE)]
     items = [{"text": item["text"], "kind": item.get("kind"), "id": str(n)} for n, item in enumerate(items)]
+    for n in range(0, count, soak_statements.EVERY):
+        items[n] |= soak_statements.entry(number, n // soak_statements.EVERY)
     for start in range(0, count, FILE_ITEMS):
         while True:
-            if start < allowed.value * count:
+            # The writers are out of step, so that every run of the daemon finds new work.
+            if start + FILE_ITEMS * (number / WRITERS - 1) < allowed.value * count:
                 with suppress(CustodianError):  # The disk is full: nothing was submitted, so try again.
                     client.submit_many(items[start : start + FILE_ITEMS])
                     break
@@ -72,17 +79,44 @@ class Soak:
         self.log = Path(tempfile.mkstemp(suffix=".log")[1])
         self.set_clock(0)
 
-    def start(self) -> None:
+    def launch(self) -> None:
         with self.log.open("a") as log:
             self.daemon = subprocess.Popen([sys.executable, "-m", "bench.soak_daemon", "run"], env=self.env, stderr=log)
+
+    def start(self) -> None:
+        self.launch()
         self.until(lambda: (status := last_status(self.home)) and status.pid == self.daemon.pid)
 
     def until(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        """The daemon has hung if it has logged and compared nothing for a long time."""
+        deadline, progress = time.monotonic() + PATIENCE_SECONDS, self.progress()
         while not condition():
+            if time.monotonic() > deadline and progress != (progress := self.progress()):
+                deadline = time.monotonic() + PATIENCE_SECONDS
             if self.daemon.poll() is not None or time.monotonic() > deadline:
                 sys.exit(f"The daemon ended or hung. Its log is {self.log}")
             time.sleep(0.05)
+
+    def progress(self) -> tuple[int, int]:
+        return self.log.stat().st_size, soak_statements.waiting(self.home)
+
+    def kill(self) -> str:
+        """Returns what the daemon had in hand. It is never killed so often at one item that it would reject that."""
+        self.until(lambda: self._most_attempts() < MOST_ATTEMPTS - 1)
+        self.daemon.kill()
+        self.daemon.wait()
+        if any(self.home.inbox.glob(".claimed/*")):
+            return "in intake"
+        return "with statements waiting" if soak_statements.waiting(self.home) else "idle"
+
+    def _most_attempts(self) -> int:
+        with suppress(OSError):
+            return max((claim.attempts()[1] for claim in Inbox.all_of(self.home)[0].claims()), default=0)
+        return MOST_ATTEMPTS
+
+    def settled(self) -> bool:
+        time.sleep(0.5)
+        return self.drained() and not soak_statements.waiting(self.home)
 
     def drained(self) -> bool:
         return not any(self.home.inbox.glob("*.json")) and not any(self.home.inbox.glob(".claimed/*"))
@@ -147,13 +181,15 @@ def run(soak: Soak, args: argparse.Namespace, mounted: bool) -> bool:
     def allow(share: float) -> None:
         allowed.value = share
 
+    kills, began = Counter[str](), time.monotonic()
     for kill in range(1, args.kills + 1):
-        soak.start()
+        soak.launch() if (early := kill % EARLY_KILLS == 0) else soak.start()
         allow(FAULTY_SHARE * kill / args.kills)
         soak.set_clock({args.kills // 3: 49, args.kills // 2: -5}.get(kill, 0))
         time.sleep(chance.uniform(0.1, 1.5))
-        soak.daemon.kill()
-        soak.daemon.wait()
+        in_hand = soak.kill()
+        kills["while starting" if early else in_hand] += 1
+    seconds_a_kill = (time.monotonic() - began) / max(args.kills, 1)
     soak.start()
     if mounted:
         soak.fill_disk(lambda: allow(FAULTY_SHARE + 0.05))
@@ -165,14 +201,16 @@ def run(soak: Soak, args: argparse.Namespace, mounted: bool) -> bool:
         time.sleep(2)
         soak.until(soak.drained)
         sizes.append([round(share * args.submissions), *soak.sizes()])
-    soak.until(lambda: not any(writer.is_alive() for writer in writers) and soak.drained())
+    soak.until(lambda: not any(writer.is_alive() for writer in writers) and soak.settled())
     done.set()
     reads = sum((tally.get() for _ in readers), Counter[str]())
 
     decided = Counter((d["agent"], d["submission_id"]) for d in soak.local.read("records.log", {}) if d["seen"])
     sent = {(f"writer-{letter}", str(n)) for letter in "abcdefgh" for n in range(each)}
     answered = [r for path in soak.home.receipts.glob("writer-*") for r in json.loads(path.read_text())["results"]]
+    overtakings, statement_faults = soak_statements.outcome(soak.home)
     faults = {
+        **statement_faults,
         "lost": len(sent - decided.keys()),
         "doubled": sum(count > 1 for count in decided.values()),
         "without a receipt": len(sent) - len(answered),
@@ -181,10 +219,12 @@ def run(soak: Soak, args: argparse.Namespace, mounted: bool) -> bool:
         "verify problems": len(soak.local.read("records.verify", {})),
     }
     done_to_it = {"submissions": len(sent), "SIGKILLs": args.kills, "disk full": int(mounted), "LLM kills": llm_kills}
+    done_to_it["overtakings"] = overtakings
     table([*done_to_it, "reads", *faults], [[*done_to_it.values(), reads.pop("reads"), *faults.values()]])
     table(["submissions so far", "daemon MB", "WAL MB"], sizes)
+    table([*(f"kills {when}" for when in kills), "seconds a kill"], [[*kills.values(), seconds_a_kill]])
     print(*reads.items(), sep="\n")
-    return not any(faults.values())
+    return overtakings > 0 and not any(faults.values())
 
 
 def main() -> None:

@@ -26,11 +26,11 @@ _BUSY_SECONDS = 15
 _MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20
-# FTS5's secure-delete came with 3.42, and its integrity check with 3.44.
-_LEAST_SQLITE = (3, 44, 0)
+# Purge needs FTS5's secure-delete, and verify its integrity check. This is the oldest version that was tried with both.
+_LEAST_SQLITE = (3, 46, 1)
 # Older versions can corrupt a WAL when two connections write or checkpoint. Custodian alone has only one that does.
 _LEAST_SQLITE_BESIDE_LITESTREAM = (3, 51, 3)
-_PATCHED_SQLITE = {(3, 50): 7, (3, 44): 6}
+_PATCHED_SQLITE = {(3, 50): 7}
 
 
 def open_for_reading(path: Path, least_format: int = FORMAT) -> Database:
@@ -174,7 +174,7 @@ def _unreadable(path: Path, error: Exception) -> StoreError:
 def _check_driver(path: Path) -> None:
     major, minor, patch = version = sqlite3.sqlite_version_info
     if version < _LEAST_SQLITE:
-        cause = "is too old to erase purged words from the search index"
+        cause = "is too old to purge and verify the search index"
     elif (
         version < _LEAST_SQLITE_BESIDE_LITESTREAM
         and patch < _PATCHED_SQLITE.get((major, minor), patch + 1)

@@ -25,7 +25,7 @@ def main(folder):
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     with receiving() as receiver:
         ports = {name: free_port() for name in ("http_port", "ui_port", "metrics_port")}
-        command = Command(folder / "home", real=True, heartbeat_url=receiver.heartbeat_url, **ports)
+        command = Command(folder / "home", real=True, ui=True, heartbeat_url=receiver.heartbeat_url, **ports)
         tracing = ["strace", "-f", "-qq", "--seccomp-bpf", "-e", f"trace={SENDING_CALLS}", "-A", "-o", folder / "trace"]
         command.words = [*tracing, *command.words]
         command.run("init")
