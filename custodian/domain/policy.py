@@ -5,11 +5,13 @@ from datetime import datetime, time, timedelta
 from typing import Literal
 
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import CURATED, FILE_TAG, Basis, Kind, Record
+from custodian.domain.record import CURATED, FILE_TAG, UNDATED, Basis, Kind, Record
 from custodian.text.names.mentions import names_another
 
 Approval = Literal["sensitive", "all", "none"]
 
+# Where no correction is possible, a pair is judged only if it is near enough to be a repeat.
+_ONLY_A_REPEAT = 0.8
 _FACTS = frozenset({Kind.FACT, Kind.PROFILE})
 # Kinds of the older record, and the kinds of newer record that may retire it.
 _RETIRED_BY = {
@@ -99,8 +101,18 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
     # What happened stays true whatever happens next, and a task is neither true nor false.
     if old.kind is Kind.EVENT or (old.kind is Kind.TASK) != (new.kind is Kind.TASK):
         return Relation.NEW
-    retires = new.kind in _RETIRED_BY.get(old.kind, ()) and not differ_in_subject(old, new)
+    # The time at which a file was copied does not show that its line is the newer.
+    retires = new.kind in _RETIRED_BY.get(old.kind, ()) and not differ_in_subject(old, new) and UNDATED not in new.tags
     return relation if retires else Relation.CONFLICT
+
+
+def is_worth_judging(old: Record, new: Record, similarity: float) -> bool:
+    """Whether the judge's word on two whole records could change anything. It is the dearest step of intake."""
+    # Entries of Markdown files lean on their headings and hold several things each, so their statements are compared.
+    are_entries = all(CURATED in record.tags and record.folder for record in (old, new))
+    if not are_entries and permitted(Relation.UPDATES, old, new) is not Relation.NEW:
+        return True
+    return similarity >= _ONLY_A_REPEAT and permitted(Relation.DUPLICATE, old, new) is not Relation.NEW
 
 
 def _of_one_file(old: Record, new: Record) -> bool:

@@ -10,7 +10,7 @@ from custodian.domain.decision import Candidate
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked, weigh_together
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import tuning
 from custodian.store.index.neighbours import nearest
@@ -69,7 +69,8 @@ class Reconciler:
             self._tuning = tuning.current(reader, runtime.models.judge.version)
             for scope in {record.scope for record in records}:
                 self._find(reader, [record for record in records if record.scope == scope])
-        self._score(pair for new in records for old, _ in _best(self._near[new.id]) for pair in _pairs(old, new))
+        worth = ((old, new) for new in records for old, _ in _worth_judging(new, _best(self._near[new.id])))
+        self._score(pair for old, new in worth for pair in _pairs(old, new))
 
     @property
     def method(self) -> str:
@@ -96,7 +97,7 @@ class Reconciler:
 
     def _to_compare(self, new: Record, memory: Reader) -> Near:
         around = self._as_they_stand(new, memory)
-        return [*_to_judge(new, around, memory), *_retracted_since(new, around, memory)]
+        return [*_worth_judging(new, _to_judge(new, around, memory)), *_retracted_since(new, around, memory)]
 
     def _find(self, reader: Reader, records: list[Record]) -> None:
         texts = [record.text for record in records]
@@ -143,7 +144,7 @@ class Reconciler:
     def _score(self, pairs: Iterable[Pair]) -> None:
         if not (wanted := [pair for pair in dict.fromkeys(pairs) if pair not in self._scores]):
             return
-        with blaming("judge"):
+        with as_model_error("judge"):
             scores = checked(self._runtime.models.judge.compare(wanted), len(wanted))
         self._scores.update(zip(wanted, scores, strict=True))
 
@@ -177,6 +178,14 @@ def _retracted_since(new: Record, near: Near, memory: Reader) -> Near:
         if not old.purged and (at := memory.retracted_at(old)) and policy.surely_before(new, at)
     ]
     return _best(sorted(withdrawn, key=lambda pair: -pair[1]))
+
+
+def _worth_judging(new: Record, near: Near) -> Near:
+    return [(old, cosine) for old, cosine in near if policy.is_worth_judging(*_in_order(old, new), cosine)]
+
+
+def _in_order(stored: Record, new: Record) -> tuple[Record, Record]:
+    return (new, stored) if arrived_late(new, stored) else (stored, new)
 
 
 def _best(near: Near) -> Near:

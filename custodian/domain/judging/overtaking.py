@@ -18,11 +18,11 @@ from custodian.text.sentences import Span
 # The least probability of a role at which a statement is put before the judge in that role.
 LIKELY_ROLE = 0.3
 # The least probability at which the judge's word marks a statement.
-OVERTAKES = 0.85
+OVERTAKES = 0.6
 # A line that has no date of its own may be newer than the change that seems to overtake it.
-OVERTAKES_UNDATED = 0.95
+OVERTAKES_UNDATED = 0.7
 # Marking leaves a record in search. To retire it takes this much.
-RETIRES = 0.95
+RETIRES = 0.9
 # From this probability on, a flag of the reading model counts.
 FLAGGED = 0.5
 

@@ -66,20 +66,19 @@ def _pairs(night: Night, reader: Reader, records: list[Record]) -> list[Pair]:
     known = reader.by_numbers({n for row in near for n, _ in row})
     pairs: list[Pair] = []
     for record, row in zip(records, near, strict=True):
-        others = [(known[n], cosine) for n, cosine in row if _is_open(night, reader, record, known[n])]
+        others = [(known[n], cosine) for n, cosine in row if _is_open(night, reader, record, known[n], cosine)]
         for other, cosine in others[:JUDGED]:
             older, newer = sorted((other, record), key=_age)
             pairs.append((older, newer, cosine))
     return pairs
 
 
-def _is_open(night: Night, reader: Reader, one: Record, other: Record) -> bool:
+def _is_open(night: Night, reader: Reader, one: Record, other: Record, cosine: float) -> bool:
     """Whether anything could come of judging these two, and nobody has yet."""
     older, newer = sorted((one, other), key=_age)
-    possible = {policy.permitted(relation, older, newer) for relation in (Relation.DUPLICATE, Relation.UPDATES)}
     return (
         _is_live(other, night)
-        and possible != {Relation.NEW}
+        and policy.is_worth_judging(older, newer, cosine)
         and same_text_key(one.text) != same_text_key(other.text)
         and other.id not in store.already_compared(reader, one)
         and one.id not in store.already_compared(reader, other)
