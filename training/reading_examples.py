@@ -10,6 +10,7 @@ from pathlib import Path
 
 from custodian.domain.reading import InContext, as_spoken
 from training.corpus import read_pairs
+from training.made_up_names import identifier, made_up_name, with_capitals
 from training.reading_corpus import NAME, Document, Line, unmarked
 
 DOOR = Path(__file__).parent / "door"
@@ -17,6 +18,8 @@ DOOR = Path(__file__).parent / "door"
 BORROWED = 0.1
 # Without what came before them, nobody could tell these flags.
 FLAGS_FROM_CONTEXT = set("qyz")
+# Of the names that are swapped, the share that is made up, by type. Tools and places are best known by heart.
+MADE_UP = {"p": 0.3, "j": 0.7, "m": 0.6, "t": 0.2, "a": 0.7, "g": 0.4, "l": 0.15}
 SEPARATORS = (" > ", " > ", " / ")
 BULLETS = ("- ", "* ", "1. ", "3. ", "• ")
 _MARKUP = re.compile(r"\*\*|`|~~")
@@ -37,15 +40,17 @@ def as_written(documents: Sequence[Document]) -> list[Example]:
 
 
 def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
-    """Each line once, varied afresh, and some lines from the corpora of the door and the pair judge."""
+    """Each line varied afresh, and some lines from the corpora of the door and the pair judge."""
     names = name_pool(documents)
     examples = []
     for document in documents:
         before = ""
         for example in _in_context(document):
-            varied = _vary_spoken(example, rng) if document.spoken else _vary_written(example, before, rng)
-            examples.append(_swap_names(varied, names, rng) if rng.random() < 0.5 else varied)
-            before = example.statement.text
+            # Relations are few, so a line that has one is seen twice.
+            for _ in range(2 if example.line and example.line.relations else 1):
+                varied = _vary_spoken(example, rng) if document.spoken else _vary_written(example, before, rng)
+                examples.append(_swap_names(varied, names, rng) if rng.random() < 0.6 else varied)
+            before = first_words(example.statement.text)
     return examples + [rng.choice(kind) for kind in _borrowed() for _ in range(int(len(examples) * BORROWED / 3))]
 
 
@@ -56,6 +61,11 @@ def name_pool(documents: Sequence[Document]) -> dict[str, list[str]]:
         for name, letter in NAME.findall(line.text):
             pool[letter].add(name)
     return {letter: sorted(names) for letter, names in pool.items()}
+
+
+def first_words(text: str) -> str:
+    """As much of a sentence as goes into the context of the next."""
+    return " ".join(re.findall(r"(?:\{[^{}]*\}|\S)+", text)[:6])
 
 
 def without_markup(text: str) -> str:
@@ -82,16 +92,29 @@ def _vary_written(example: Example, before: str, rng: random.Random) -> Example:
         headings = []
     elif way < 0.32 and headings:
         text, headings = f"{headings[-1]}: {text}", []
-    elif way < 0.42:
-        headings = [*headings[-1:], before]
-    elif way < 0.52:
+    elif way < 0.47:
+        headings = [*headings, before]
+    elif way < 0.53:
         headings = [example.line.day, *headings]
     elif way < 0.58:
         text = rng.choice(BULLETS) + text
     context = rng.choice(SEPARATORS).join(filter(None, headings))
     if rng.random() < 0.4:
         text, context = without_markup(text), without_markup(context)
-    return replace(example, statement=InContext(_retype(text, rng), context))
+    if rng.random() < 0.4:
+        context = with_capitals(context, rng, 1)
+    return replace(example, statement=InContext(_retype(_decorate(text, rng), rng), context))
+
+
+def _decorate(text: str, rng: random.Random) -> str:
+    """Capitals and identifiers that are no names."""
+    way = rng.random()
+    label, colon, rest = text.partition(":")
+    if way < 0.3 and colon and len(label.split()) <= 4:
+        return with_capitals(label, rng, 1) + colon + rest
+    if 0.3 <= way < 0.42:
+        return with_capitals(text, rng, 0.2, shouted=way < 0.37)
+    return f"{text.removesuffix('.')} ({identifier(rng)})" if way > 0.94 else text
 
 
 def _vary_spoken(example: Example, rng: random.Random) -> Example:
@@ -126,8 +149,12 @@ def _swap_names(example: Example, pool: dict[str, list[str]], rng: random.Random
 
     def swap(found: re.Match[str]) -> str:
         name, letter = found.groups()
-        other = rng.choice(pool[letter]) if letter in pool else name
-        return f"{{{swaps.setdefault(name, other.lower() if name.islower() else other)}|{letter}}}"
+        other = rng.choice(pool[letter])
+        if rng.random() < MADE_UP[letter]:
+            other = made_up_name(letter, rng)
+        elif name.islower():
+            other = other.lower()
+        return f"{{{swaps.setdefault(name, other)}|{letter}}}"
 
     text, context = (NAME.sub(swap, part) for part in (example.statement.text, example.statement.context))
     relations = tuple((swaps.get(a, a), kind, swaps.get(b, b)) for a, kind, b in example.line.relations)

@@ -11,6 +11,7 @@ from custodian.domain.reading import InContext
 from custodian.inference.protocols import Embedder
 from training import augment
 from training.corpus import read_pairs
+from training.made_up_names import with_capitals
 from training.reading_corpus import NAME, Document, Line, unmarked
 from training.reading_examples import name_pool
 
@@ -115,6 +116,8 @@ def _vary(pair: StatementPair, rng: random.Random) -> StatementPair:
             return InContext(f"{statement.context}: {statement.text}")
         if way < 0.25 and not NAME.search(statement.context) and len(statement.text.split()) > 5:
             return InContext(statement.text)
+        if way > 0.9 and statement.context:
+            return InContext(statement.text, with_capitals(statement.context, rng, 1))
         return statement
 
     return replace(pair, older=vary(pair.older), newer=vary(pair.newer))

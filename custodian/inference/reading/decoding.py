@@ -48,7 +48,7 @@ def _mentions(statement: InContext, tokens: Tokens, output: Output) -> Iterator[
         if any(map(str.isalpha, text)):
             kind = layout.NAME_TYPES[int(output[run, layout.NAME_TYPE].sum(0).argmax())]
             certainty = 1 - float(boundaries[run, layout.OUTSIDE].mean())
-            yield _Mention(Name(text.strip("-_/,:*`("), kind, certainty), run[0], in_text)
+            yield _Mention(Name(text.strip("-_/,.:*`("), kind, certainty), run[0], in_text)
 
 
 def _runs(statement: InContext, tokens: Tokens, boundaries: Output) -> list[list[int]]:
