@@ -18,6 +18,7 @@ DOOR = Path(__file__).parent / "door"
 BORROWED = 0.1
 # Without what came before them, nobody could tell these flags.
 FLAGS_FROM_CONTEXT = set("qyz")
+RARE_FLAGS = set("xyzg")
 # Of the names that are swapped, the share that is made up, by type. Tools and places are best known by heart.
 MADE_UP = {"p": 0.3, "j": 0.7, "m": 0.6, "t": 0.2, "a": 0.7, "g": 0.4, "l": 0.15}
 SEPARATORS = (" > ", " > ", " / ")
@@ -46,8 +47,7 @@ def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
     for document in documents:
         before = ""
         for example in _in_context(document):
-            # Relations are few, so a line that has one is seen twice.
-            for _ in range(2 if example.line and example.line.relations else 1):
+            for _ in range(_times_seen(example)):
                 varied = _vary_spoken(example, rng) if document.spoken else _vary_written(example, before, rng)
                 examples.append(_swap_names(varied, names, rng) if rng.random() < 0.6 else varied)
             before = first_words(example.statement.text)
@@ -70,6 +70,12 @@ def first_words(text: str) -> str:
 
 def without_markup(text: str) -> str:
     return _MARKUP.sub("", text) or text
+
+
+def _times_seen(example: Example) -> int:
+    """Relations and some flags are rare, so a line that has one is seen twice in an epoch."""
+    assert example.line
+    return 2 if example.line.relations or RARE_FLAGS & set(example.line.flags) else 1
 
 
 def _in_context(document: Document) -> Iterator[Example]:
