@@ -48,8 +48,8 @@ for line in sys.stdin:
 """
 
 
-def completion(content, finish_reason="stop"):
-    return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]})
+def completion(content, finish_reason="stop", **fields):
+    return json.dumps({"choices": [{"message": {"content": content, **fields}, "finish_reason": finish_reason}]})
 
 
 def free_port():
@@ -64,15 +64,16 @@ def short_prompt(monkeypatch):
 
 @pytest.fixture
 def server():
-    """Answers with `server.reply`, a status and a body, and keeps the last request."""
+    """Answers with `server.reply`, a status and a body or a function that gives them, and keeps the last request."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             stand_in.request = (self.path, self.headers["Authorization"], body)
-            self.send_response(stand_in.reply[0])
+            status, text = stand_in.reply(body) if callable(stand_in.reply) else stand_in.reply
+            self.send_response(status)
             self.end_headers()
-            self.wfile.write(stand_in.reply[1].encode())
+            self.wfile.write(text.encode())
 
         def log_message(self, *_):
             pass
@@ -129,6 +130,40 @@ def test_a_bad_reply_is_an_error_that_repeats_none_of_it(server, status, body, e
     with pytest.raises(error, match=message) as raised:
         server.llm.ask("second_opinion", {}, COLOUR)
     assert "private" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion("", reasoning_content='{"colour": "red"}'),
+        completion(None, reasoning='{"colour": "red"}'),
+        completion('{"colour": "red"}', reasoning_content='Perhaps {"colour": "blue"}'),
+        completion('<think>\nPerhaps blue.\n</think>\n\n{"colour": "red"}'),
+    ],
+)
+def test_a_thinking_models_answer_is_found_wherever_its_server_puts_it(server, reply):
+    server.reply = (200, reply)
+    assert server.llm.ask("second_opinion", {}, COLOUR) == {"colour": "red"}
+    assert server.request[2]["reasoning_effort"] == "none"
+
+
+def test_a_server_that_refuses_to_turn_thinking_off_is_asked_without_that_from_then_on(server):
+    asked = []
+
+    def reply(body):
+        asked.append("reasoning_effort" in body)
+        return (400, "unknown field") if asked[-1] else (200, completion('{"colour": "red"}'))
+
+    server.reply = reply
+    assert [server.llm.ask("second_opinion", {}, COLOUR)["colour"] for _ in range(2)] == ["red", "red"]
+    assert asked == [True, False, False]
+
+
+def test_a_model_that_only_thinks_is_a_fault_of_the_set_up_and_not_of_the_question(server):
+    server.reply = (200, completion("", "length", reasoning="Let me see, private words"))
+    with pytest.raises(ModelError, match="Turn thinking off") as raised:
+        server.llm.ask("second_opinion", {}, COLOUR)
+    assert not isinstance(raised.value, NonsenseError)
 
 
 def test_a_server_that_never_replies_times_out():

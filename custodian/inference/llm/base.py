@@ -19,6 +19,7 @@ _NOT_FOR_GRAMMARS = frozenset({"pattern", "maxLength", "minLength", "format"})
 _HOLDS_NAMES = frozenset({"properties", "$defs", "definitions"})
 # Chat templates mark turns with <|im_end|>, </s>, [INST] and the like, and the tokenizer obeys them even in data.
 _TURN_MARK = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]{3,}\])")
+_THOUGHTS = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
 
 
 def open_llm(settings: LlmSettings) -> Llm | None:
@@ -63,9 +64,15 @@ class ChatLlm(ABC):
         # No message repeats the reply, since it may hold stored text and the message goes to the log.
         try:
             choice = completion["choices"][0]
+            answer, thoughts = _answer_and_thoughts(choice["message"])
             if choice.get("finish_reason") == "length":
+                if thoughts and not answer:
+                    raise ModelError(
+                        f"The LLM {self.name} spent its whole reply on thinking. Turn thinking off in its server, "
+                        "or use an instruct model."
+                    )
                 raise self._nonsense("was cut off at the length limit")
-            reply = json.loads(choice["message"]["content"])
+            reply = json.loads(answer or thoughts)
         except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
             raise self._nonsense("is not JSON") from None
         if not isinstance(reply, dict) or not Draft202012Validator(dict(schema)).is_valid(reply):
@@ -78,6 +85,14 @@ class ChatLlm(ABC):
 
 class NonsenseError(ModelError):
     """The model works, but gave no usable answer to this one question. Asking it again would give the same."""
+
+
+def _answer_and_thoughts(message: Mapping[str, Any]) -> tuple[str, str]:
+    """Some servers leave a model's thoughts in its answer, and some file the whole answer under its thoughts."""
+    content = message.get("content") or ""
+    if inline := _THOUGHTS.match(content):
+        return content[inline.end() :].strip(), inline[1]
+    return content.strip(), message.get("reasoning_content") or message.get("reasoning") or ""
 
 
 def _as_data(data: Mapping[str, Any]) -> str:

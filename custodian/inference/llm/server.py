@@ -1,4 +1,4 @@
-"""An LLM behind an OpenAI-compatible server: llama-server, Ollama or vLLM."""
+"""An LLM behind an OpenAI-compatible server: llama-server, Ollama, LM Studio or vLLM."""
 
 import json
 import ssl
@@ -13,6 +13,7 @@ from custodian.inference.llm.base import ChatLlm, NonsenseError
 
 # Far above the longest reply that the token limit allows.
 _MAX_REPLY_BYTES = 1 << 20
+_REFUSALS = (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY)
 _ADVICE = {
     401: "Check llm_api_key.",
     403: "Check llm_api_key.",
@@ -28,6 +29,7 @@ class ServerLlm(ChatLlm):
         self._model = model
         self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key.strip() else {}
         self._timeout = timeout
+        self._without_thinking = True
 
     @property
     def name(self) -> str:
@@ -39,7 +41,7 @@ class ServerLlm(ChatLlm):
     def _complete(self, request: dict[str, Any], schema: dict[str, Any]) -> Any:
         shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         try:
-            status, body = self._post({**request, "model": self._model, "response_format": shape})
+            status, body = self._ask({**request, "model": self._model, "response_format": shape})
         except (httpx.TimeoutException, TimeoutError):
             raise ModelError(
                 f"The LLM {self.name} did not reply within {self._timeout:g} s. Raise llm_timeout_seconds."
@@ -57,6 +59,16 @@ class ServerLlm(ChatLlm):
             return json.loads(body)
         except (ValueError, RecursionError):
             raise ModelError(f"{self._base} does not answer like an OpenAI-compatible server. Check llm_url.") from None
+
+    def _ask(self, request: dict[str, Any]) -> tuple[int, bytes]:
+        """A thinking model would spend the whole reply on its thoughts. A server may refuse the field that stops it."""
+        if not self._without_thinking:
+            return self._post(request)
+        status, body = self._post({**request, "reasoning_effort": "none"})
+        if status in _REFUSALS and b"context" not in body:
+            status, body = self._post(request)
+            self._without_thinking = status != httpx.codes.OK
+        return status, body
 
     def _post(self, request: dict[str, Any]) -> tuple[int, bytes]:
         deadline = time.monotonic() + self._timeout
