@@ -97,7 +97,7 @@ def test_a_model_that_the_adapter_does_not_fit_is_named():
 
 
 def test_the_shipped_judge_keeps_the_bar_on_hidden_facts(real_models):
-    grades = grading.grade(grading.sit(real_models.judge), Thresholds())
+    grades = grading.grade(grading.sit(real_models.judge), Thresholds(), grading.cosines(real_models.embedder))
     assert grades.lost <= grading.MOST_LOST
     assert grades.updates >= 0.8
     assert sum(path.stat().st_size for path in ADAPTERS.iterdir()) < 5_000_000

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from custodian.domain.judging.findings import PairScores, Relation, Thresholds, relate, weigh_together
+from custodian.domain.judging.findings import Finding, PairScores, Relation, Thresholds, relate, weigh_together
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.protocols import Embedder
 from custodian.intake.door import classifier
@@ -99,8 +99,22 @@ def sit(
     return scores
 
 
-def grade(scores: Mapping[Pair, PairScores], thresholds: Thresholds) -> Grades:
-    results = [(case, _result(case, scores, thresholds)) for case in cases()]
+def cosines(embedder: Embedder) -> dict[Pair, float]:
+    """How near the two statements of each pair are, which intake weighs beside the judge's scores."""
+    texts = list(dict.fromkeys(text for pair in pairs() for text in pair))
+    vectors = dict(zip(texts, embedder.embed(texts), strict=True))
+    return {(old, new): float(vectors[old] @ vectors[new]) for old, new in pairs()}
+
+
+def grade(
+    scores: Mapping[Pair, PairScores], thresholds: Thresholds, nearness: Mapping[Pair, float] | None = None
+) -> Grades:
+    """`nearness` is left out for an LLM, whose verdicts are not weighed by distance."""
+
+    def finding(pair: Pair) -> Finding:
+        return relate(*pair, scores[pair], thresholds, nearness[pair] if nearness else 1.0)
+
+    results = [(case, _result(case, [finding((old, case.new)) for old in case.existing])) for case in cases()]
     asked = Counter(case.label for case in cases())
     right = Counter(case.label for case, result in results if result == "right")
     wrong = Counter(result for _, result in results)
@@ -132,10 +146,9 @@ def grade_door(embedder: Embedder) -> DoorGrades:
     )
 
 
-def _result(case: Case, scores: Mapping[Pair, PairScores], thresholds: Thresholds) -> str:
+def _result(case: Case, findings: Sequence[Finding]) -> str:
     """What intake would make of the case: a duplicate is dropped and does nothing more."""
-    findings = weigh_together([relate(old, case.new, scores[old, case.new], thresholds) for old in case.existing])
-    relations = [finding.relation for finding in findings]
+    relations = [finding.relation for finding in weigh_together(findings)]
     if Relation.DUPLICATE in relations:
         return "right" if case.label == "duplicate" else "lost"
     retired = {place for place, relation in enumerate(relations) if relation is Relation.UPDATES}

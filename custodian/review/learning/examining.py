@@ -26,7 +26,7 @@ class Examined:
 
 def examine_judge(runtime: Runtime, advance: Callable[[int], None]) -> Examined:
     judge, tuning = runtime.models.judge, refitting.in_force(runtime)
-    grades = refitting.graded(tuning, grading.sit(judge, advance=advance))
+    grades = refitting.graded(tuning, grading.sit(judge, advance=advance), grading.cosines(runtime.models.embedder))
     return Examined(tuning.method(judge.version), grades, grading.grade_door(runtime.models.embedder))
 
 

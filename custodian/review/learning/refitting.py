@@ -71,8 +71,11 @@ def in_force(runtime: Runtime) -> Tuning:
         return tuning.current(reader, runtime.models.judge.version)
 
 
-def graded(tuned: Tuning, scores: Mapping[grading.Pair, PairScores]) -> grading.Grades:
-    return grading.grade({pair: tuned.adjust(*pair, score) for pair, score in scores.items()}, tuned.thresholds)
+def graded(
+    tuned: Tuning, scores: Mapping[grading.Pair, PairScores], nearness: Mapping[grading.Pair, float]
+) -> grading.Grades:
+    adjusted = {pair: tuned.adjust(*pair, score) for pair, score in scores.items()}
+    return grading.grade(adjusted, tuned.thresholds, nearness)
 
 
 def refit(runtime: Runtime) -> Refit:
@@ -98,7 +101,7 @@ def refit(runtime: Runtime) -> Refit:
     before = fitting.agreement((present, example) for example in tested)
     overall = fitting.agreement((present, example) for example in examples)
     trials = [(recipe, fitting.kept_aside(recipe, examples, tested)) for recipe in fitting.RECIPES]
-    sitting = cache(lambda: grading.sit(judge))
+    sitting = cache(lambda: (grading.sit(judge), grading.cosines(runtime.models.embedder)))
     verdict = f"no refit did better on answers kept aside (it agrees with {before.agreed} of {len(tested)})"
     for recipe, after in sorted(trials, key=lambda trial: -trial[1].agreed):
         if after.agreed < before.agreed + LEAST_GAIN or after.hidden > before.hidden:
@@ -108,7 +111,7 @@ def refit(runtime: Runtime) -> Refit:
             continue
         with blaming("judge"):
             sat = sitting()
-        if not _no_worse(graded(candidate, sat), graded(present, sat)):
+        if not _no_worse(graded(candidate, *sat), graded(present, *sat)):
             verdict = "each refit that suited your answers better did worse on the exam"
             continue
         summary = (
