@@ -7,23 +7,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from custodian.domain.judging.guards import content_stems
 from custodian.domain.reading import InContext
 from custodian.inference.protocols import Embedder
+from custodian.intake.statements.pairing import LEAST_NEARNESS, WORDS_WEIGHT
 from training import augment
-from training.corpus import read_pairs
+from training.corpus import PAIRS, read_pairs
 from training.made_up_names import with_capitals
 from training.reading_corpus import NAME, Document, Line, unmarked
 from training.reading_examples import name_pool
+from training.status_lines import status_pair
 
-# The judge meets each statement's few nearest earlier states and tasks.
-NEAREST = 4
-# A pair that shares a slot is learned from this much further out. Beyond that only the story could link the two.
-NEAREST_WITH_SLOT = 10
+# The judge meets each statement's few nearest earlier states and tasks, if they are near enough. It also learns from
+# pairs a little further out. Beyond that only the story could link the two, and it would learn to guess.
+NEAREST, NEAREST_WITH_SLOT = 4, 8
+LEARNED_FROM = 0.45
 # The corpus does not tell an added detail from a separate fact.
 BOTH_STAY = "NE"
 # For each pair that shares a slot, an epoch has this many: separate pairs from the stories, look-alikes that were
-# made from a pair with a slot, and plain sentences from the pair judge's corpus.
-SEPARATE, LOOKALIKES, PLAIN = 1.5, 0.3, 0.15
+# made from a pair with a slot, status lines, and plain sentences from the pair judge's corpus.
+SEPARATE, LOOKALIKES, STATUS_LINES, PLAIN = 1.4, 0.15, 0.25, 0.15
+# Of the pairs with a slot that are too far apart to be met, an epoch has this share.
+FAR_SHARE = 0.5
 # The types of name that say what a statement is about. A tool or a place is as often the value that changes.
 SUBJECT_TYPES = "jmpa"
 _IDENTIFIER = re.compile(
@@ -40,6 +45,7 @@ class StatementPair:
     labels: str
     rank: int = 0
     older_role: str = "S"
+    nearness: float = 1.0
 
 
 def mine(stories: Sequence[Document], embedder: Embedder) -> list[StatementPair]:
@@ -48,7 +54,9 @@ def mine(stories: Sequence[Document], embedder: Embedder) -> list[StatementPair]
 
 def as_met(pairs: Sequence[StatementPair]) -> list[StatementPair]:
     """The pairs that the judge would be given."""
-    return [pair for pair in pairs if pair.rank < NEAREST and pair.older_role in "ST"]
+    return [
+        pair for pair in pairs if pair.rank < NEAREST and pair.older_role in "ST" and pair.nearness >= LEAST_NEARNESS
+    ]
 
 
 def plain(statement: InContext) -> InContext:
@@ -56,10 +64,11 @@ def plain(statement: InContext) -> InContext:
 
 
 def epoch(pairs: Sequence[StatementPair], stories: Sequence[Document], rng: random.Random) -> list[StatementPair]:
-    """Every pair that shares a slot, and a fresh draw of the others, in which the nearest are the likeliest."""
+    """A fresh draw, in which the nearest pairs are the likeliest."""
     linked = [pair for pair in pairs if pair.labels != BOTH_STAY]
+    linked = [pair for pair in linked if pair.nearness >= LEAST_NEARNESS or rng.random() < FAR_SHARE]
     separate = [pair for pair in pairs if pair.labels == BOTH_STAY]
-    separate.sort(key=lambda pair: rng.expovariate(1) * (1 + pair.rank) * (1 if pair.older_role in "ST" else 3))
+    separate.sort(key=lambda pair: rng.expovariate(1) * (1 if pair.nearness >= LEAST_NEARNESS else 10))
     names = name_pool(stories)
     lookalikes = [made for pair in linked for made in _lookalikes(pair, names, rng)]
     written = augment.epoch([pair for pair in read_pairs() if not pair.held_out], rng)
@@ -71,7 +80,22 @@ def epoch(pairs: Sequence[StatementPair], stories: Sequence[Document], rng: rand
     drawn = [_vary(pair, rng) for pair in (*linked, *separate[: round(SEPARATE * len(linked))])]
     for pool, share in ((lookalikes, LOOKALIKES), (sentences, PLAIN)):
         drawn += rng.sample(pool, min(len(pool), round(share * len(linked))))
-    return drawn
+    drawn += [StatementPair(*status_pair(rng)) for _ in range(round(STATUS_LINES * len(linked)))]
+    return drawn + [_vary(pair, rng) for pair in from_logs(held_out=False)]
+
+
+def from_logs(*, held_out: bool) -> list[StatementPair]:
+    """The pairs that were written as such, in the style of logs."""
+
+    def statement(line: str) -> InContext:
+        heading, _, text = line.rpartition(" :: ")
+        return InContext(text, heading)
+
+    return [
+        StatementPair(statement(pair.old), statement(pair.new), BOTH_STAY if pair.labels == "N" else pair.labels)
+        for pair in read_pairs(PAIRS / "logs")
+        if pair.held_out == held_out
+    ]
 
 
 def label(older: Line, newer: Line) -> str:
@@ -87,24 +111,25 @@ def _near_pairs(story: Document, embedder: Embedder) -> Iterator[StatementPair]:
     statements = [InContext(line.text, " > ".join(line.headings)) for line in story.lines]
     nearness = _nearness(story.lines, embedder)
     for index, newer in enumerate(story.lines):
-        earlier = sorted(range(index), key=lambda other: -nearness[index, other])
+        near = [other for other in range(index) if nearness[index, other] >= LEARNED_FROM]
+        earlier = sorted(near, key=lambda other: -nearness[index, other])
         open_to_change = [other for other in earlier if story.lines[other].role in "ST"]
         others = [other for other in earlier[:1] if other not in open_to_change]
         for rank, other in (*enumerate(open_to_change[:NEAREST_WITH_SLOT]), *enumerate(others)):
             older = story.lines[other]
             labels = label(older, newer)
             if (rank < NEAREST and labels == BOTH_STAY) or (labels != BOTH_STAY and older.role in "ST"):
-                yield StatementPair(statements[other], statements[index], labels, rank, older.role)
+                yield StatementPair(
+                    statements[other], statements[index], labels, rank, older.role, nearness[index, other]
+                )
 
 
 def _nearness(lines: Sequence[Line], embedder: Embedder) -> np.ndarray:
-    """By meaning, under the nearest heading and alone, and by shared words."""
-    texts = [unmarked(line.text) for line in lines]
-    headed = [unmarked(": ".join([*line.headings[-1:], line.text])) for line in lines]
-    alone, under_heading = embedder.embed(texts), embedder.embed(headed)
-    words = [set(re.findall(r"\w{3,}", text.lower())) for text in texts]
-    overlap = np.array([[len(a & b) / max(len(a | b), 1) for b in words] for a in words])
-    return alone @ alone.T + 0.5 * under_heading @ under_heading.T + 0.7 * overlap
+    """As intake weighs it: the cosine, and a bonus for the share of words in common."""
+    vectors = embedder.embed([unmarked(": ".join([*line.headings[-1:], line.text])) for line in lines])
+    stems = [content_stems(unmarked(line.text)) for line in lines]
+    shared = np.array([[len(a & b) / max(min(len(a), len(b)), 2) for b in stems] for a in stems])
+    return vectors @ vectors.T + WORDS_WEIGHT * shared
 
 
 def _vary(pair: StatementPair, rng: random.Random) -> StatementPair:
