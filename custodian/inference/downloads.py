@@ -4,10 +4,13 @@ An adapter fits only the weights that it was trained on, so those are checked by
 """
 
 import hashlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import structlog
 
 from custodian.domain.errors import ModelError
 
@@ -91,6 +94,11 @@ def missing(names: Sequence[str]) -> list[Pinned]:
 
 def fetch(model: Pinned) -> Path:
     """Download the pinned revision. A mirror may serve only the newest, which will do if it has the same weights."""
+    from huggingface_hub.utils import enable_progress_bars
+
+    structlog.get_logger().info("downloading a model", model=model.name, megabytes=model.megabytes)
+    if sys.stderr.isatty():
+        enable_progress_bars()
     try:
         try:
             folder = _download(model, model.revision, local_only=False)

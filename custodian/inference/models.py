@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from custodian.config.settings import Settings
 from custodian.domain.errors import CustodianError, ModelError
+from custodian.domain.reading import InContext
 from custodian.inference.downloads import MINILM, is_copy_of
 from custodian.inference.protocols import Embedder, Judge, Llm, ReadingModel, Reranker, StatementJudge
 
@@ -43,6 +44,20 @@ class Models:
             device=lambda: device.in_use,
             device_problem=lambda: device.problem,
         )
+
+    def load(self) -> None:
+        """Use each model once, so that no submission or search waits for it to load."""
+        ready = InContext("It is ready.")
+        with as_model_error("embedder"):
+            self.embedder.embed_query(ready.text)
+        with as_model_error("reranker"):
+            self.reranker.score(ready.text, [ready.text])
+        with as_model_error("judge"):
+            self.judge.compare([(ready.text, ready.text)])
+        with as_model_error("reading model"):
+            self.reading.read([ready])
+        with as_model_error("statement judge"):
+            self.statement_judge.compare([(ready, InContext("It is no longer ready."))])
 
     def close(self) -> None:
         if self.llm:
