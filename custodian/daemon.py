@@ -14,7 +14,6 @@ from functools import partial
 import structlog
 
 from custodian import clock
-from custodian.domain.reading import InContext
 from custodian.domain.receipt import Result
 from custodian.inference.models import as_model_error
 from custodian.intake import note_folders
@@ -182,17 +181,7 @@ class Daemon:
     def _load_models(self) -> None:
         def load() -> None:
             models = self._runtime.models
-            with as_model_error("embedder"):
-                models.embedder.embed_query("ready")
-            with as_model_error("reranker"):
-                models.reranker.score("ready", ["ready"])
-            with as_model_error("judge"):
-                models.judge.compare([("It is ready.", "It is ready.")])
-            ready = InContext("It is ready.")
-            with as_model_error("reading model"):
-                models.reading.read([ready])
-            with as_model_error("statement judge"):
-                models.statement_judge.compare([(ready, ready)])
+            models.load()
             with as_model_error("door"):
                 classifier.load(models.embedder.name)
 

@@ -17,6 +17,7 @@ app = typer.Typer()
 @app.command()
 def init(as_json: AsJson = False) -> None:
     """Make a home for memory. Run again, it changes nothing that is there."""
+    from custodian.cli.download_offer import offer_download
     from custodian.cli.llm_offer import offer_llm
     from custodian.cli.owner_question import ask_who_owns
     from custodian.config.settings import default_config
@@ -35,6 +36,7 @@ def init(as_json: AsJson = False) -> None:
     if not existed:
         ask_who_owns(home)
         offer_llm(home)
+    offer_download(runtime.settings)
     say("Next: start the daemon with `custodian run`, then try `custodian submit --wait TEXT` and `custodian search`.")
 
 
