@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo install test test-quick check schema
+.PHONY: demo install test test-quick test-hosts check schema
 
 demo: install  ## Run the real daemon on a scratch home, with the example submissions.
 	$(BIN)/python inbox/demo.py
@@ -19,6 +19,9 @@ test: install  ## Every test. The first run downloads the models.
 
 test-quick: install  ## The tests that need no model, no daemon process and no browser.
 	$(BIN)/pytest -m 'not models and not slow'
+
+test-hosts: install  ## Install the agent hosts, or those in HOSTS, and drive each against a scripted model. Linux only.
+	$(BIN)/python -m tests.hosts.real $(HOSTS)
 
 check: install
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""What a hook costs its host, process start included, and what the prompt hook injects.
+"""What a hook costs its host, process start included, and what the prompt hook injects, and how soon MCP answers.
 
 python -m bench.hook [--records 5000] [--runs 40]
 """
@@ -57,7 +57,8 @@ def main() -> None:
             rows = [("Python starting, for comparison", *timer.time([sys.executable, "-c", ""], local))]
             rows += timer.events("daemon up", [COMMAND], local)
             rows += timer.events("one-file client, loopback", [sys.executable, client], remote)
-        harness.table(_HEADER, rows)
+            greeted = Timer(options.runs).greeting([COMMAND, "mcp"], local)
+        harness.table(_HEADER, [*rows, ("mcp: greeting and list of tools", *greeted)])
         down = Timer(max(options.runs // 4, 1)).time([COMMAND, "hook", PROMPT], local, FORMS["an instruction"])
     harness.table(_HEADER, [("a prompt; daemon down", *down)])
 
@@ -91,13 +92,26 @@ class Timer:
 
     def time(self, words: list[str], env: dict[str, str], form: Callable[[Json], str] | None = None) -> list[int]:
         def payload(case: Json) -> str:
+            # A conversation each, since a note is given only once in one.
             said = (
                 {"prompt": form(case)} if form else {"last_assistant_message": case["fact"]} if "Stop" in words else {}
             )
             return json.dumps(
-                {"session_id": "hook", "tool_name": "Bash", "tool_input": {"command": "git push"}, **said}
+                {"session_id": case["prompt"], "tool_name": "Bash", "tool_input": {"command": "git push"}, **said}
             )
 
+        return self._measure(words, env, payload)
+
+    def greeting(self, words: list[str], env: dict[str, str]) -> list[int]:
+        """From the start of the server's process to its end, which comes as soon as it has answered."""
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+        messages = [{"id": 1, "method": "initialize", "params": hello}, {"id": 2, "method": "tools/list"}]
+        sent = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+        if "search_conversations" not in _run(words, env, sent):
+            sys.exit("The MCP server did not list its tools.")
+        return self._measure(words, env, lambda _: sent)
+
+    def _measure(self, words: list[str], env: dict[str, str], payload: Callable[[Json], str]) -> list[int]:
         _run(words, env, payload(CASES[-1]))
         before = self._cpu_seconds()
         times = harness.milliseconds(lambda sent: _run(words, env, sent), map(payload, islice(cycle(CASES), self.runs)))

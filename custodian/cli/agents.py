@@ -1,7 +1,5 @@
 """context, check, connect, mcp and hook."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +8,7 @@ from custodian import operations as ops
 from custodian.cli import tokens
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, warn
-from custodian.domain.record import DEFAULT_SCOPE, excerpt
+from custodian.domain.record import excerpt
 
 app = typer.Typer()
 app.add_typer(tokens.app, name="token")
@@ -95,24 +93,18 @@ def mcp(
     read_only: Annotated[bool, typer.Option("--read-only", help="Leave out the tools that write.")] = False,
 ) -> None:
     """Serve MCP on standard input and output. Over HTTP, the daemon serves it at /mcp."""
-    from custodian.hosts.project import local_scope as scope_of
-    from custodian.runtime import logs
-    from custodian.servers.mcp.server import serve_stdio
+    from custodian.servers.mcp.stdio import serve
 
-    logs.configure()
-    project = scope_of(str(Path.cwd()))
-    serve_stdio(
-        agent=agent or os.environ.get("CUSTODIAN_AGENT"),
-        read_only=read_only,
-        scope=scope,
-        project=None if project == DEFAULT_SCOPE else project,
-    )
+    serve(agent, scope, read_only)
 
 
 @app.command()
 def hook(
     event: Annotated[
-        str, typer.Argument(help="SessionStart, UserPromptSubmit, PreToolUse, Stop, PreCompact or SessionEnd")
+        str,
+        typer.Argument(
+            help="SessionStart, SubagentStart, UserPromptSubmit, PreToolUse, Stop, PreCompact or SessionEnd"
+        ),
     ],
 ) -> None:
     """Answer an agent host's event, given as JSON on standard input. Always exits with 0.

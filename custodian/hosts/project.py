@@ -52,6 +52,11 @@ def switches_capture_off(path: Path) -> bool:
     return as_switch(value) is False
 
 
+def declared_automated() -> bool | None:
+    """What CUSTODIAN_AUTOMATED says, which overrules what a host seems to be."""
+    return as_switch(os.environ.get("CUSTODIAN_AUTOMATED"))
+
+
 def as_switch(value: object) -> bool | None:
     word = str(value).strip().lower()
     return True if word in _ON else False if word in _OFF else None

@@ -3,12 +3,13 @@
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from custodian import clock
 from custodian import operations as ops
 from custodian.client.local import Local
+from custodian.hosts.scopes import Scopes
 from custodian.importing import run
 from custodian.importing.formats import detect
 from custodian.importing.plan import plan
@@ -17,6 +18,7 @@ from custodian.importing.source import Options
 from custodian.intake.note_folders import notes_in
 from custodian.operations.declaring import as_typed
 from custodian.owner.transfer import NOT_EMPTY, is_export
+from custodian.transport.device import short_digest
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,9 @@ class Importer:
     progress: Callable[[str, int | None], AbstractContextManager[run.Advance]]
 
     def bring_entries(self, path: Path, options: Options) -> Report:
-        planned = plan(detect.read(path, options), options.zone)
         self._make_home(path)
+        scopes = Scopes(self.local.read, short_digest(str(self.local.home.path)), claim=not self.dry_run)
+        planned = plan(detect.read(path, replace(options, scope_of=scopes.of)), options.zone)
         if self.local.home.database.exists():
             run.look_up(planned.entries, self.local)
             run.settle_kinds(planned.entries, self.local)

@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -13,6 +13,7 @@ from typing import Any, Literal
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import CURATED, FILE_TAG, UNDATED, Kind
 from custodian.domain.submission import MalformedError
+from custodian.hosts.project import Folder, local_scope
 from custodian.intake.inbox.parse import text_of
 
 DateOrder = Literal["day-first", "month-first"]
@@ -34,6 +35,8 @@ class Options:
     table: str | None = None
     dates: DateOrder | None = None
     encoding: str | None = None
+    # The scope of a project's folder.
+    scope_of: Callable[[Folder], str] = local_scope
 
 
 @dataclass(frozen=True)

@@ -1,60 +1,19 @@
-import importlib.util
 import json
 import os
+import shutil
 import socket
-import sys
 import tomllib
-import types
 
 import pytest
 
 from custodian import CustodianError
 from custodian.hosts.connect import settings as json_settings
-from custodian.hosts.connect import yaml_text
 from custodian.hosts.connect.command import Request, connect
-from custodian.hosts.hooks.hermes_files import SEPARATOR
-from custodian.servers import sockets
+from custodian.hosts.known import connectable
 from custodian.servers.http.tokens import Tokens
 from tests.support.agents import served, taking_in
-from tests.support.memory import submission
+from tests.support.host_settings import KEY, THEIRS, files, trust_codex
 from tests.support.processes import ROOT
-
-KEY = "sk-ant-" + "api03-" + "a1B2" * 12
-THEIR_HOOKS = json.dumps(
-    {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
-)
-THEIRS = {
-    ".claude/settings.json": THEIR_HOOKS,
-    ".claude.json": json.dumps({"mcpServers": {"mail": {"command": "mail", "env": {"KEY": KEY}}}}, indent="\t"),
-    ".codex/hooks.json": THEIR_HOOKS,
-    ".codex/config.toml": '# mine\nmodel = "o9"\n\n[mcp_servers.mail]\ncommand = "mail"',
-    ".hermes/config.yaml": "model: big # mine\nmemory:\n    provider: 'honcho'\n    user_char_limit: 400\ntools: []\n",
-}
-
-
-@pytest.fixture
-def user(tmp_path, monkeypatch):
-    """A user's folder that holds each host's settings."""
-    folder = tmp_path / "a user"
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    for name, text in THEIRS.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
-@pytest.fixture
-def daemon(memory):
-    with sockets.serving(memory.runtime):
-        yield memory
-
-
-def files(folder):
-    found = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-    return {str(path.relative_to(folder)): path.read_text() for path in found}
 
 
 def test_connect_only_shows_until_it_is_told_to_go_ahead(user, memory, capsys):
@@ -62,18 +21,6 @@ def test_connect_only_shows_until_it_is_told_to_go_ahead(user, memory, capsys):
     assert connect(Request("claude-code", dry_run=True))
     shown = capsys.readouterr().out
     assert "hook SessionStart" in shown and KEY not in shown
-    assert files(user) == THEIRS
-
-
-@pytest.mark.parametrize("host", ["claude-code", "codex", "hermes"])
-def test_connecting_twice_changes_nothing_more_and_undo_restores_every_byte(user, daemon, host):
-    connect(Request(host, yes=True, agent="first"))
-    connect(Request(host, yes=True))
-    once = files(user)
-    connect(Request(host, yes=True))
-    assert files(user) == once != THEIRS
-    assert "first" not in once[".claude/settings.json"] + once[".codex/config.toml"]
-    connect(Request(host, undo=True, yes=True))
     assert files(user) == THEIRS
 
 
@@ -116,21 +63,6 @@ def test_settings_that_are_not_understood_stop_every_change(user, memory, host, 
     assert files(user) == THEIRS | {name: text}
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "model: big\n",
-        "memory:\n  a: 1\nb:\n  provider: x\n",
-        "memory:\r\n  provider: ''\r\n",
-        THEIRS[".hermes/config.yaml"],
-    ],
-)
-def test_the_provider_can_be_set_and_taken_out_of_any_block(text):
-    assert yaml_text.memory_setting(yaml_text.with_provider(text), "provider") == "custodian"
-    assert yaml_text.without_provider(yaml_text.with_provider(text)) == text
-
-
 @pytest.mark.slow
 def test_mcp_over_http_names_the_same_machine_as_the_hooks(user, memory, monkeypatch):
     monkeypatch.setenv("CUSTODIAN_TOKEN", Tokens(memory.home).add("laptop"))
@@ -141,31 +73,6 @@ def test_mcp_over_http_names_the_same_machine_as_the_hooks(user, memory, monkeyp
     claude = json.loads((user / ".claude.json").read_text())["mcpServers"]["custodian"]["headers"]
     codex = tomllib.loads((user / ".codex/config.toml").read_text())["mcp_servers"]["custodian"]["http_headers"]
     assert claude["Custodian-Machine"] == codex["Custodian-Machine"] == socket.gethostname()
-
-
-def test_hermes_files_keep_their_limits_and_hermes_own_current_entries(user, daemon):
-    daemon.feed(*(submission(f"Rack {n} holds switch {n * 3} of the lab.") for n in range(40)))
-    daemon.feed(*(submission(f"The user owns bicycle number {n}.", kind="profile") for n in range(9)))
-    old = daemon.submit("Staging Postgres listens on port 5432.")
-    daemon.submit("Staging Postgres listens on port 5433.", replaces=old.record_id, importance=0.9)
-    notes, profile = user / ".hermes/memories/MEMORY.md", user / ".hermes/memories/USER.md"
-    notes.parent.mkdir()
-    notes.write_text(f"Only Hermes\nknows this.{SEPARATOR}Staging Postgres listens on port 5432.")
-    connect(Request("hermes", yes=True))
-    assert notes.read_text().startswith(f"Only Hermes\nknows this.{SEPARATOR}")
-    assert "5433" in notes.read_text() and "port 5432" not in notes.read_text() and "bicycle" in profile.read_text()
-    assert 1500 < len(notes.read_text()) < 2200 and len(profile.read_text()) < 400
-    connect(Request("hermes", undo=True, yes=True))
-    assert notes.read_text() == "Only Hermes\nknows this."
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("host", ["claude-code", "hermes"])
-def test_the_round_trip_is_proved_and_leaves_nothing_to_find(user, daemon, host, capsys):
-    with taking_in(daemon.runtime):
-        assert connect(Request(host, yes=True, test=True)), capsys.readouterr().out
-    assert "recalled it" in capsys.readouterr().out
-    assert daemon.read("records.listing", all=True) == []
 
 
 @pytest.mark.slow
@@ -180,61 +87,85 @@ def test_a_broken_command_fails_the_test_and_does_not_block_the_host(user, daemo
     assert os.waitstatus_to_exitcode(os.system(command)) == 1
 
 
-@pytest.fixture
-def provider(user, daemon, monkeypatch):
-    """The installed plugin, loaded as Hermes loads it, over a stand-in for Hermes's base class."""
-    connect(Request("hermes", yes=True))
-    monkeypatch.chdir(user)
-    monkeypatch.setitem(sys.modules, "agent.memory_provider", types.SimpleNamespace(MemoryProvider=object))
-    spec = importlib.util.spec_from_file_location("plugin", user / ".hermes/plugins/custodian/__init__.py")
-    plugin, registered = importlib.util.module_from_spec(spec), []
-    spec.loader.exec_module(plugin)
-    plugin.register(types.SimpleNamespace(register_memory_provider=registered.append))
-    return registered[0]
+def test_all_connects_the_hosts_that_are_installed_and_offers_their_memory(user, daemon, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    shutil.rmtree(user / ".openclaw")
+    (user / ".gemini/settings.json").write_text("{broken")
+    (user / ".claude/CLAUDE.md").write_text("- The NAS stands in the cellar.\n")
 
+    assert not connect(Request("all", yes=True, as_json=True))
 
-@pytest.mark.slow
-def test_the_hermes_provider_recalls_captures_and_corrects(provider, daemon, user):
-    old = daemon.submit("Staging Postgres listens on port 5432.", scope="shop")
-    assert provider.is_available()
-    provider.initialize("h-1", hermes_home=str(user / ".hermes"), platform="cli")
-    daemon.submit("Staging Postgres keeps its data on the port side disk.")
-    notes = provider.prefetch("staging Postgres port")
-    assert "5432" in provider.system_prompt_block() and "port side" in notes and "5432" not in notes
-    with taking_in(daemon.runtime):
-        provider.sync_turn("staging Postgres port", "It is 5432.", session_id="h-1")
-        provider.on_memory_write("add", "user", "The user cycles to work.")
-        correction = {"text": "Staging Postgres listens on port 5433.", "replaces": old.record_id}
-        assert json.loads(provider.handle_tool_call("custodian_remember", correction))["outcome"] == "replaced"
-        assert "no record" in json.loads(provider.handle_tool_call("custodian_retract", {"id": "r_0"}))["error"]
-        provider.on_session_end([])
-        provider.shutdown()
-    daemon.drain()
-    assert "5433" in provider.handle_tool_call("custodian_search", {"query": "Postgres"})
-    turns = daemon.read("records.listing", kinds=["turn"])
-    assert sorted(turn["text"] for turn in turns) == ["It is 5432.", "staging Postgres port"]
-    assert "The user cycles to work." in daemon.active()
-
-
-@pytest.mark.slow
-def test_a_scheduled_hermes_run_is_not_captured(provider, daemon):
-    provider.initialize("h-2", agent_context="cron")
-    provider.prefetch("Check the feeds and report.")
-    provider.sync_turn("Check the feeds and report.", "Nothing new.")
-    provider.shutdown()
-    daemon.drain()
+    report = json.loads(capsys.readouterr().out)
+    done = {each["host"]: each["ok"] for each in report["hosts"]}
+    assert done == {"claude-code": True, "codex": True, "hermes": True, "gemini": False, "opencode": True}
+    assert report["imports"] == [{"host": "claude-code", "path": str(user / ".claude/CLAUDE.md"), "state": "offered"}]
     assert daemon.active() == []
 
 
-def test_hermes_keeps_its_own_entries_when_their_import_is_undone(user, daemon):
-    kept, untrue = "The NAS stands in the cellar.", "The printer is on floor 2."
-    notes = user / ".hermes/memories/MEMORY.md"
-    notes.parent.mkdir()
-    notes.write_text(f"{kept}{SEPARATOR}{untrue}")
-    daemon.submit(kept, batch="import-1")
-    daemon.submit(op="retract", target=daemon.submit(untrue).record_id)
-    daemon.act("undo.undo_batch", batch="import-1")
+@pytest.mark.slow
+def test_with_import_a_hosts_memory_is_brought_in(user, command):
+    (user / ".codex/AGENTS.md").write_text("- The NAS stands in the cellar.\n")
+    with command.daemon():
+        assert connect(Request("codex", yes=True, importing=True))
+    assert [record["text"] for record in command.json("list")] == ["The NAS stands in the cellar."]
 
-    connect(Request("hermes", yes=True))
 
-    assert notes.read_text() == kept
+def test_claude_code_has_the_tools_loaded_and_permitted_and_keeps_a_permission_that_was_there(user, memory):
+    settings = user / ".claude/settings.json"
+    connect(Request("claude-code", yes=True))
+    assert json.loads(settings.read_text())["permissions"] == {"allow": ["mcp__custodian"]}
+    assert json.loads((user / ".claude.json").read_text())["mcpServers"]["custodian"]["alwaysLoad"]
+    connect(Request("claude-code", undo=True, yes=True))
+    settings.write_text(theirs := '{"permissions": {"allow": ["mcp__custodian"]}}')
+    connect(Request("claude-code", yes=True))
+    connect(Request("claude-code", undo=True, yes=True))
+    assert settings.read_text() == theirs
+
+
+def test_codex_is_not_ready_until_it_trusts_these_very_hooks_and_undo_takes_the_trust_away(user, memory):
+    codex = connectable("codex")
+    connect(Request("codex", yes=True))
+    assert "6 of 6 hooks are not trusted" in codex.obstacle()
+    trust_codex(user)
+    assert codex.obstacle() is None
+    connect(Request("codex", yes=True, agent="renamed"))
+    assert "not trusted" in codex.obstacle()
+    connect(Request("codex", undo=True, yes=True))
+    assert tomllib.loads((user / ".codex/config.toml").read_text()) == tomllib.loads(THEIRS[".codex/config.toml"])
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "old", "new"),
+    [
+        ("claude-code", ".claude/settings.json", '"model"', '"disableAllHooks": true, "model"'),
+        ("gemini", ".gemini/settings.json", '"ui"', '"hooksConfig": {"enabled": false}, "ui"'),
+        ("openclaw", ".openclaw/openclaw.json", '"allowConversationAccess": true', '"allowConversationAccess": false'),
+        ("hermes", ".hermes/config.yaml", "- custodian-hooks", "- other"),
+    ],
+)
+def test_hooks_that_the_host_would_skip_are_an_obstacle(user, daemon, host, name, old, new):
+    connect(Request(host, yes=True, guard=True))
+    assert connectable(host).obstacle() is None
+    (user / name).write_text((user / name).read_text().replace(old, new))
+    assert connectable(host).obstacle()
+
+
+@pytest.mark.parametrize(
+    ("request_", "cause"),
+    [
+        (Request("cursor"), "Name one of"),
+        (Request("all", agent="coder"), "one host's agent"),
+        (Request("codex", owners=["telegram:7"]), "Leave --owner out"),
+        (Request("hermes", owners=["7"]), "PLATFORM:ID"),
+    ],
+)
+def test_options_that_make_no_sense_are_explained(user, request_, cause):
+    with pytest.raises(CustodianError, match=cause):
+        connect(request_)
+
+
+def test_the_claude_code_plugin_has_the_hooks_that_connect_writes(user, memory):
+    connect(Request("claude-code", yes=True, guard=True))
+    written = json.loads((user / ".claude/settings.json").read_text())["hooks"]
+    plugin = json.loads((ROOT / "ops/hosts/claude-code/hooks/hooks.json").read_text())["hooks"]
+    assert set(plugin) == set(written) and plugin["PreToolUse"][-1]["matcher"] == written["PreToolUse"][0]["matcher"]

@@ -6,20 +6,13 @@ import sys
 import pytest
 
 from custodian.hosts import hooks
-from custodian.hosts.hooks.guard import action_of
-from custodian.servers import sockets
+from custodian.hosts.hooks.guard import action_of, is_own_tool
 from custodian.servers.http.tokens import Tokens
 from custodian.transport.device import state_folder
 from tests.support.agents import hook, injected, served
 from tests.support.processes import ROOT
 
 PORT = "Staging Postgres listens on port 5433."
-
-
-@pytest.fixture
-def daemon(memory):
-    with sockets.serving(memory.runtime):
-        yield memory
 
 
 def activity(memory):
@@ -77,6 +70,8 @@ def test_the_pre_tool_hook_denies_or_asks_and_never_allows(daemon):
         ("Write", {"file_path": "notes.md", "content": "deploy everything"}, "edit notes.md"),
         ("mcp__mail__send_message", {"to": "Mara", "body": "hello"}, "send message mail Mara"),
         ("apply_patch", {"command": "*** Delete File: a.py\n*** Update File: b.py\n+rm"}, "delete a.py\nedit b.py"),
+        ("write", {"filePath": "notes.md", "content": "deploy"}, "edit notes.md"),
+        ("apply_patch", {"patchText": "*** Delete File: a.py"}, "delete a.py"),
         ("shell", {"command": ["git", "push"]}, "git push"),
     ],
 )
@@ -179,3 +174,24 @@ def test_a_host_that_cannot_ask_has_the_tool_stopped(daemon):
         given = reply(command)["hookSpecificOutput"]
         assert given["permissionDecision"] == "deny" and "the user can run it" in given["permissionDecisionReason"]
     assert reply("ls") == {}
+
+
+def test_only_our_own_tools_pass_the_guard_unchecked():
+    ours = [
+        "mcp__custodian__retract",
+        "mcp__plugin_custodian_custodian__search",
+        "mcp_custodian_check",
+        "custodian_entity",
+    ]
+    others = ["mcp__custodian__mail__send", "custodian_deploy", "mcp__other__search"]
+    assert [name for name in ours + others if is_own_tool({"tool_name": name})] == ours
+
+
+@pytest.mark.slow
+def test_with_no_daemon_and_no_model_the_guard_denies_by_words_and_downloads_nothing(memory, tmp_path, monkeypatch):
+    memory.act("edit.add", submission={"text": "Never force push.", "kind": "rule"})
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
+    action = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git push --force origin main"}})
+    done = process("PreToolUse", stdin=action.encode(), flags=["-X", "importtime"])
+    assert json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert b" huggingface_hub\n" not in done.stderr

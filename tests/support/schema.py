@@ -1,7 +1,9 @@
 """Writes the files that are generated from the code: python -m tests.support.schema"""
 
+import asyncio
 import json
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 from pydantic_core import to_json
@@ -9,6 +11,7 @@ from pydantic_core import to_json
 from custodian.config.settings import Settings
 from custodian.domain.receipt import Receipt
 from custodian.domain.submission import Submission
+from custodian.servers.mcp.server import build
 from custodian.store.database import open_for_writing
 from custodian.store.migrations import FORMAT
 
@@ -22,8 +25,22 @@ def generated():
         files = {ROOT / f"schema/format-{FORMAT}.sql": f"{db.schema}\n"}
     for model in (Submission, Receipt):
         files[ROOT / f"schema/{model.__name__.lower()}.json"] = json.dumps(model.model_json_schema(), indent=2) + "\n"
+    files[ROOT / "schema/mcp.json"] = json.dumps(asyncio.run(_mcp_catalog()), indent=2) + "\n"
     page = ROOT / "docs/configuration.md"
     return {**files, page: page.read_text().partition(SETTINGS_HEADING)[0] + SETTINGS_HEADING + _settings()}
+
+
+async def _mcp_catalog():
+    server = build(lambda _: None)
+    lists = {
+        "tools": await server.list_tools(),
+        "resources": await server.list_resources(),
+        "resourceTemplates": await server.list_resource_templates(),
+        "prompts": await server.list_prompts(),
+    }
+    as_sent = {"mode": "json", "by_alias": True, "exclude_none": True}
+    listed = {name: [item.model_dump(**as_sent) for item in items] for name, items in lists.items()}
+    return {"version": version("custodian-memory"), **listed}
 
 
 def _settings():

@@ -11,7 +11,7 @@ from custodian.hosts.capture.session import Session, Submission, digest
 from custodian.hosts.capture.steps import ASSISTANT, USER, Entry, blocks, entry_of
 from custodian.hosts.capture.work import Work
 from custodian.hosts.known import END, START, STOP, host_named, steps_of
-from custodian.hosts.project import as_switch, is_private_project, switches_capture_off
+from custodian.hosts.project import as_switch, declared_automated, is_private_project, switches_capture_off
 
 # A hook has a fraction of a second. What is left of a longer backlog is read by the next hooks.
 _READ_BYTES = 4 << 20
@@ -89,7 +89,7 @@ def is_switched_off(cwd: str, config: Path | None) -> bool:
 
 def _read_on(session: Session, event: str, payload: Entry, found: Captured) -> bool:
     """Adds the new turns. False if more of the transcript is left."""
-    session.declared_automated = as_switch(os.environ.get("CUSTODIAN_AUTOMATED"))
+    session.declared_automated = declared_automated()
     unattended = host_named(session.host).is_unattended(payload)
     before = session.offset
     # Once for the entries that do not say, and again for the hook's own turn.

@@ -16,7 +16,7 @@ from custodian.hosts.hooks import OverdueError, guard, reports
 from custodian.hosts.hooks.guests import is_guest
 from custodian.hosts.hooks.links import Json, Link, open_link
 from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
-from custodian.hosts.project import DEFAULT_SCOPE, as_switch
+from custodian.hosts.project import DEFAULT_SCOPE, declared_automated
 from custodian.hosts.scopes import Scopes
 from custodian.text.printable import printable
 from custodian.transport.device import short_digest, state_folder
@@ -113,6 +113,9 @@ class _Hook:
                 self._reply["systemMessage"] = message
             with suppress(Exception):
                 (self._state / "failed").touch()
+                if step == self._capture:
+                    # The reply has gone out already.
+                    self._notices.keep(message)
 
     def _capture(self) -> None:
         from custodian.hosts.capture.collect import capture
@@ -190,7 +193,7 @@ class _Hook:
         if self._event == HERMES_FILES:
             hermes_files.fill(self._link, Path(payload["hermes_home"]))
         elif not (payload.get("unasked") and is_switched_off(str(payload.get("cwd") or ""), self._link.config)):
-            declared = as_switch(os.environ.get("CUSTODIAN_AUTOMATED"))
+            declared = declared_automated()
             automated = bool(payload.get("automated")) if declared is None else declared
             sender = stamp(self._agent, payload.get("session_id") or "hermes", self._machine, automated=automated)
             arguments = payload.get("arguments") or {}

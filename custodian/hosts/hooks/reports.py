@@ -31,11 +31,18 @@ class Notices:
         self._folder, self._who = folder / "notices", who
 
     def add(self, text: str) -> None:
-        path = self._folder / f"{short_digest(text)}.new"
-        if not (path.exists() or path.with_suffix(".told").exists()):
-            message = printable(f"Custodian: {text}")
+        if self.keep(message := printable(f"Custodian: {text}")):
             log(self._who, message)
-            write_atomically(path, message)
+
+    def keep(self, message: str) -> bool:
+        """False if it is no news."""
+        path = self._folder / f"{short_digest(message)}.new"
+        if path.exists() or path.with_suffix(".told").exists():
+            return False
+        from custodian.text.secrets.masking import mask
+
+        write_atomically(path, mask(message))
+        return True
 
     def take(self) -> list[str]:
         found = []

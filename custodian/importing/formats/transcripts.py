@@ -8,7 +8,7 @@ from custodian.hosts.capture.session import Session
 from custodian.hosts.capture.steps import Entry, entry_of
 from custodian.hosts.known import WITH_TRANSCRIPTS, connectable
 from custodian.hosts.known.host import Connectable
-from custodian.hosts.project import PROJECT_FILE, is_private_project, local_scope
+from custodian.hosts.project import PROJECT_FILE, is_private_project
 from custodian.importing.source import Found, Source
 
 # A session that spoke more recently may still be at work, and its outcome is not known yet.
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Found]:
         return
     options = source.options
     who = name or source.path.stem, options.agent or host.name, options.machine
-    session = Session(*who, options.scope or local_scope(cwd), at=source.changed.isoformat(), host=host.name)
+    session = Session(*who, options.scope or options.scope_of(cwd), at=source.changed.isoformat(), host=host.name)
     for n, entry in enumerate(entries):
         if not entry and lines[n].strip():
             yield Found(f"line {n + 1}", left_out="It is not a whole JSON object.")

@@ -1,6 +1,7 @@
 """The routes."""
 
 import json
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -29,6 +30,7 @@ from custodian.servers.mcp.tools import Agent
 from custodian.transport.drop import await_receipt
 
 _POLL_SECONDS = 0.02
+_LOCAL_ORIGIN = r"https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -162,13 +164,18 @@ class _Mcp:
                 stateless_http=True,
                 json_response=True,
                 max_request_body_size=runtime.settings.http_request_bytes,
-                # A page that rebinds its name to this address still has no token.
+                # The SDK's check of Host would refuse every name that a proxy or a VPN gives this machine.
                 transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
             )
             for read_only in (False, True)
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        origin = Request(scope).headers.get("origin")
+        if origin is not None and not re.fullmatch(_LOCAL_ORIGIN, origin):
+            refusal = TurnedAwayError(HTTPStatus.FORBIDDEN, "MCP is not served to a web page from another machine.")
+            await failure(refusal)(scope, receive, send)
+            return
         await self._apps[CALLER.get().grant.read_only](scope, receive, send)
 
     @asynccontextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Unpack
 
 from mcp.server.mcpserver import Context
@@ -15,7 +15,10 @@ from custodian.domain.query import Hit, Results
 from custodian.domain.receipt import QUEUED, Result
 from custodian.domain.record import Kind, Provenance, Record, excerpt
 from custodian.domain.submission import read_submission
+from custodian.hosts.known.host import Host
+from custodian.hosts.project import declared_automated
 from custodian.operations.shapes import QueryFields
+from custodian.text.scaffolding import defuse
 from custodian.transport.stamp import new_submission_id, stamp
 
 # Hosts cut a result off at about 25,000 tokens, and a model reads ten short notes better than one long one.
@@ -42,6 +45,8 @@ class Agent:
     name: str
     machine: str
     session: str
+    # It may know which conversation a call comes from.
+    host: Host = field(default_factory=Host)
 
 
 class Note(BaseModel):
@@ -89,7 +94,7 @@ class Tools:
         """Search what was said, word for word, in earlier conversations with any agent. Use it for "what did we
         discuss" and for exact wording. What was said then may be outdated now; `search` gives what is current."""
         return self._found(
-            ctx, text=query, k=k, kinds=[Kind.TURN], scope=scope or self._scope, since=since, until=_end_of_day(until)
+            ctx, text=query, k=k, kinds=[Kind.TURN], scope=scope or self._scope, since=since, until=until
         )
 
     def history(self, ctx: Context, id: Annotated[str, Field(description="Any version's id (r_...).")]) -> Found:
@@ -192,9 +197,11 @@ class Tools:
 
     def _submit(self, ctx: Context, **fields: Any) -> Result:
         agent = self._agent(ctx)
+        run = agent.host.run_of(ctx.request_context.meta or {})
+        automated = run.automated and declared_automated() is not False
         submission = {name: value for name, value in fields.items() if value is not None} | {
             "id": new_submission_id(),
-            "provenance": stamp(agent.name, agent.session, agent.machine),
+            "provenance": stamp(agent.name, run.session or agent.session, agent.machine, automated=automated),
         }
         read_submission(submission)
         if not (receipt := agent.memory.send([submission], _WAIT_SECONDS)):
@@ -209,18 +216,13 @@ def _note(record: Record, note: str) -> Note:
     return Note(
         id=record.id,
         # A hit's note holds one passage already, and ends with its caveats.
-        note=note if isinstance(record, Hit) else excerpt(note, _TEXT_LENGTH),
+        note=defuse(note if isinstance(record, Hit) else excerpt(note, _TEXT_LENGTH)),
         kind=record.kind,
         scope=record.scope,
         status=record.status,
         tier=record.tier if isinstance(record, Hit) else None,
         provenance=record.provenance,
     )
-
-
-def _end_of_day(moment: str | None) -> str | None:
-    """A bare date includes its whole day."""
-    return f"{moment}T23:59:59" if moment and len(moment) == len("2026-12-03") else moment
 
 
 def _brief(value: Any) -> Any:
@@ -232,7 +234,7 @@ def _brief(value: Any) -> Any:
         if "submission_id" in value and "provenance" in value:
             value = {name: value[name] for name in _RECORD_FIELDS if value.get(name)}
         return {name: _brief(part) for name, part in value.items()}
-    return excerpt(value, _TEXT_LENGTH) if isinstance(value, str) else value
+    return defuse(excerpt(value, _TEXT_LENGTH)) if isinstance(value, str) else value
 
 
 _RECORD_FIELDS = (

@@ -3,6 +3,10 @@ import { connection, contextOf, runHook } from "./hook.mjs"
 
 // Tools that act, with those of MCP servers. Reading and searching are left alone.
 const GUARDED = /^(exec|write|edit|apply_patch|message|.+__.+)$/
+// OpenClaw hides the tools of MCP servers behind a search, and does not list them.
+const TOOLS =
+  "The user's long-term memory has the tools custodian__search {query} and custodian__check {action}, " +
+  "and others whose names begin with custodian__. Where they are not listed, use them through tool_call."
 const MOST_MESSAGES = 400
 const MOST_SESSIONS = 500
 const headless = process.argv.slice(2, 4).includes("agent")
@@ -30,7 +34,9 @@ export default {
       const reply = await send("UserPromptSubmit", session, { prompt })
       // In a group the speaker changes from turn to turn. A hook that gave no answer has vouched for nobody.
       session.guest = reply.guest || (session.who.group && !reply.owner)
-      return session.guest ? undefined : { appendSystemContext: session.briefing, prependContext: contextOf(reply) }
+      if (session.guest) return
+      const appendSystemContext = [session.briefing, TOOLS].filter(Boolean).join("\n\n")
+      return { appendSystemContext, prependContext: contextOf(reply) }
     })
 
     api.on("before_tool_call", async ({ toolName, params }, context) => {
