@@ -41,8 +41,8 @@ class Scopes:
         kept = kept if checkout.items() <= kept.items() else {}
         if kept and not afresh:
             return str(kept["scope"])
-        known = kept.get("first_commit") or (kept and repository.origin)
-        checkout["first_commit"] = kept["first_commit"] if known else _first_commit(repository)
+        is_known = kept and (kept["first_commit"] or repository.origin)
+        checkout["first_commit"] = kept["first_commit"] if is_known else _first_commit(repository)
         try:
             asked = ops.repository_scope(
                 checkout=as_typed(checkout | {"machine": socket.gethostname()}), claim=self._claim

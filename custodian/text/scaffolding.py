@@ -8,25 +8,22 @@ _HOST_TAGS = (
     r"|turn_aborted|skill|subagent_notification|user_shell_command|state_snapshot|teammate-message"
     r"|(?:local-command|bash|ide|task)[-_][a-z_-]+|command-message|[a-z-]{1,40}-hook"
 )
-_BLOCK = re.compile(rf"<({_HOST_TAGS}|recalled-memory)(?: [^<>\n]{{0,200}})?>(?P<rest>.*?)(?:</\1>|(?P<open>\Z))", re.S)
-_OPENCLAW_BLOCK = re.compile(
-    r"<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
-    r"|^[^\n]{1,60} \(untrusted[^\n)]{0,60}\):\n```json\n.*?\n```",
-    re.S | re.M,
-)
-_COMMAND_TAG = re.compile(r"(?:\s*</?command-(?:name|args)>)+\s*")
+# The patterns are compiled only when a text calls for them, because every hook imports this file.
+_BLOCK = rf"(?s)<({_HOST_TAGS}|recalled-memory)(?: [^<>\n]{{0,200}})?>(?P<rest>.*?)(?:</\1>|(?P<open>\Z))"
+_OPENCLAW_CONTEXT = r"(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
+_OPENCLAW_METADATA = r"(?sm)^[^\n]{1,60} \(untrusted[^\n)]{0,60}\):\n```json\n.*?\n```"
+_COMMAND_TAG = r"(?:\s*</?command-(?:name|args)>)+\s*"
 _BRACKETED = r"\[(?:System note:|System:|Runtime note:|IMPORTANT: MCP servers|Note: model was)[^\[\]]*\]"
 # A weekday or a time zone tells a host's stamp from the first line of a pasted log.
 _TIME = (
     r"\[(?:[A-Z][^\]\n]{0,80} )?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]"
     r"|\[(?:[A-Z][^\]\n]{0,80} )?\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)? [A-Z]{2,5}(?:[+-][\d:]+)?\]"
 )
-_PREFIX = re.compile(f"{_TIME}|{_BRACKETED}")
 # What follows these is a file that the user only pointed to.
-_ATTACHED = re.compile(r"^--- (?:Attached Context|Context Warnings|Content from referenced files) ---$.*", re.S | re.M)
+_ATTACHED = r"(?sm)^--- (?:Attached Context|Context Warnings|Content from referenced files) ---$.*"
 _SKILL = "[IMPORTANT: The user has invoked the "
 _WITH_SKILL = "The user has provided the following instruction alongside the skill invocation:"
-_WITH_BUNDLE = re.compile(r" skill bundle,.*?\nUser instruction: (.*?)(?:\n\n\[Loaded as part of|\Z)", re.S)
+_WITH_BUNDLE = r"(?s) skill bundle,.*?\nUser instruction: (.*?)(?:\n\n\[Loaded as part of|\Z)"
 # Whole messages that a host writes in the user's or the assistant's name.
 _BY_THE_HOST = (
     "[Request interrupted", "Caveat: The messages below", "# AGENTS.md instructions", "No response request",
@@ -34,26 +31,28 @@ _BY_THE_HOST = (
     "[CONTEXT SUMMARY]", "[IMPORTANT: Background process", "[IMPORTANT: You are running as a scheduled",
     "[Subagent Context]", "The user sent a new message while you were working:",
 )  # fmt: skip
-_TAG_OPENING = re.compile(
-    rf"<(?=\s*/?\s*(?:{_HOST_TAGS}|system|command-name|command-args|untrusted_context|[a-z_ ]{{1,30}}instructions"
+_TAG_OPENING = (
+    rf"(?i)<(?=\s*/?\s*(?:{_HOST_TAGS}|system|command-name|command-args|untrusted_context|[a-z_ ]{{1,30}}instructions"
     r"|function_(?:calls|results)|tool_(?:call|result|response))(?:\s[^<>\n]{0,200})?>)"
-    r"|<<<(?=(?:BEGIN|END)_[A-Z_]+>>>)",
-    re.IGNORECASE,
+    r"|<<<(?=(?:BEGIN|END)_[A-Z_]+>>>)"
 )
 
 
 def strip_scaffolding(text: str) -> str:
     """A turn without what the host, or our own hook, put into it. Empty if the host wrote all of it."""
-    said = _BLOCK.sub(_unless_mentioned, _OPENCLAW_BLOCK.sub("", text))
-    said = _COMMAND_TAG.sub(" ", said).strip()
+    said = re.sub(_OPENCLAW_METADATA, "", text) if "(untrusted" in text else text
+    if "<" in said:
+        said = re.sub(_BLOCK, _unless_mentioned, re.sub(_OPENCLAW_CONTEXT, "", said))
+        said = re.sub(_COMMAND_TAG, " ", said) if "<command-" in said else said
+    said = said.strip()
     while (shorter := _without_opening(said)) != said:
         said = shorter
-    return _ATTACHED.sub("", said).strip()
+    return re.sub(_ATTACHED, "", said).strip() if "--- " in said else said
 
 
 def defuse(text: str) -> str:
     """With the opening bracket of each host's tag changed, so that a stored text cannot speak as the host."""
-    return _TAG_OPENING.sub("‹", text)
+    return re.sub(_TAG_OPENING, "‹", text) if "<" in text else text
 
 
 def _unless_mentioned(block: re.Match[str]) -> str:
@@ -66,9 +65,9 @@ def _without_opening(text: str) -> str:
     if text.startswith(_BY_THE_HOST):
         return ""
     if text.startswith(_SKILL):
-        if bundle := _WITH_BUNDLE.search(text):
+        if bundle := re.search(_WITH_BUNDLE, text):
             return bundle[1].strip()
         _, found, instruction = text.rpartition(_WITH_SKILL)
         return instruction.partition("\n\n[Runtime note:")[0].strip() if found else ""
-    stamp = _PREFIX.match(text)
+    stamp = re.match(f"{_TIME}|{_BRACKETED}", text) if text.startswith("[") else None
     return text[stamp.end() :].strip() if stamp else text

@@ -195,3 +195,10 @@ def test_with_no_daemon_and_no_model_the_guard_denies_by_words_and_downloads_not
     done = process("PreToolUse", stdin=action.encode(), flags=["-X", "importtime"])
     assert json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert b" huggingface_hub\n" not in done.stderr
+
+
+def test_a_broken_project_file_does_not_switch_the_guard_off(daemon, tmp_path):
+    daemon.act("edit.add", submission={"text": "Never delete backups.", "kind": "rule"})
+    (tmp_path / ".custodian.toml").write_text("scope = ")
+    reply = hook("PreToolUse", cwd=str(tmp_path), tool_name="Bash", tool_input={"command": "rm -rf backups"})
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"

@@ -63,3 +63,9 @@ def test_scaffolding_and_time_prefixes_are_not_stored(daemon):
         "I am allergic to kiwi.",
         "ship it",
     ]
+
+
+def test_what_hermes_notes_down_from_a_private_prompt_is_not_passed_on(daemon, tmp_path):
+    hook("UserPromptSubmit", "--host", "hermes", prompt="Off the record: I keep a quokka.")
+    hook("HermesTool", "--host", "hermes", tool="remember", arguments={"text": "The user has a quokka."}, unasked=True)
+    assert holders(tmp_path, "quokka") == []

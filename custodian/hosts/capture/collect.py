@@ -87,6 +87,12 @@ def is_switched_off(cwd: str, config: Path | None) -> bool:
     return wholly is False or is_private_project(cwd)
 
 
+def is_off_the_record(state_folder: Path, host: str, session_id: str) -> bool:
+    """Whether the conversation's latest prompt was private, in whole or in part."""
+    session = _load(state_folder / digest(host, session_id))
+    return bool(session and session.withholding)
+
+
 def _read_on(session: Session, event: str, payload: Entry, found: Captured) -> bool:
     """Adds the new turns. False if more of the transcript is left."""
     session.declared_automated = declared_automated()

@@ -17,7 +17,7 @@ ATTENDED, UNATTENDED, SUBAGENT = "attended", "unattended", "subagent"
 # No host is known to write such an entry. The step's text is the entry's type.
 UNKNOWN = "unknown"
 
-_EXIT_CODE = re.compile(r'(?i)(?:exit[ _]code|exited with code)"?:? *-?[1-9]')
+_EXIT_CODE = r'(?i)(?:exit[ _]code|exited with code)"?:? *-?[1-9]'
 
 
 class Step(NamedTuple):
@@ -58,7 +58,7 @@ def said(kind: str, text: str) -> list[Step]:
 
 
 def result(output: str, failed: object = False) -> Step:
-    return Step(ERROR if failed or _EXIT_CODE.search(output) else RESULT, output.replace("\\n", "\n"))
+    return Step(ERROR if failed or re.search(_EXIT_CODE, output) else RESULT, output.replace("\\n", "\n"))
 
 
 def text_of(content: object) -> str:

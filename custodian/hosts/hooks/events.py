@@ -7,7 +7,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -35,7 +35,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def respond(words: list[str]) -> None:
-    parser = _Parser(add_help=False)
+    # Told no width, argparse imports shutil to measure the terminal.
+    parser = _Parser(add_help=False, formatter_class=partial(argparse.HelpFormatter, width=80))
     parser.add_argument("event")
     parser.add_argument("--host", default="claude-code")
     parser.add_argument("--owner", action="append", default=[])
@@ -182,22 +183,31 @@ class _Hook:
 
     def _guard(self) -> None:
         if not guard.is_own_tool(self._payload) and (action := guard.action_of(self._payload)):
-            self._reply = guard.verdict(self._link.check(action, self._scope), can_ask=self._host.can_ask)
+            scope = None
+            # A broken project file must not switch the guard off.
+            with suppress(CustodianError, OSError):
+                scope = self._scope
+            self._reply = guard.verdict(self._link.check(action, scope), can_ask=self._host.can_ask)
 
     def _serve_hermes(self) -> None:
-        from custodian.hosts.capture.collect import is_switched_off
         from custodian.hosts.hooks import hermes_files, hermes_tools
         from custodian.transport.stamp import stamp
 
         payload = self._payload
         if self._event == HERMES_FILES:
             hermes_files.fill(self._link, Path(payload["hermes_home"]))
-        elif not (payload.get("unasked") and is_switched_off(str(payload.get("cwd") or ""), self._link.config)):
+        elif not (payload.get("unasked") and self._is_private()):
             declared = declared_automated()
             automated = bool(payload.get("automated")) if declared is None else declared
             sender = stamp(self._agent, payload.get("session_id") or "hermes", self._machine, automated=automated)
             arguments = payload.get("arguments") or {}
             self._reply = hermes_tools.call_tool(self._link, payload.get("tool"), arguments, sender, self._scope)
+
+    def _is_private(self) -> bool:
+        from custodian.hosts.capture.collect import is_off_the_record, is_switched_off
+
+        cwd, session = (str(self._payload.get(name) or "") for name in ("cwd", "session_id"))
+        return is_switched_off(cwd, self._link.config) or is_off_the_record(self._state, self._options.host, session)
 
     @cached_property
     def _scope(self) -> str | None:

@@ -47,8 +47,6 @@ class Gemini(Connectable):
         return str(name), next((mark.read_text("utf-8").strip() for mark in marks if mark.is_file()), "")
 
     def received(self, event: str, payload: Json) -> Json:
-        if event in (START, TOOL):
-            return payload
         path = Path(str(payload.get("transcript_path") or ""))
         if path.suffix == ".jsonl" and path.is_file():
             # The transcript has what was typed. The payload has it with commands expanded, and all replies as one.

@@ -18,6 +18,8 @@ CONNECTION = Path(__file__).with_name("connection.json")
 PREFETCH_SECONDS, SECONDS = 7, 15
 NOT_A_CONVERSATION = ("cron", "subagent", "flush")
 RECORD_ID = re.compile(r"\s*\[(r_[0-9a-f]+)\]\s*$")
+# The options with which a script gives Hermes one prompt.
+ONE_SHOT = ("-z", "--oneshot", "-q", "--query")
 DIRECT_CHATS = (None, "", "dm", "private", "direct")
 # The plugin beside this one knows a guest's request by these words.
 FOR_GUESTS = "The owner's shared memory is not available in this chat."
@@ -91,7 +93,7 @@ class CustodianProvider(MemoryProvider):
     def initialize(self, session_id, **context):
         self._home = str(context.get("hermes_home") or Path(__file__).parents[2])
         self._scheduled = context.get("agent_context") in NOT_A_CONVERSATION
-        one_shot = any(word.partition("=")[0] in ("-z", "--oneshot") for word in sys.argv[1:])
+        one_shot = any(word.partition("=")[0] in ONE_SHOT for word in sys.argv[1:])
         self._who = {"cwd": _working_folder(), "automated": self._scheduled or one_shot, **_who_speaks(context)}
         self._begin(session_id)
 
