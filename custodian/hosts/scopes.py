@@ -32,33 +32,43 @@ class Scopes:
         return self._of_repository(repository, afresh) if repository else DEFAULT_SCOPE
 
     def _of_repository(self, repository: Repository, afresh: bool) -> str:
-        name, root = repository.name, str(repository.root)
-        path = state_folder("hooks", self._memory, "repositories") / f"{short_digest(name)}.json"
-        answers = _answers(path)
+        root, answers = str(repository.root), self._answers(repository.name)
         inode = repository.git.stat().st_ino if repository.git.exists() else 0
-        checkout = {"name": name, "path": root, "inode": inode, "origin": repository.origin}
-        kept = answers.get(root, {})
-        kept = kept if checkout.items() <= kept.items() else {}
-        if kept and not afresh:
+        checkout = {"name": repository.name, "path": root, "inode": inode, "origin": repository.origin}
+        kept = answers[root] if checkout.items() <= answers.get(root, {}).items() else {}
+        if kept and not afresh and (kept["claimed"] or not self._claim):
             return str(kept["scope"])
         is_known = kept and (kept["first_commit"] or repository.origin)
         checkout["first_commit"] = kept["first_commit"] if is_known else _first_commit(repository)
+        here = as_typed(checkout | {"machine": socket.gethostname()})
         try:
-            asked = ops.repository_scope(
-                checkout=as_typed(checkout | {"machine": socket.gethostname()}), claim=self._claim
-            )
-            scope = asked.via(self._read).json
+            scope = ops.repository_scope(checkout=here, claim=self._claim).via(self._read).json
         except (CustodianError, OSError):
             # The read or the submission that follows reports the cause.
             return str(kept.get("scope") or _guess(repository, answers))
-        if self._claim and (answer := checkout | {"scope": scope}) != kept:
-            write_atomically(path, json.dumps(answers | {root: answer}))
-            if self._tell and scope not in (name, kept.get("scope")):
-                self._tell(
-                    f"Another repository is named {name} too, so this one has the scope {scope}. "
-                    f'If they are one project, write scope = "{name}" in {repository.root / PROJECT_FILE}.'
-                )
+        # A device that cannot keep the answer asks again.
+        with suppress(OSError):
+            if (answer := checkout | {"scope": scope, "claimed": self._claim or kept.get("claimed", False)}) != kept:
+                write_atomically(self._path(repository.name), json.dumps(answers | {root: answer}))
+            if self._tell and scope != repository.name:
+                self._tell(_notice(repository, scope))
         return scope
+
+    def _answers(self, name: str) -> dict[str, Any]:
+        """By the path of each checkout of that name."""
+        with suppress(OSError, ValueError):
+            return dict(json.loads(self._path(name).read_bytes()))
+        return {}
+
+    def _path(self, name: str) -> Path:
+        return state_folder("hooks", self._memory, "repositories") / f"{short_digest(name)}.json"
+
+
+def _notice(repository: Repository, scope: str) -> str:
+    return (
+        f"Another repository is named {repository.name} too, so this one has the scope {scope}. "
+        f'If they are one project, write scope = "{repository.name}" in {repository.root / PROJECT_FILE}.'
+    )
 
 
 def _guess(repository: Repository, answers: dict[str, Any]) -> str:
@@ -67,12 +77,6 @@ def _guess(repository: Repository, answers: dict[str, Any]) -> str:
     if same := [answer for answer in others if repository.origin and answer["origin"] == repository.origin]:
         return str(same[0]["scope"])
     return qualified_scope(repository.name, repository.origin or str(repository.root)) if others else repository.name
-
-
-def _answers(path: Path) -> dict[str, Any]:
-    with suppress(FileNotFoundError, ValueError):
-        return dict(json.loads(path.read_bytes()))
-    return {}
 
 
 def _first_commit(repository: Repository) -> str:

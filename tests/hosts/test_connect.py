@@ -169,3 +169,13 @@ def test_the_claude_code_plugin_has_the_hooks_that_connect_writes(user, memory):
     written = json.loads((user / ".claude/settings.json").read_text())["hooks"]
     plugin = json.loads((ROOT / "ops/hosts/claude-code/hooks/hooks.json").read_text())["hooks"]
     assert set(plugin) == set(written) and plugin["PreToolUse"][-1]["matcher"] == written["PreToolUse"][0]["matcher"]
+
+
+def test_a_connection_of_the_first_release_is_found_and_upgraded_in_place(user, memory):
+    old = "/old/python -P -m custodian --home /h hook {} --host claude-code --agent claude-code || exit 1"
+    events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+    hooks = {event: [{"hooks": [{"type": "command", "command": old.format(event), "timeout": 10}]}] for event in events}
+    (settings := user / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    assert connectable("claude-code").installed().prompt_hook[0] == "/old/python"
+    connect(Request("claude-code", yes=True))
+    assert "/old/python" not in settings.read_text() and settings.read_text().count("hook Stop") == 1

@@ -130,3 +130,10 @@ def test_imported_conversations_go_to_the_scopes_that_the_hooks_use(command, rep
     command.run("import", str(folder))
     turns = command.json("list", "--kind", "turn")
     assert {turn["text"]: turn["scope"] for turn in turns} == {"Sweep a.": "api", "Sweep z.": "api@zenith"}
+
+
+def test_a_device_that_can_keep_no_state_still_recalls_in_a_repository(daemon, repository, tmp_path, monkeypatch):
+    daemon.submit("The orders database listens on port 5544.", scope="api")
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "a file"))
+    assert "5544" in injected(say(repository("a/api", ACME), "orders database port"))

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import OverdueError, guard, reports
+from custodian.hosts.hooks.given import Given
 from custodian.hosts.hooks.guests import is_guest
 from custodian.hosts.hooks.links import Json, Link, open_link
 from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
@@ -26,7 +27,6 @@ _CAPTURING = (START, PROMPT, STOP, COMPACT, END)
 _EVENTS = (*_CAPTURING, SUBAGENT_START, TOOL)
 # The daemon reads only the two ends of a prompt, so no more need travel.
 _PROMPT_END = 4000
-_MOST_FINGERPRINTS = 2000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -88,7 +88,7 @@ class _Hook:
         elif self._event in (START, SUBAGENT_START, PROMPT):
             self._attempt("recall failed", self._recall)
         elif self._event == COMPACT:
-            self._attempt("recall failed", lambda: self._keep_given([]))
+            self._attempt("recall failed", lambda: self._given.clear())
         elif self._event in (HERMES_TOOL, HERMES_FILES):
             self._attempt("a call from Hermes failed", self._serve_hermes)
         if self._payload.get("group") and not self._is_guest:
@@ -141,26 +141,32 @@ class _Hook:
             )
 
     def _recall(self) -> None:
-        failed, given = None, []
+        given, unreported = [], False
         # A device that cannot keep any state can still recall.
         with suppress(OSError):
-            failed, given = self._state / "failed", self._given()
-        unreported = failed is not None and failed.exists()
-        arguments: dict[str, Any] = {"scope": self._scope, "heartbeat": "hook failed" if unreported else "hook"}
+            if self._event != PROMPT and self._payload.get("source") != "resume":
+                self._given.clear()
+            given, unreported = self._given.read(), (self._state / "failed").exists()
+        text, fingerprints = self._context(given, "hook failed" if unreported else "hook")
+        if text:
+            self._reply["hookSpecificOutput"] = {"hookEventName": self._event, "additionalContext": text}
+        with suppress(OSError):
+            (self._state / "failed").unlink(missing_ok=True)
+            if self._host.keeps_notes and self._payload.get("session_id"):
+                self._given.add(fingerprints)
+            if not self._payload.get("agent_id") and (notices := self._notices.take()):
+                self._reply["systemMessage"] = "\n".join(notices)
+
+    def _context(self, given: list[str], heartbeat: str) -> tuple[str, list[str]]:
+        arguments: dict[str, Any] = {"scope": self._scope, "heartbeat": heartbeat}
         if self._event == PROMPT:
             arguments |= {"query": self._query(), "session": str(self._payload.get("session_id"))}
+            # A daemon that has not been restarted since an upgrade gives no fingerprints, and would refuse any.
             arguments |= {"given": given} if given else {}
         text, fingerprints = self._link.context(arguments)
         if (limit := self._host.context_limit) and len(text) > limit:
-            text, fingerprints = self._link.context(arguments | {"budget": limit})
-        if text:
-            self._reply["hookSpecificOutput"] = {"hookEventName": self._event, "additionalContext": text}
-        if failed:
-            failed.unlink(missing_ok=True)
-            if fingerprints or self._event == START:
-                self._keep_given(given + fingerprints)
-            if not self._payload.get("agent_id") and (notices := self._notices.take()):
-                self._reply["systemMessage"] = "\n".join(notices)
+            return self._link.context(arguments | {"budget": limit})
+        return text, fingerprints
 
     def _query(self) -> str:
         from custodian.text.private import strip_private
@@ -169,17 +175,6 @@ class _Hook:
         prompt = strip_private(strip_scaffolding(str(self._payload.get("prompt") or self._payload.get("query") or "")))
         ends = prompt if len(prompt) <= 2 * _PROMPT_END else f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}"
         return ends.encode(errors="replace").decode()
-
-    def _given(self) -> list[str]:
-        """The fingerprints of the notes that this conversation has had since it began or was compacted."""
-        begins = self._event != PROMPT and self._payload.get("source") != "resume"
-        return self._given_file.read_text().split() if not begins and self._given_file.exists() else []
-
-    def _keep_given(self, fingerprints: list[str]) -> None:
-        if fingerprints and self._host.keeps_notes and self._payload.get("session_id"):
-            self._given_file.write_text(" ".join(fingerprints[-_MOST_FINGERPRINTS:]))
-        else:
-            self._given_file.unlink(missing_ok=True)
 
     def _guard(self) -> None:
         if not guard.is_own_tool(self._payload) and (action := guard.action_of(self._payload)):
@@ -228,9 +223,8 @@ class _Hook:
         return state_folder("hooks", self._link.name, short_digest(self._agent))
 
     @cached_property
-    def _given_file(self) -> Path:
-        conversation = self._options.host, self._payload.get("session_id"), self._payload.get("agent_id")
-        return self._state / f"{short_digest(ascii(conversation))}.given"
+    def _given(self) -> Given:
+        return Given(self._state, self._payload)
 
     @cached_property
     def _notices(self) -> reports.Notices:
