@@ -1,5 +1,7 @@
 """How the time to mask secrets grows with the text: `python -m bench.masking`."""
 
+import base64
+import random
 import time
 from pathlib import Path
 
@@ -11,6 +13,7 @@ GROWTH = 4
 AWKWARD = [
     *("password is ", 'password="', "password for a ", "token ", "key ", "pin 1 ", "://a:", "sk-", "eyJaaaaaaaaaa."),
     *("-----BEGIN PRIVATE " + "KEY-----", "curl ", "echo a | ", "\\u0041", "\\", " "),
+    *("user,password\na,b\n", "user,password\n", 'name="token" ', "admin / ", "a:5432:", "a/b", "a", "token", "pw="),
 ]
 
 
@@ -24,8 +27,9 @@ def seconds(unit: str, size: int) -> float:
 def main() -> None:
     pairs = sorted((Path(__file__).parents[1] / "training" / "pairs").glob("*.txt"))
     prose = "\n".join(path.read_text("utf-8") for path in pairs)
+    blob = base64.b64encode(random.Random(0).randbytes(SMALL * GROWTH)).decode()
     print(f"{'text':<32}{'CPU s per MiB':>14}{f'time for {GROWTH} times the text':>28}")
-    for name, unit in (("ordinary statements", prose), *((repr(unit), unit) for unit in AWKWARD)):
+    for name, unit in (("ordinary statements", prose), ("base64", blob), *((repr(unit), unit) for unit in AWKWARD)):
         small, large = seconds(unit, SMALL), seconds(unit, SMALL * GROWTH)
         print(f"{name:<32}{large * (1 << 20) / (SMALL * GROWTH):>14.2f}{large / small:>27.1f}x")
     statements = [line[2:] for line in prose.splitlines() if line and not line.startswith("#")]

@@ -2,32 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
 from itertools import islice
 
-from custodian.text.secrets.shapes import MASK, PLACEHOLDER, Span
-from custodian.text.secrets.words import DESCRIBES_A_SECRET, NAMES_A_SECRET_KEY, NAMES_NO_SECRET
-
-
-class _Label(Enum):
-    PASSWORD = auto()  # chosen by a person, so any word can be one
-    TOKEN = auto()  # made by a machine, so it looks random
-    CODE = auto()  # digits
-    LOGIN = auto()  # a user's name, then a password
-    WEAK = auto()  # "key" and the like: mostly about something else
-
+from custodian.text.secrets.shapes import MASK, Span
+from custodian.text.secrets.values import EXAMINED, MIN_TOKEN, UNLIKE_A_NAME, Label, can_be_secret, value_at
+from custodian.text.secrets.words import (
+    NAMES_A_SECRET_KEY,
+    NAMES_NO_SECRET,
+    OF_A_CIRCUIT,
+    TOKENS_OF_TEXT,
+)
 
 _CUES = {
-    _Label.PASSWORD: (
+    Label.PASSWORD: (
         *("password", "passwd", "passphrase", "pass phrase", "passcode", "seed phrase", "recovery phrase", "psk"),
         *("requirepass", "wifi code", "wi-fi code"),
         *("passwort", "kennwort", "mot de passe", "contraseña", "wachtwoord", "senha", "lösenord", "hasło"),
         *("пароль", "Пароль", "密码", "密碼", "パスワード", "비밀번호"),
     ),
-    _Label.TOKEN: ("token", "secret", "2fa seed", "totp seed", "recovery code", "backup code", "密钥"),
-    _Label.CODE: ("pin", "cvv"),
-    _Label.WEAK: ("key", "pass", "pwd", "pw", "auth"),
-    _Label.LOGIN: ("login", "credential", "creds"),
+    Label.TOKEN: ("token", "secret", "2fa seed", "totp seed", "recovery code", "backup code", "密钥"),
+    Label.CODE: ("pin", "cvv"),
+    Label.WEAK: ("key", "pass", "pwd", "pw", "auth"),
+    Label.LOGIN: ("login", "credential", "creds"),
 }
 _LABELS = [(cue, label, re.compile(re.escape(cue) + r"s?(?![a-z])")) for label in _CUES for cue in _CUES[label]]
 # These end ordinary words too (spin, monkey, bypass), so they count only at the start of a word or of a name's part.
@@ -70,7 +66,6 @@ _REST_OF_SENTENCE = re.compile(
 )
 _LEADS_TO_A_VALUE = re.compile(r"(?:\b(?:is|was|been|it's|now|to)|value\\*\"?:|[,|]) ")
 _MAX_LEADS = 4
-_UNLIKE_A_NAME = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|\d{3}|[!#$%&*+?^].")
 # "The commit that fixed the token is ..." and "the password hash is ..." say nothing of the secret's value.
 _OTHER_SUBJECT = re.compile(r"\b(?:id|commit|hash|digest|checksum|name|path|port|host)s? (?:of|for|that|which)\b")
 _OTHER_THING = re.compile(r"\b(?:commit|revision|sha|hash|id|bug|fix) $")
@@ -80,6 +75,18 @@ _ATTRIBUTE = re.compile(
     r"(?:'s)? (?:id|name|hash|hint|length|policy|manager|file|field|page|prompt|login|limit|budget|count|lifetime"
     r"|bucket|endpoint|service|server|store|usage|refresh|rotation|expir\w+|belongs|lives)\b"
 )
+# {"name": "API_TOKEN", "value": "..."}, <add key="ApiKey" value="..."/>, <key>Password</key><string>...</string>
+_QUOTE, _SPACE = r"\\{0,7}[\"']", r"(?:[\s,]|\\{1,4}[nrt]){0,64}"
+_IS = rf"(?:{_QUOTE})? ?[:=] ?"
+_IN_A_NAME_FIELD = re.compile(rf"(?:name|key|id|type|label)(?:{_IS}(?:{_QUOTE})?|>)[\w ./:-]*$")
+_FIELD_NAME_ENDS = re.compile(rf"{_NAME_TAIL}(?:{_QUOTE}|</\w{{1,16}}>|(?=[,\r\n]|\\n))")
+_OTHER_FIELDS = (
+    rf"(?:{_SPACE}(?:{_QUOTE})?(?!\w*(?:name|key)\b)\w{{1,32}}{_IS}{_QUOTE}[^\"'\\]{{0,80}}{_QUOTE}){{0,3}}?"
+)
+_VALUE_FIELD_AFTER = re.compile(
+    rf"(?P<opening>{_OTHER_FIELDS}(?:{_SPACE}(?:{_QUOTE})?\w{{0,12}}value{_IS}|>?{_SPACE}<(?:value|string)>|>(?=[^<\s]+</)))"
+)
+_VALUE_FIELD_BEFORE = re.compile(rf"(?P<opening>value{_IS}){_QUOTE}[^\"'\\]+{_QUOTE}{_SPACE}(?:{_QUOTE})?\w{{0,12}}$")
 _USER_FIELD = re.compile(r"user(?:name)?[:= ]")
 _CHANGES = re.compile("chang|set|updat|rotat")
 # The value first: "use plum77 as the password", "plum77 is the admin password".
@@ -87,38 +94,8 @@ _VALUE_BEFORE = re.compile(
     r"""(?<![^\s"])['`]?([^\s"`]{4,128}?)(?:\\*["'`])? (?:is|as) (?:the|my|our|your)(?: [\w'-]+){0,3} $"""
 )
 _ENDS_THE_LABEL = re.compile(r"[.,;!\"\\]|\s*$|\s(?:for|of|on|to|and|when)\b")
-_USER_THEN_PASSWORD = re.compile(r"[\w.@-]{1,64}(?: / |/(?![\w.-]*/)| and |:)(?=[^\s/])")
 _NEXT_WORD = re.compile(r",?[ \t]{1,4}\(?")
 _CHANGED_TO = re.compile(r"[\"'`”’]?,? (?:to|->|→|(?:and|but) (?:is )?now(?: it is| it's)?|now it(?:'s| is)) ")
-_QUOTED = re.compile(
-    r"""(?P<escape>\\{1,7})"(?P<escaped>[^\n]{1,4096}?)(?<!\\)(?P=escape)\""""
-    r"""|"(?P<double>(?:[^"\\\n]|\\.){1,4096}+)"(?!\w)"""
-    r"|'(?P<single>[^'\n]{1,4096}+)'|`(?P<tick>[^`\n]{1,4096}+)`|[“„«‘「](?P<curly>[^”“»’」\n]{1,256}+)[”“»’」]"
-    r"|\*\*(?P<bold>[^*\s]{1,256}+)\*\*"
-    r'|(?<=[:=] )"(?P<cut_off>[^"\n]{1,4096}+)\Z'
-)
-_BARE = re.compile(r"""(?:\\{0,7}["'`])?(?P<value>(?:[^\s"`\\，。、]|\\(?![nrt"\\])|\\\\(?![n"\\]))++)""")
-# A bare value also ends at the next parameter of a URL or connection string, or at a closing tag.
-_NEXT_PARAMETER = re.compile(r"[&;,][\w ]{1,32}=|</")
-_MORE_WORDS = re.compile(r"(?: [a-z]{2,12}){2,23}(?=[.,;]|[ \t]*(?:$|[\r\n\"\\]))")
-_CLAUSE_ENDS = re.compile(r"[.,;!)]|[ \t]*(?:$|[\r\n\"\\(#])| (?:and|but|for|on|until|since|now|as|so|if|[-–—]) ")
-_NOT_A_VALUE = re.compile(
-    r"(?:~|\.\.?)?/[\w.~-]+(?:/[\w.~-]*)*$|[A-Za-z]:\\|[a-z][a-z0-9+]*://|[A-Z]+(?:_[A-Z]+\d{0,2})+$|\.[a-z.]+$"
-    r"|[\w./-]+\.(?:txt|json|ya?ml|toml|env|pem|key|pub|kdbx|gpg|conf|cfg|ini|md|py|js|ts|sh)$|[a-z_-]+(?:/[a-z_-]+)+$"
-    r"|[A-Za-z_.]+[(\[](?:$|[\"')])|(?:os|process|self|settings|config|env|args|secrets|var)\.[\w.]+|[{\[(|>]+$"
-    r"|\d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)?$|\d\d?[:/.]\d\d(?:[:/.]\d+)?$|\d{1,3}\+?(?:st|nd|rd|th|[smhdk])?$"
-    r"|\d{1,4}-?(?i:bit|char|digit|byte|day|hour|min|word)\w*$|(?i:sha|aes|rsa|hs|rs|es|ed|base|argon|pbkdf|md|wpa)-?\d+"
-    r"(?:i?d|-[A-Za-z]+)?$|--?[a-z]|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$|SHA256:|ssh-\w+$"
-)
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
-_MIXED = re.compile(r"\d|[!#$%&*+=?@^_~]|[a-z][A-Z]")
-_LONG_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}")
-_DIGITS = re.compile(r"\d{3,12}(?:[ -]\d{3,6}){0,5}(?![\w-]|\.\d)")
-# Shorter values after "token" or "secret" are counts and names; shorter passwords exist, but not below four.
-_MIN_TOKEN = 8
-_MIN_PASSWORD = 4
-# Only the start of a value is examined, so that a huge one costs no more than its length.
-_EXAMINED = 256
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
@@ -131,7 +108,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
             position = match.end()
             if kind := _kind_of(cue, label, text, lower, match.start()):
                 spans, read_to = _values_after(kind, text, lower, match)
-                if kind is _Label.WEAK and cue != "key":
+                if kind is Label.WEAK and cue != "key":
                     spans = [span for span in spans if not _is_commit(lower, match.start(), span)]
                 yield from spans or _value_before(kind, text, lower, match)
                 position = max(position, read_to)
@@ -142,18 +119,24 @@ def _is_commit(lower: str, cue: int, span: Span) -> bool:
     return bool(_COMMIT.fullmatch(lower, *span) and _OF_COMMITS.search(lower, max(0, cue - 2 * _NAME_REACH), cue))
 
 
-def _kind_of(cue: str, label: _Label, text: str, lower: str, start: int) -> _Label | None:
+def _kind_of(cue: str, label: Label, text: str, lower: str, start: int) -> Label | None:
     """What this use of the cue labels, given the letters and the word before it."""
-    if label is not _Label.WEAK and cue not in _SHORT_CUES:
+    if lower.endswith("</", 0, start):
+        return None
+    if label is not Label.WEAK and cue not in _SHORT_CUES and cue != "token":
         return label
     before = lower[max(0, start - _NAME_REACH) : start]
     word = _WORD_BEFORE.search(before)
+    if cue == "token":
+        return Label.WEAK if word and word[1] in TOKENS_OF_TEXT else label
+    if cue == "pin" and not OF_A_CIRCUIT.isdisjoint(re.findall("[a-z0-9]+", before)):
+        return None
     if cue == "key" and word and word[1].endswith(NAMES_A_SECRET_KEY):
-        return _Label.PASSWORD if word[1] in ("wifi", "fi", "wpa", "wpa2") else _Label.TOKEN
-    if word and word[1] in NAMES_NO_SECRET and label is _Label.WEAK:
+        return Label.PASSWORD if word[1] in ("wifi", "fi", "wpa", "wpa2") else Label.TOKEN
+    if word and word[1] in NAMES_NO_SECRET and label is Label.WEAK:
         return None
     if text.startswith("_KEY", start - 1):
-        return _Label.TOKEN
+        return Label.TOKEN
     in_camel_case = text[start].isupper() and text[start - 1 : start].islower()
     if before[-1:].isalpha() and not in_camel_case and not before.endswith(("\\n", "\\t")):
         return None
@@ -163,12 +146,16 @@ def _kind_of(cue: str, label: _Label, text: str, lower: str, start: int) -> _Lab
         or (_USER_FIELD.search(before) and lower[start + 4 : start + 5] in ":= ")
     )
     if cue in ("pw", "pwd") or (cue == "pass" and is_a_field):
-        return _Label.PASSWORD
+        return Label.PASSWORD
     return label
 
 
-def _values_after(kind: _Label, text: str, lower: str, cue: re.Match[str]) -> tuple[list[Span], int]:
+def _values_after(kind: Label, text: str, lower: str, cue: re.Match[str]) -> tuple[list[Span], int]:
     """The secrets that this label introduces, and how far the text was read."""
+    if (name := _FIELD_NAME_ENDS.match(lower, cue.end())) and _NOT_THE_SECRET.search(name["tail"]):
+        return [], 0
+    if spans := _value_of_named_field(kind, text, lower, cue):
+        return spans, 0
     if assigns := _ASSIGNS.match(lower, cue.end()):
         if _NOT_THE_SECRET.search(assigns["tail"]):
             return [], 0
@@ -197,112 +184,55 @@ def _values_after(kind: _Label, text: str, lower: str, cue: re.Match[str]) -> tu
     return _further_on(kind, text, lower, cue.end()), 0
 
 
-def _further_on(kind: _Label, text: str, lower: str, start: int) -> list[Span]:
-    """For wordings that no pattern foresees: a word later in the sentence that can hardly be anything else."""
-    if kind not in (_Label.PASSWORD, _Label.TOKEN) or not (rest := _REST_OF_SENTENCE.match(lower, start)):
+def _value_of_named_field(kind: Label, text: str, lower: str, cue: re.Match[str]) -> list[Span]:
+    """The label is itself a value, of a field such as "name", and the secret is in the field beside it."""
+    start = max(0, cue.start() - 3 * _NAME_REACH)
+    if not (ending := _FIELD_NAME_ENDS.match(lower, cue.end())):
         return []
-    if not _UNLIKE_A_NAME.search(text, start, rest.end() + _NAME_REACH):
+    if not (name := _IN_A_NAME_FIELD.search(lower, start, cue.start())):
+        return []
+    field = _VALUE_FIELD_AFTER.match(lower, ending.end())
+    field = field or _VALUE_FIELD_BEFORE.search(lower, max(0, name.start() - 2 * EXAMINED), name.start())
+    if not field:
+        return []
+    span, is_secret = value_at(kind, text, field.end("opening"), literal=True, introduced=True)
+    return [span] if is_secret else []
+
+
+def _further_on(kind: Label, text: str, lower: str, start: int) -> list[Span]:
+    """For wordings that no pattern foresees: a word later in the sentence that can hardly be anything else."""
+    if kind not in (Label.PASSWORD, Label.TOKEN) or not (rest := _REST_OF_SENTENCE.match(lower, start)):
+        return []
+    if not UNLIKE_A_NAME.search(text, start, rest.end() + _NAME_REACH):
         return []
     for lead in islice(_LEADS_TO_A_VALUE.finditer(lower, start, rest.end()), _MAX_LEADS):
-        span, is_secret = _value_at(kind, text, lead.end(), literal=False, introduced=False)
+        span, is_secret = value_at(kind, text, lead.end(), literal=False, introduced=False)
         value = text[span[0] : span[1]]
         if value == MASK:
             break
         if _OTHER_THING.search(lower, start, lead.start()) and not value.lower().strip("0123456789abcdef-"):
             continue
-        if is_secret and len(value) >= _MIN_TOKEN - 1 and _UNLIKE_A_NAME.search(value[:_EXAMINED]):
+        if is_secret and len(value) >= MIN_TOKEN - 1 and UNLIKE_A_NAME.search(value[:EXAMINED]):
             return [span]
     return []
 
 
-def _value_before(kind: _Label, text: str, lower: str, cue: re.Match[str]) -> list[Span]:
-    if kind not in (_Label.PASSWORD, _Label.TOKEN) or not _ENDS_THE_LABEL.match(lower, cue.end()):
+def _value_before(kind: Label, text: str, lower: str, cue: re.Match[str]) -> list[Span]:
+    if kind not in (Label.PASSWORD, Label.TOKEN) or not _ENDS_THE_LABEL.match(lower, cue.end()):
         return []
     reach = lower[max(0, cue.start() - 2 * _NAME_REACH) : cue.start()]
     if " is " not in reach and " as " not in reach:
         return []
-    value = _VALUE_BEFORE.search(lower, max(0, cue.start() - _EXAMINED), cue.start())
-    return [value.span(1)] if value and _is_secret(kind, text[slice(*value.span(1))], literal=False) else []
+    value = _VALUE_BEFORE.search(lower, max(0, cue.start() - EXAMINED), cue.start())
+    return [value.span(1)] if value and can_be_secret(kind, text[slice(*value.span(1))], literal=False) else []
 
 
-def _read(kind: _Label, text: str, start: int, *, literal: bool, introduced: bool) -> tuple[list[Span], int]:
+def _read(kind: Label, text: str, start: int, *, literal: bool, introduced: bool) -> tuple[list[Span], int]:
     """The value at `start` if it is a secret, with the second one of "from OLD to NEW"."""
-    span, is_secret = _value_at(kind, text, start, literal=literal, introduced=introduced)
+    span, is_secret = value_at(kind, text, start, literal=literal, introduced=introduced)
     spans = [span] if is_secret else []
     if (is_secret or text.startswith(MASK, span[0])) and (changed := _CHANGED_TO.match(text, span[1])):
-        second, is_secret = _value_at(kind, text, changed.end(), literal=False, introduced=False)
+        second, is_secret = value_at(kind, text, changed.end(), literal=False, introduced=False)
         spans += [second] if is_secret else []
     # A long value is not read again for each cue inside it.
-    return spans, span[1] if spans or span[1] - span[0] > _EXAMINED else 0
-
-
-def _value_at(kind: _Label, text: str, start: int, *, literal: bool, introduced: bool) -> tuple[Span, bool]:
-    if kind is _Label.LOGIN:
-        if user := _USER_THEN_PASSWORD.match(text, start):
-            return _value_at(_Label.PASSWORD, text, user.end(), literal=False, introduced=False)
-        kind = _Label.WEAK
-    if quoted := _QUOTED.match(text, start):
-        span = quoted.span(quoted.lastindex or 0)
-        value = text[span[0] : span[1]][:_EXAMINED]
-        # In raw JSON a quote after a label may be the end of the string that holds the label.
-        if value.lstrip()[:1] in (",", "}", "]", ":"):
-            return span, False
-        return span, _is_secret(kind, value, literal=literal or introduced or value.isalnum())
-    digits = _DIGITS.match(text, start) if kind in (_Label.CODE, _Label.PASSWORD) else None
-    if digits and len(digits[0]) >= _MIN_PASSWORD and _CLAUSE_ENDS.match(text, digits.end()):
-        return digits.span(), True
-    if not (bare := _BARE.match(text, start)):
-        return (start, start), False
-    start, end = bare.span("value")
-    if parameter := _NEXT_PARAMETER.search(text, start, end):
-        end = parameter.start()
-    if text.startswith(MASK, start):
-        return (start, start + len(MASK)), False
-    end = start + len(text[start:end].rstrip(".,;:)]}'"))
-    value = text[start:end][:_EXAMINED]
-    if _is_secret(kind, value, literal=literal):
-        return (start, end), True
-    if kind is _Label.PASSWORD and introduced:
-        return _plain_words(text, start, end)
-    return (start, end), False
-
-
-def _is_secret(kind: _Label, value: str, *, literal: bool) -> bool:
-    """`literal`: the syntax says that this is the value itself, and not the rest of a sentence."""
-    if not value or PLACEHOLDER.match(value):
-        return False
-    if kind is _Label.PASSWORD and literal and value.isdigit():
-        return len(value) >= _MIN_PASSWORD
-    if _NOT_A_VALUE.match(value) or value.lower() in DESCRIBES_A_SECRET:
-        return False
-    if kind is _Label.PASSWORD:
-        mixed = _MIXED.search(value.rstrip("!?")) or value.count("-") > 2
-        return literal or (len(value) >= _MIN_PASSWORD and bool(mixed))
-    if kind is _Label.CODE:
-        return len(value) >= _MIN_PASSWORD and value.replace("-", "").isalnum() and bool(_DIGITS.search(value))
-    if " " in value:
-        return False
-    if kind is _Label.WEAK:
-        return bool(_LONG_RUN.search(value)) and not _UUID.match(value)
-    if len(value) < _MIN_TOKEN or (value.isdigit() and len(value) < 2 * _MIN_TOKEN):
-        return False
-    return literal or bool(_MIXED.search(value.rstrip("!?")))
-
-
-def _plain_words(text: str, start: int, end: int) -> tuple[Span, bool]:
-    """A password of ordinary letters: one word or a phrase that ends the clause and does not describe a password."""
-    word = text[start:end].rstrip("!?")
-    end = start + len(word)
-    if len(word) < _MIN_PASSWORD or not word.replace("-", "").isalpha() or _describes(word):
-        return (start, end), False
-    if _CLAUSE_ENDS.match(text, end):
-        return (start, end), True
-    more = _MORE_WORDS.match(text, end)
-    if more and sum(map(_describes, more[0].split())) * 4 < len(more[0].split()):
-        return (start, more.end()), True
-    return (start, end), False
-
-
-def _describes(word: str) -> bool:
-    last = word.lower().rpartition("-")[2]
-    return last in DESCRIBES_A_SECRET or last.endswith(("ed", "ly", "ible", "able", "ive", "ory", "ous", "less"))
+    return spans, span[1] if spans or span[1] - span[0] > EXAMINED else 0

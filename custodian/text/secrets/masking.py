@@ -9,7 +9,7 @@ may be escaped.
 import re
 from collections.abc import Iterator
 
-from custodian.text.secrets import labels, shapes
+from custodian.text.secrets import columns, labels, logins, shapes
 from custodian.text.secrets.shapes import MASK, Span
 
 # ASCII only: str.lower() changes the length of some other letters, and offsets must agree between the two copies.
@@ -37,8 +37,8 @@ def _find(text: str) -> Iterator[Span]:
     lower = text.encode("utf-8", "surrogatepass").translate(_LOWER).decode("utf-8", "surrogatepass")
     if not text.isascii():
         lower = _OTHER_SPACE.sub(" ", lower)
-    yield from shapes.find(text, lower)
-    yield from labels.find(text, lower)
+    for rules in (shapes, labels, columns, logins):
+        yield from rules.find(text, lower)
 
 
 def _find_escaped(text: str) -> Iterator[Span]:
