@@ -4,10 +4,13 @@ import re
 
 from custodian.authority.words import read_prose
 from custodian.domain.record import Effect, Record, Value
+from custodian.text.owner import OWNER_NOUNS
+from custodian.text.sentences import sentences
 
 STRICTEST_FIRST = (Effect.DENY, Effect.REQUIRE, Effect.ALLOW)
 _ASK_THE_OWNER = "Get the owner's approval"
 
+_OWNER = "|".join(OWNER_NOUNS)
 _NEVER = (
     r"(?:never(?: ever)?|do not|don't|must not|mustn't|may not|should not|shouldn't|cannot|can't|shall not|avoid|no"
     r"|(?:is|are) not (?:allowed|permitted) to|under no circumstances|refrain from|stay (?:away from|out of))"
@@ -53,7 +56,7 @@ _FORMS = [
 ]
 _TOPIC = re.compile(r"(?i)(?:for|on|in|when|whenever|if|with|regarding) (?P<topic>[^,:]+)[,:] (?P<rest>.+)")
 _HEADING = re.compile(r"[^:.]{1,120}: (?=\S)")
-_BREAK = re.compile(r"(?i)(?<=[.!;])\s+|\n+|,? but |(?:,| and| -| —) (?=(?:never|don't|do not|always)\b)")
+_BREAK = re.compile(r"(?i);\s+|,? but |(?:,| and| -| —) (?=(?:never|don't|do not|always)\b)")
 _REASON = re.compile(
     r"(?i),? (?:because|since|so that|as it|under any circumstances|at all|no matter)\b.*|, ever$| \(.*?\)"
 )
@@ -91,7 +94,8 @@ def terms_of(rule: Record) -> list[Terms]:
 def _clauses(text: str) -> list[Terms]:
     found: list[Terms] = []
     plain = re.sub(r"\*\*|^[-*] ", "", text.replace("’", "'"))[:2000]
-    for sentence in filter(None, (piece.strip(" .!;,") for piece in _BREAK.split(plain))):
+    pieces = (piece for span in sentences(plain) for piece in _BREAK.split(span.of(plain)))
+    for sentence in filter(None, (piece.strip(" .!;,") for piece in pieces)):
         if terms := _clause(_REASON.sub("", sentence), found[-1].governs[0] if found else ""):
             found.append(terms)
     # A rule in no known form is itself the step to keep to, wherever its words apply.
@@ -128,7 +132,7 @@ def _clause(sentence: str, earlier: str) -> Terms | None:
 def _step(words: str) -> str:
     step = re.sub(rf"(?i)^{_WHO}(?:always |must |should |be )*", "", words.strip())
     if re.fullmatch(
-        r"(?i)(?:ask|asking|check with|checking with|confirm with)(?: me| the (?:owner|user))?(?: first)?", step
+        rf"(?i)(?:ask|asking|check with|checking with|confirm with)(?: me| the (?:{_OWNER}))?(?: first)?", step
     ):
         return _ASK_THE_OWNER
     return step[:1].upper() + step[1:] if step else words

@@ -8,11 +8,16 @@ from typing import Any
 from custodian.text.names.lexicon import is_common
 
 MEASURED = ("en", "de", "es", "fr")
-# Frequent in English and rare elsewhere: they settle most statements without loading the identifier.
-ENGLISH = re.compile(
-    r"\b(the|and|with|from|that|this|are|has|his|she|our|your|my|user|will|not|now|its|it's|i'm)\b", re.I
+# Frequent in English, and no word in the languages around it. "Are", "my", "has" and "will" are not among them.
+ENGLISH = re.compile(r"\b(the|with|from|that|this|his|she|our|your|now|its|it's|i'm)\b", re.I)
+CONTINENTAL = re.compile(
+    r"(?i)\b(der|das|ist|sind|und|im|um|wir|el|los|las|la|es|son|en|tiene|hay|de|le|les|est|sont|il|nous|du)\b|[àéñüäöß]"
 )
-ENGLISH_SHARE = 0.65
+# The share of common English words that makes a text English: by itself, and beside one of the words above.
+ENGLISH_SHARE, SHARE_WITH_A_SIGN = 0.65, 0.3
+# A word with any other letter, such as ă or ł, is of none of the measured languages.
+OUR_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzäöüßáéíóúñàâæçèêëîïôœùûÿªºµμ²³")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 # Names say nothing about the sentence around them.
 INNER_NAME = re.compile(r"(?<=\s)[A-Z][\w'’-]*")
 # Dialects and creoles that short statements in a measured language are mistaken for.
@@ -29,10 +34,25 @@ def is_measured(text: str) -> bool:
     other_script = sum(not (letter.isascii() or "LATIN" in unicodedata.name(letter, "")) for letter in letters)
     if other_script > MOST_OTHER_SCRIPT * len(letters):
         return False
-    words = re.findall(r"[^\W\d_]{2,}", INNER_NAME.sub("", text).lower())
-    if ENGLISH.search(text) or sum(map(is_common, words)) >= ENGLISH_SHARE * len(words):
+    if looks_english(text):
         return True
-    return not (_is_other(text) and _is_other(INNER_NAME.sub("", text), LEAST_PROBABILITY / 4))
+    without_names = INNER_NAME.sub("", text)
+    if any(word.islower() and not OUR_LETTERS.issuperset(word) for word in _WORD.findall(without_names)):
+        return False
+    return not (_is_other(text) and _is_other(without_names, LEAST_PROBABILITY / 4))
+
+
+def looks_english(text: str) -> bool:
+    """By its words alone, which settles most statements without loading the identifier."""
+    without_names = INNER_NAME.sub("", text)
+    words = _WORD.findall(without_names.lower())
+    share = sum(map(is_common, words)) / len(words) if words else 1
+    return share >= (SHARE_WITH_A_SIGN if ENGLISH.search(without_names) else ENGLISH_SHARE)
+
+
+def looks_continental(text: str) -> bool:
+    """Whether its words show it to be German, Spanish or French. Terse English looks like neither this nor English."""
+    return bool(CONTINENTAL.search(text)) and not looks_english(text)
 
 
 @lru_cache(maxsize=1024)

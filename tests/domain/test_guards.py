@@ -206,3 +206,70 @@ def test_statements_that_hardly_share_a_word_are_acted_on_only_with_near_certain
     ]
     assert results == [Relation.UPDATES, Relation.CONFLICT, Relation.NEW]
     assert _weigh_distance("a", "b", Finding(Relation.EXTENDS, 1.0, ""), 0.2).relation is Relation.NEW
+
+
+@pytest.mark.parametrize(
+    ("frame", "one", "other"),
+    [
+        ("Tidy up with `git branch {} topic`.", "-d", "-D"),
+        ("Unpack it with tar {}.", "-xf", "-tf"),
+        ("The job writes with {} run.log.", ">", ">>"),
+        ("Alert when the load is {} 4.", "<", ">"),
+        ("The project pins left-pad to {}1.2.", "^", "~"),
+        ("It needs numpy{}2.1.", ">=", "=="),
+        ("The uplink carries 40 {} a second.", "MB", "Mb"),
+        ("The line has 40{}.", "Mbps", "MBps"),
+        ("The unit draws 5 {}.", "mW", "MW"),
+        ("The notes are in {}.", "/srv/Notes", "/srv/notes"),
+        ("The notes are in {}.", "~/notes", "/notes"),
+        ("The script reads {}.", "HTTP_PROXY", "http_proxy"),
+        ("Der Server hat {} Kerne.", "sechzehn", "siebzehn"),
+        ("Das Team hat {} Mitglieder.", "einundzwanzig", "zweiundzwanzig"),
+        ("La réunion dure {} minutes.", "huit", "neuf"),
+        ("La salle compte {} places.", "quatre-vingt-dix", "quatre-vingts"),
+        ("La salle compte {} places.", "sept", "seize"),
+        ("El equipo tiene {} personas.", "diez", "once"),
+    ],
+)
+def test_capitals_symbols_and_number_words_are_meaning(frame, one, other):
+    assert why_not_duplicate(frame.format(one), frame.format(other))
+    assert why_not_duplicate(frame.format(other), frame.format(one))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Clear it with rm -rf.", "Clear it with `rm -fr`"),
+        ("Push with -f.", "Push with --force."),
+        ("The disk has 40 GB.", "the disk has 40gb"),
+        ("The notes are in /srv/notes/.", "The notes are in `/srv/notes`."),
+        ("Mail goes to Ana@Example.org.", "Mail goes to ana@example.org"),
+        ("The bulletin -> Fridays", "The bulletin => Fridays"),
+        ("Probation ends 1 September.", "Probation ends Sept 1."),
+        ("Imke collects points.", "Imke collects miles, once yearly."),
+        ("The job runs daily.", "The job runs once a day."),
+        ("El equipo tiene once personas.", "El equipo tiene 11 personas."),
+        ("La salle compte quatre-vingt-dix places.", "La salle compte 90 places."),
+    ],
+)
+def test_another_way_to_write_the_same_code_or_number_is_no_difference(old, new):
+    assert why_not_duplicate(old, new) is None
+
+
+def test_what_one_option_does_never_replaces_what_its_capital_does():
+    assert why_not_replace("git branch -d removes merged branches.", "git branch -D removes unmerged branches.")
+    assert why_not_replace("The tidy job uses git branch -d.", "The tidy job now uses git branch -D.") is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ana are două pisici și un câine.",
+        "My mieszkamy w Krakowie od trzech lat.",
+        "Serverul are patru procesoare si ruleaza noaptea.",
+        "Marek słucha The Beatles codziennie rano.",
+        "Toplantı için not aldım.",
+    ],
+)
+def test_a_word_that_english_also_has_does_not_make_a_language_measured(text):
+    assert not is_measured(text)

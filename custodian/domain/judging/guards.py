@@ -5,10 +5,13 @@ import unicodedata
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from custodian.domain.judging.roles import swaps_roles
+from custodian.domain.judging.roles import PREPOSITIONS, swaps_roles
+from custodian.domain.judging.symbols import differ_in_symbols, near_twins
 from custodian.text.names.lexicon import is_common
 from custodian.text.numbers.values import has_new_number, is_number_word
+from custodian.text.owner import OWNER_NOUNS
 from custodian.text.sentences import clauses, sentences
+from custodian.text.stems import stem
 
 WORD = re.compile(r"\w+(?:[-./:@]+\w+)*[+#]*|[,;.!?]")
 # Letters with digits, or joined as in a path, an address or a variable. A figure with its unit is not one.
@@ -25,12 +28,12 @@ _FUNCTION_WORDS = (
 )
 NEGATIONS, FUNCTION_WORDS = frozenset(_NEGATIONS.split()), frozenset(_FUNCTION_WORDS.split())
 # "I owe Ana" is not "Ana owes me".
-SPEAKER = {"i": "user", "me": "user", "owner": "user"}
+SPEAKER = dict.fromkeys(("i", "me", *OWNER_NOUNS), "user")
 ROLELESS = FUNCTION_WORDS - {"user"}
 # Two statements are taken for one sentence frame with other words filled in from this share of common words.
 SAME_FRAME = 0.5
-# A restatement seldom brings more words than this that the original lacks, counting words that start alike as one.
-MOST_NEW_WORDS, STEM_LETTERS = 4, 6
+# A restatement seldom brings more words than this that the original lacks.
+MOST_NEW_WORDS = 4
 # How far into a statement its subject is looked for.
 SUBJECT_WORDS = 3
 
@@ -57,6 +60,8 @@ def why_not_duplicate(old: str, new: str) -> str | None:
     before, after = _words(old), _words(new)
     if has_new_number(old, new) or _other_version(old, new):
         return "a number or a date differs"
+    if differ_in_symbols(old, new):
+        return "an option, a path, an operator or a unit differs"
     if _other_identifier(before, after):
         return "an identifier differs"
     if _other_name(before, after):
@@ -71,7 +76,7 @@ def why_not_duplicate(old: str, new: str) -> str | None:
 def why_not_replace(old: str, new: str) -> str | None:
     """A clause saying why `old` may still hold something true, if its wording suggests so."""
     before, after = _words(old), _words(new)
-    if _other_subject(before, after):
+    if _other_subject(before, after) or _describes_a_twin(old, new):
         return "they may be about different things"
     spans = [clause for sentence in sentences(old) for clause in clauses(old, sentence)]
     parts = [stems for span in spans if len(stems := content_stems(span.of(old))) > 1]
@@ -101,9 +106,8 @@ def share_little(old: str, new: str) -> bool:
 
 
 def _own_stems(text: str, other: str) -> set[str]:
-    known = {stem[:STEM_LETTERS] for stem in _plain(_words(other))}
-    own = {stem[:STEM_LETTERS] for stem in _plain(_words(text)) if stem.isalpha() and not is_number_word(stem)}
-    return {stem for stem in own - known - FUNCTION_WORDS - NEGATIONS if len(stem) > 2}
+    own = {word for word in _plain(_words(text)) if word.isalpha() and not is_number_word(word)}
+    return {word for word in own - set(_plain(_words(other))) - FUNCTION_WORDS - NEGATIONS if len(word) > 2}
 
 
 def _words(text: str) -> list[Word]:
@@ -113,17 +117,15 @@ def _words(text: str) -> list[Word]:
     return [Word(word.lower(), word[0].isupper(), n == 0 or found[n - 1] in ".!?") for n, word in enumerate(found)]
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word)
-
-
 def _stems(words: list[Word]) -> set[str]:
-    return {_stem(word.text) for word in words if word.text not in FUNCTION_WORDS | NEGATIONS}
+    return {stem(word.text) for word in words if word.text not in FUNCTION_WORDS | NEGATIONS}
 
 
 def _plain(words: list[Word]) -> list[str]:
     parts = [SPEAKER.get(part, part) for word in words for part in word.text.split("-")]
-    return [part if part in FUNCTION_WORDS else _stem(part) for part in parts]
+    return [
+        part if part in FUNCTION_WORDS or part in PREPOSITIONS or is_number_word(part) else stem(part) for part in parts
+    ]
 
 
 def _substitutions(before: list[Word], after: list[Word]) -> list[tuple[list[Word], list[Word]]]:
@@ -132,6 +134,11 @@ def _substitutions(before: list[Word], after: list[Word]) -> list[tuple[list[Wor
     if matcher.ratio() < SAME_FRAME:
         return []
     return [(before[a:b], after[c:d]) for change, a, b, c, d in matcher.get_opcodes() if change == "replace"]
+
+
+def _describes_a_twin(old: str, new: str) -> bool:
+    """Each says something of its own about code that is nearly the same, such as the options -d and -D."""
+    return bool(near_twins(old, new) and _own_stems(old, new) and _own_stems(new, old))
 
 
 def _other_version(old: str, new: str) -> bool:
@@ -153,7 +160,7 @@ def _absent(word: Word, others: list[Word]) -> bool:
     return not (
         not runs.isdisjoint({spelling, word.text})
         or (len(spelling) > 1 and spelling in initials)
-        or any(_stem(spelling) in map(_stem, re.split(r"[-./:@_]", text)) for text in texts)
+        or any(stem(spelling) in map(stem, re.split(r"[-./:@_]", text)) for text in texts)
         or any(_shortens(spelling, text) or _shortens(text, spelling) for text in texts if text not in FUNCTION_WORDS)
     )
 

@@ -9,7 +9,7 @@ ARTICLES = frozenset({"a", "an", "the"})
 # Sentences, items of a list, and the two sides of a bare "is" or a mutual relation can change places freely.
 JOINS = frozenset({",", "and", "or", "nor", "y", "und", "oder", "et", "ou"})
 NO_ROLES = JOINS | {".", "is", "are", "was", "were"}
-MUTUAL = re.compile(r"(is |was )?(marri|marry|dat|engag|relat|met|border|friend|next|near|equal|same)( to| with| as)?")
+MUTUAL = re.compile(r"(is |was )?(marri|date|engag|relat|met|border|friend|next|near|equal|same)( to| with| as)?")
 LONGEST_ITEM = 3
 # Words that turn a relation round, so that exchanging its two sides keeps the meaning: if they are this close to both.
 TURNING, TURNING_REACH = frozenset({"by", "of", "s"}), 4

@@ -7,18 +7,18 @@ from functools import lru_cache
 from itertools import islice
 
 from custodian.text.dates.calendar import MONTH_NUMBERS, MONTH_PATTERN, MONTHS
+from custodian.text.language import looks_continental
 from custodian.text.numbers.values import (
-    CARDINALS,
-    DOUBTFUL,
     ORDINALS,
     SCALES,
     UNITS,
+    is_doubtful,
     read_words,
     same_amount,
     write_clocks,
 )
+from custodian.text.numbers.words import number_at
 
-_NUMBER_WORD = "|".join([*CARDINALS, "dozen", "hundred", "thousand", "million", "billion"])
 _ANY_MONTH = "|".join(MONTH_NUMBERS)
 _ORDINAL = rf"(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)})"
 _DAY = rf"\d\d?(?:st|nd|rd|th)?|{_ORDINAL}"
@@ -39,11 +39,9 @@ READINGS: dict[str, Callable[[re.Match[str]], str]] = {
     rf"{_ALONE}(\d{{1,9}}(?:\.\d{{1,3}})?)([KmMB])\b": lambda found: _scaled(found[1], _MONEY_SCALES[found[2].lower()]),
     rf"\b(?:{'|'.join(_SHARES)})\b": lambda found: f"{_SHARES[found[0]]}%",
 }
-SPELT = re.compile(
-    rf"\b(?:a (?=dozen|hundred|thousand|million))?(?:{_NUMBER_WORD})"
-    rf"(?:(?:[ -]|(?<=hundred) and )(?:{_NUMBER_WORD}))*+\b(?!-{_ORDINAL})",
-    re.I,
-)
+# Words in a row, among which some may spell numbers.
+_WORDS_IN_A_ROW = re.compile(r"\b[^\W\d_]+(?:[ -][^\W\d_]+)*\b")
+_A_SCALE = [[scale] for scale in ("dozen", "hundred", "thousand", "million")]
 TWELVE_HOUR = re.compile(rf"{_ALONE}(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))? ?([ap])(?:m\b|\.m\.)", re.I)
 ISO_DATE = re.compile(rf"{_ALONE}(\d{{4}})-(0[1-9]|1[0-2])-(\d\d)\b(?![-/]|\.\w)")
 DAY_FIRST = re.compile(
@@ -91,7 +89,8 @@ def respell(text: str) -> str:
     text = GROUPED.sub(lambda figure: figure[0].replace(",", ""), text)
     text = SCALED_MONEY.sub(lambda sum_: f"{sum_[1]} {_MONEY_SCALES[sum_[2][0].lower()]}", text)
     text = SCALED.sub(lambda figure: _scaled(figure[1], figure[2].strip()), text)
-    text = TWELVE_HOUR.sub(_time, SPELT.sub(_figure, text))
+    english = not looks_continental(text)
+    text = TWELVE_HOUR.sub(_time, _WORDS_IN_A_ROW.sub(lambda row: _with_figures(row, english), text))
     for pattern, spelling in WORDS.items():
         text = re.sub(pattern, spelling, text)
     return text
@@ -120,9 +119,29 @@ def _date(match: re.Match[str]) -> str:
     return f"{int(number)} {MONTHS[month - 1].title()}" if month and number else match[0]
 
 
-def _figure(match: re.Match[str]) -> str:
-    value = read_words(match[0].lower().removeprefix("a "))
-    return match[0] if value is None or match[0].lower() in {*DOUBTFUL, *SCALES} else str(int(value))
+def _with_figures(row: re.Match[str], english: bool) -> str:
+    """A row of words, with figures for the numbers that it spells."""
+    pieces = re.split("([ -])", row[0])
+    words, written, place = [word.lower() for word in pieces[::2]], [], 0
+    while place < len(words):
+        value, end = _spelt_at(words, place, english)
+        written += [pieces[2 * place] if value is None else str(value), *pieces[2 * end - 1 : 2 * end]]
+        place = end
+    return "".join(written)
+
+
+def _spelt_at(words: list[str], place: int, english: bool) -> tuple[int | None, int]:
+    """The number that starts here, unless its words may mean something else, and the place to go on from."""
+    start = place + (words[place] == "a" and words[place + 1 : place + 2] in _A_SCALE)
+    value, end = number_at(words, start, english) or (1 if start > place else None, start)
+    if value is None:
+        return None, place + 1
+    following = words[end] if end < len(words) else ""
+    if following == "dozen":
+        return value * 12, end + 1
+    is_alone = end == place + 1 and (is_doubtful(words[place]) or words[place] in (*SCALES, "neuf"))
+    starts_an_ordinal = value in range(20, 100, 10) and ORDINALS.get(following, 10) < 10
+    return (None, place + 1) if is_alone or starts_an_ordinal else (value, end)
 
 
 def _time(match: re.Match[str]) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from custodian.text.dates.calendar import MONTH_NUMBERS, MONTHS, WEEKDAY_NUMBERS
+from custodian.text.language import looks_continental
+from custodian.text.numbers.words import ALSO_ENGLISH, number_at, value_of
 
 Amount = tuple[str, float]
 
@@ -20,20 +22,6 @@ def _units(dimension: str, sizes: dict[str, float]) -> dict[str, Amount]:
     return {word: (dimension, size) for words, size in sizes.items() for word in words.split()}
 
 
-CARDINALS = _numbered(
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen",
-    "- zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn",
-    "- dos tres cuatro cinco seis siete ocho nueve diez - doce trece catorce quince",
-    "- deux trois quatre cinq - - huit - dix onze douze treize quatorze quinze",
-) | _numbered(
-    "twenty thirty forty fifty sixty seventy eighty ninety",
-    "zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig",
-    "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa",
-    "vingt trente quarante cinquante soixante",
-    start=20,
-    step=10,
-)
 ORDINALS = _numbered(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
     "fifteenth sixteenth seventeenth eighteenth nineteenth"
@@ -90,9 +78,7 @@ IMPLIED: dict[str, tuple[float, ...]] = {
     for word in words.split()
 }
 # Also ordinary words, so that they do not always stand for a number or a date.
-DOUBTFUL = frozenset(
-    {"one", "first", "second", "may", "mar", "march", "mars", "mayo", "mon", "sat", "sun", "wed", "dos"}
-)
+DOUBTFUL = frozenset({"one", "first", "second", "may", "mar", "march", "mars", "mayo", "mon", "sat", "sun", "wed"})
 # Conversions are rounded, and a month or a gigabyte has more than one size.
 CONVERSION_SLACK = 0.025
 SAME_RATIOS = {"data": (1, 1.024), "time": (1, 365 / 360)}
@@ -183,10 +169,15 @@ def read_words(text: str) -> float | None:
     return max(values) if values and end == len(tokens) else None
 
 
+def is_doubtful(word: str) -> bool:
+    """Whether a number's word is also an ordinary one. In each of the languages, "one" is an article or a pronoun."""
+    return word in DOUBTFUL or value_of(word) == 1
+
+
 def is_number_word(word: str) -> bool:
-    return any(
-        word in table or word.removesuffix("s") in table for table in (CARDINALS, MONTH_NUMBERS, WEEKDAY_NUMBERS, UNITS)
-    )
+    if value_of(word):
+        return True
+    return any(word in table or word.removesuffix("s") in table for table in (MONTH_NUMBERS, WEEKDAY_NUMBERS, UNITS))
 
 
 def _numbers(text: str, known: Sequence[Number] = ()) -> Iterator[Number]:
@@ -201,7 +192,8 @@ def _numbers(text: str, known: Sequence[Number] = ()) -> Iterator[Number]:
         if any(map(whole.matches, known)):
             text = text.replace(match[0], " ")
     yield from (number for match in CLOCK.finditer(text) for number in _clock(match))
-    yield from _figures(TOKEN.findall(CLOCK.sub(" ", text)))
+    tokens = TOKEN.findall(CLOCK.sub(" ", text))
+    yield from _figures(tokens, ALSO_ENGLISH.isdisjoint(tokens) or not looks_continental(text))
 
 
 def _joined(text: str) -> Number:
@@ -220,22 +212,22 @@ def write_clocks(text: str) -> str:
 
 
 def _written_clock(match: re.Match[str]) -> str:
-    hour = int(match[3]) if match[3].isdecimal() and len(match[3]) < 3 else int(CARDINALS.get(match[3], 0))
+    hour = int(match[3]) if match[3].isdecimal() and len(match[3]) < 3 else value_of(match[3]) or 0
     minutes = SPOKEN_MINUTES[match[1]]
     if not 0 < hour <= 12:
         return match[0]
     return f"{hour}:{minutes:02}" if match[2] == "past" else f"{hour - 1 or 12}:{60 - minutes}"
 
 
-def _figures(tokens: list[str]) -> Iterator[Number]:
+def _figures(tokens: list[str], english: bool = True) -> Iterator[Number]:
     index = 0
     while index < len(tokens):
-        values, end = _figure(tokens, index)
+        values, end = _figure(tokens, index, english)
         if values:
             if fraction := FRACTIONS.get(tuple(tokens[end : end + 3])):
                 values, end = frozenset(value + fraction for value in values), end + 3
             amounts = _amounts(values, tokens[max(0, index - 1)], tokens[end] if end < len(tokens) else "")
-            yield Number(values, amounts, certain=end > index + 1 or tokens[index] not in DOUBTFUL)
+            yield Number(values, amounts, certain=end > index + 1 or not is_doubtful(tokens[index]))
             if tokens[index].count(",") and not re.search(r",\d{3}\b", tokens[index]):
                 yield from (Number(frozenset(_digits(item)), certain=False) for item in tokens[index].split(","))
         else:
@@ -269,27 +261,22 @@ def _word(word: str) -> Iterator[Number]:
         yield Number(frozenset(IMPLIED[word]), certain=False)
 
 
-def _figure(tokens: list[str], index: int) -> tuple[frozenset[float], int]:
+def _figure(tokens: list[str], index: int, english: bool = True) -> tuple[frozenset[float], int]:
     """The readings of the number that starts at `index`, if one does, and the index after it."""
     token = tokens[index]
     if token[-1].isdecimal():
         scale = SCALES.get(tokens[index + 1], 1) if index + 1 < len(tokens) else 1
         return frozenset(_tidy(value * scale) for value in _digits(token)), index + 1 + (scale > 1)
-    total = group = 0.0
-    end = index
-    while end < len(tokens):
-        word = tokens[end]
-        small = CARDINALS.get(word) or ORDINALS.get(word)
-        if small and (group % 100 == 0 or (small < 10 and group % 10 == 0 and group % 100 >= 20)):
-            group += small
-        elif word in SCALES and (group or word not in ("k", "bn", "grand")):
-            group = (group or 1) * SCALES[word]
-            if SCALES[word] >= 1000:
-                total, group = total + group, 0
-        elif not (word == "and" and end > index and tokens[end - 1] in SCALES):
-            break
-        end += 1
-    return (frozenset({total + group}), end) if end > index else (frozenset(), index + 1)
+    if token in ORDINALS:
+        return frozenset({ORDINALS[token]}), index + 1
+    if not (spelt := number_at(tokens, index, english)):
+        return (frozenset({SCALES[token]}) if token == "dozen" else frozenset()), index + 1
+    value, end = float(spelt[0]), spelt[1]
+    following = tokens[end] if end < len(tokens) else ""
+    # text2num reads neither "twenty-first" nor "two dozen".
+    if value >= 20 and value % 10 == 0 and ORDINALS.get(following, 10) < 10:
+        return frozenset({value + ORDINALS[following]}), end + 1
+    return (frozenset({value * SCALES[following]}), end + 1) if following in SCALES else (frozenset({value}), end)
 
 
 def _tidy(value: float) -> float:

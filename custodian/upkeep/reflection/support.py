@@ -7,13 +7,12 @@ from custodian.inference.protocols import Judge
 from custodian.text.language import is_measured
 from custodian.text.names.mentions import find_mentions
 from custodian.text.secrets.masking import mask
+from custodian.text.stems import stem
 from custodian.text.words import FUNCTION_MARK, FUNCTION_WORDS, words
 
 LEAST_SUPPORT = 0.8
 # A statement in mostly other words than its records has drifted, in subject or in language.
 LEAST_SHARED = 0.5
-# Enough to match "keeps" with "keep" and "released" with "release".
-_STEM = 4
 _AND = frozenset({"and", "but", "und", "et", "y"})
 
 
@@ -34,8 +33,8 @@ def _stays_close(claim: str, sources: Sequence[str]) -> bool:
     names = _names(claim) | (set(content) & {name for source in sources for name in _names(source)})
     if not said.issuperset(names | {word for word in content if any(map(str.isdigit, word))}):
         return False
-    stems = {word[:_STEM] for word in said}
-    shared = sum(word[:_STEM] in stems for word in content)
+    stems = {stem(word) for word in said}
+    shared = sum(stem(word) in stems for word in content)
     return bool(content) and shared >= LEAST_SHARED * len(content) and not _moves_a_fact(claim, names, sources)
 
 
@@ -44,9 +43,9 @@ def _moves_a_fact(claim: str, names: set[str], sources: Sequence[str]) -> bool:
 
     The entailment model readily takes "Caspar keeps bees" from "Runa keeps bees. Runa has lunch with Caspar."
     """
-    records = [({word[:_STEM] for word in _words(source)}, set(_words(source))) for source in sources]
+    records = [({stem(word) for word in _words(source)}, set(_words(source))) for source in sources]
     for word, subjects in _said_of(claim, names):
-        holders = [whole for stems, whole in records if word[:_STEM] in stems]
+        holders = [whole for stems, whole in records if stem(word) in stems]
         if holders and not all(any(subject in whole for whole in holders) for subject in subjects):
             return True
     return False
