@@ -310,6 +310,7 @@ CREATE TABLE name_sightings (
     PRIMARY KEY (name_n, record_n, source)
 ) WITHOUT ROWID;
 CREATE INDEX name_sightings_by_record ON name_sightings (record_n);
+CREATE INDEX name_sightings_of_titles ON name_sightings (record_n) WHERE source = 'title';
 CREATE TABLE entity_queue (record_n INTEGER PRIMARY KEY REFERENCES records);
 CREATE TABLE hidden_mentions (
     record_n INTEGER NOT NULL REFERENCES records,

@@ -5,7 +5,7 @@ from custodian.domain.decision import Decision
 from custodian.domain.errors import CustodianError, NotFoundError, RefusedError
 from custodian.domain.reading import Name
 from custodian.operations import dispatch
-from custodian.store.entities import entity_index
+from custodian.store.entities import entity_index, lookup
 
 
 def names(memory, **filters):
@@ -191,6 +191,120 @@ def test_a_link_that_the_first_release_logged_is_no_relation_and_can_still_be_un
     assert memory.problems() == []
 
 
+def test_a_name_once_known_is_found_in_earlier_records_and_in_turns(memory):
+    reads(memory, "runs on")
+    memory.submit("Compass runs on the host alder.")
+    memory.submit("user: is Compass up? my compass is broken", kind="turn")
+    memory.submit("a compass points north", kind="turn")
+    assert "Compass" not in names(memory)
+    memory.submit("The team demoed Compass today.")
+    assert names(memory)["Compass"][2] == 3
+    assert relations(memory, "alder") == [("Compass", "runs_on", "alder")]
+
+
+def test_the_owners_names_are_one_person(memory):
+    memory.runtime.settings.owner_name, memory.runtime.settings.owner_aliases = "Ines Roth", ["Nessa"]
+    submit_all(memory, "Nessa has a bicycle.", "Ines Roth likes rye.")
+    assert names(memory) == {"Ines Roth": ("person", ["Nessa"], 2)}
+
+
+def test_numbered_names_are_two_entities(memory):
+    submit_all(memory, "Project Kestrel 2 is led by Amara.", "Project Kestrel 3 is led by Bodo.")
+    assert relations(memory, "Kestrel 2") == [("Amara", "leads", "Kestrel 2")]
+    with pytest.raises(NotFoundError, match="Did you mean Kestrel 2 or Kestrel 3"):
+        memory.read("entities.show", name="Kestrel")
+
+
+def test_a_word_taken_for_a_name_once_is_given_up_when_it_proves_ordinary(memory):
+    memory.submit("The weekly Summary went out.")
+    assert "Summary" in names(memory)
+    submit_all(memory, "wrote a summary of the call", "her summary was too long", "one summary is missing")
+    assert names(memory) == {}
+
+
+def test_the_type_goes_by_the_votes_of_all_records(memory):
+    for text, kind in (("rye", "tool"), ("bees", "person"), ("alto", "person")):
+        reads(memory, text, Tevita=kind)
+    submit_all(memory, "Tevita likes rye.", "Tevita keeps bees.", "Tevita sings alto.")
+    assert names(memory) == {"Tevita": ("person", [], 3)}
+
+
+def test_declaring_a_person_a_project_does_not_change_their_type(memory):
+    memory.submit("Thandeka likes rye.")
+    memory.submit("The roof leaks.", about=["project:Thandeka"])
+    memory.submit("The gate squeaks.", about=["project:Thandeka"])
+    assert {e["type"]: e["records"] for e in memory.read("entities.listing")} == {"person": 1, "project": 2}
+
+
+def test_spellings_that_differ_only_in_spaces_and_hyphens_are_one_entity(memory):
+    memory.submit("It has rate limits now.", about=["Agent API"])
+    memory.submit("It needs a token.", about=["agent-api"])
+    assert names(memory) == {"Agent API": ("other", ["agent-api"], 2)}
+
+
+def test_two_of_one_name_are_told_apart_and_a_later_record_joins_the_one_whose_company_it_keeps(memory):
+    _, second = submit_all(memory, "Sam lives in Oslo.", "Sam works at Fernway on weekdays.")
+    memory.act("regroup.split", name="Sam", records=[second])
+    memory.submit("Sam likes the canteen at Fernway.")
+    people = {e["hint"]: e["records"] for e in memory.read("entities.listing", type="person")}
+    assert people == {"Sam lives in Oslo.": 1, "Sam works at Fernway on weekdays.": 2}
+
+
+def test_the_owners_name_and_type_hold_against_later_records_until_undone(memory):
+    memory.submit("Heron has a logo.")
+    renamed = memory.act("regroup.rename", name="Heron", to="Grey Heron")
+    retyped = memory.act("regroup.retype", name="Grey Heron", to="agent")
+    submit_all(memory, "Heron has a mascot.", "Heron uses a queue.")
+    assert names(memory, type="agent") == names(memory, type="tool") == {"Grey Heron": ("tool", ["Heron"], 3)}
+    memory.act("undo.undo", ids=[renamed["id"], retyped["id"]])
+    assert names(memory) == {"Heron": ("project", [], 3)}
+
+
+@pytest.mark.parametrize("to", ["", " ", "x" * 101, "a\x1b[2Jb", "Heron"])
+def test_a_name_that_cannot_serve_is_refused(memory, to):
+    memory.submit("Heron has a logo.")
+    with pytest.raises(RefusedError):
+        memory.act("regroup.rename", name="Heron", to=to)
+
+
+def test_a_dismissed_entity_stays_out_until_that_is_undone(memory):
+    memory.submit("Heron runs on Alder.")
+    before = memory.read("entities.show", name="Heron")["id"]
+    dismissed = memory.act("regroup.dismiss", name="Heron")
+    memory.submit("Heron has a logo.", about=["Heron"])
+    assert set(names(memory, all=True)) == {"Alder"} and relations(memory, "Alder") == []
+    memory.act("undo.undo", ids=[dismissed["id"]])
+    shown = memory.read("entities.show", name="Heron")
+    assert (shown["id"], shown["records"], len(shown["relations"])) == (before, 2, 1)
+
+
+def test_the_share_of_related_entities_leaves_out_those_only_named_together(memory):
+    submit_all(memory, "Heron runs on Alder.", "Anna likes lunch with Tom.")
+    with memory.runtime.reading() as reader:
+        assert lookup.share_related(reader) == 0.5
+
+
+def test_the_work_for_each_of_many_like_names_does_not_grow_with_their_number(memory):
+    connection, statement, steps = memory.runtime._writer.db.conn, [""], []
+    connection.set_trace_callback(lambda sql: sql.startswith("--") or statement.insert(0, sql))
+    # The keyword index is left out: its work depends on when it last merged its segments.
+    connection.set_progress_handler(lambda: steps.append("passage_words" not in statement[0]), 100)
+
+    def steps_for(numbers):
+        steps.clear()
+        for start in numbers:
+            memory.submit(f"list {start}", kind="document", about=[f"Ticket {start + n}" for n in range(50)])
+        return sum(steps)
+
+    early, _, late = steps_for([100, 150]), steps_for(range(200, 600, 50)), steps_for([600, 650])
+    assert late < 1.2 * early
+
+
+@pytest.mark.parametrize("text", ["…", "İ ß Project İ", "A. " * 300, "Mr. Dr.", "[[]] [[|]] [[a]]", "host: ; : "])
+def test_odd_text_and_odd_names_are_stored(memory, text):
+    assert memory.submit(text, kind="document", about=[text[:99], ":", "person:", ".", "the", '"']).outcome == "stored"
+
+
 @pytest.mark.slow
 def test_the_command_lists_shows_merges_and_splits(command):
     command.run("submit", "Robert Lindqvist manages Anna.")
@@ -202,3 +316,10 @@ def test_the_command_lists_shows_merges_and_splits(command):
     assert "manages" in shown and "Bob likes kayaks." in shown
     command.run("entities", "split", "Robert Lindqvist", "--alias", "Bob")
     assert len(command.json("entities")) == 3
+    command.run("entities", "rename", "Bob", "Bobby")
+    command.run("entities", "retype", "Bobby", "Agent")
+    command.run("entities", "dismiss", "Anna")
+    assert {e["name"]: e["subtype"] for e in command.json("entities")} == {
+        "Bobby": "agent",
+        "Robert Lindqvist": "person",
+    }

@@ -29,6 +29,7 @@ def assert_same_as_from_scratch(memory):
 
 def test_every_view_is_written_read_only(memory):
     memory.submit("The Atlas project uses Postgres.", folder="Work/Atlas", days_ago=3)
+    memory.submit("Atlas has a logo.", folder="Work/Atlas", days_ago=3)
     rebuild(memory.runtime)
     days = [f"journal/{(clock.now() - timedelta(days=n)).date()}" for n in (0, 3)]
     names = ["user", "memory", "agenda", "people", "insights", "facts/work/atlas", "wiki/atlas", *days]

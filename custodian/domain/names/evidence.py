@@ -89,8 +89,8 @@ def _usual_spelling(name: str, sightings: Sequence[Sighting]) -> str:
 
 def _type_of_a_code(name: str, sightings: Sequence[Sighting]) -> str:
     """A code that keeps coming back, such as "M2" or "Phase D", names a piece of the owner's work."""
-    is_a_code = re.search(r"\d| [A-Z]$", name) and all(one.source is Source.SHAPE for one in sightings)
-    return "project" if sightings and is_a_code else ""
+    is_a_code = re.search(r"\d| [A-Z]$", name) and any(one.source is Source.SHAPE for one in sightings)
+    return "project" if is_a_code else ""
 
 
 def _is_used_as_a_word(name: str, usage: Usage) -> bool:
@@ -114,6 +114,8 @@ def _is_recognised(name: str, sightings: Sequence[Sighting], usage: Usage) -> bo
         is_written_so = name.islower() or usage.with_capital >= usage.in_lower_case
         is_a_heading = usage.in_headings > 0 and not usage.with_capital and " " in name
         return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN and is_written_so and not is_a_heading
+    if " " in name and name.split()[-1].islower():  # Often a name and the noun after it.
+        return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN
     if name.islower():
         return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE
     shaped = sum(sighting.source is Source.SHAPE for sighting in sightings)

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from custodian.domain.names.occurrences import Occurrence
+from custodian.domain.names.shorthand import relations_in_shorthand
 from custodian.domain.names.sightings import LINK, title_of, whole_name
 from custodian.domain.reading import Role
 from custodian.domain.record import Record
-from custodian.domain.statement import Statement
+from custodian.domain.statement import Statement, heading_of
 from custodian.text.names import lexicon
 from custodian.text.names.relations import relations_between
 from custodian.text.names.spelling import MOST_CHARACTERS, name_key
 
 # The reading model's relations count from this certainty, and only between things of fitting types.
-LEAST_CERTAINTY = 0.7
+LEAST_CERTAINTY = 0.85
+# Among more names than this, it mostly relates the items of a list to each other.
+MOST_NAMES_READ = 3
 LINKS_TO = "links_to"
 
 _SOFTWARE = frozenset({"project", "tool", "agent"})
@@ -52,6 +55,9 @@ _LABELS = {
 _BY_LABEL = {label: kind for kind, labels in _LABELS.items() for label in lexicon.word_set(labels)} | {
     role: f"<{role}_of" for role in lexicon.RELATIVES
 }
+_WORD = re.compile(r"\w")
+# After the name that an entry begins with, this shows that the rest is about it.
+_LEADS_ON = re.compile(r"[*`\]]*+(?: v?\d[\d.]*)?[^\w\n,/→]{0,6}?[:—–(]| - ")
 _CELL = re.compile(r"(?:^(?:- )?|; |: )[*_]*(?P<label>[^\W\d][\w -]{0,24}?)[*_]*::?[*_]* +(?=(?P<value>[^;\n]+))")
 
 
@@ -68,14 +74,21 @@ class Relation(NamedTuple):
 def relations_in(
     record: Record, statements: Sequence[Statement], names: Sequence[Occurrence], types: Mapping[str, str]
 ) -> list[Relation]:
-    """At most one for each ordered pair of names. `types` has the type of every name that the record is tied to."""
+    """The surest source decides for each pair. `types` has the type of every name that the record is tied to."""
+    names = [name for name in names if name.key in types]
     asserted = [said for said in statements if said.reading.role is not Role.TASK and said.reading.supposed < 0.5]
     found = [
         *_labelled(record, statements, names),
         *(relation for said in asserted for relation in _worded(record, said, names)),
     ]
     stated = {frozenset((relation.subject, relation.object)) for relation in found}
-    for relation in (*(one for said in asserted for one in _by_model(said, names, types)), *_linked(record)):
+    less_sure = (
+        *(one for said in asserted for one in _in_shorthand(record, said, names, types)),
+        *(one for said in asserted for one in _by_model(said, names, types)),
+        *_linked(record),
+        *_numbered_parts(names, types),
+    )
+    for relation in less_sure:
         if (pair := frozenset((relation.subject, relation.object))) not in stated:
             stated.add(pair)
             found.append(relation)
@@ -97,13 +110,38 @@ def _worded(record: Record, said: Statement, names: Sequence[Occurrence]) -> Ite
             yield Relation(subject, kind, other, said.start, said.end)
 
 
+def _in_shorthand(
+    record: Record, said: Statement, names: Sequence[Occurrence], types: Mapping[str, str]
+) -> Iterator[Relation]:
+    if not _within(names, said.start, said.end):
+        return
+    line = max(record.text.rfind("\n", 0, said.start) + 1, heading_of(record).end)
+    first = next(iter(_within(names, line, said.end)), None)
+    leads = first and not _WORD.search(record.text, line, first.start) and _LEADS_ON.match(record.text, first.end)
+    # Without a name of its own, an entry is about the one that is its heading.
+    headed = [name for name in _within(names, 0, line) if name.end == heading_of(record).end]
+    lead = first if leads else next((name for name in headed if _is_whole_heading(record.text, name)), None)
+    own = _within(names, said.start, said.end)
+    for triple in relations_in_shorthand(record.text, said.start, said.end, own, types, lead):
+        yield Relation(*triple, said.start, said.end)
+
+
+def _numbered_parts(names: Sequence[Occurrence], types: Mapping[str, str]) -> Iterator[Relation]:
+    """M3-b is a part of M3."""
+    for name in names:
+        whole, _, part = name.key.rpartition("-")
+        if whole in types and 0 < len(part) <= 2 and re.search(r"\d", whole) and types[whole] == "project":
+            yield Relation(name.key, "part_of", whole, name.start, name.end)
+
+
 def _by_model(said: Statement, names: Sequence[Occurrence], types: Mapping[str, str]) -> Iterator[Relation]:
     def key_of(name: str) -> str:
         key = name_key(whole_name(name, said.text) or whole_name(name, said.context))
         longer = (one.key for one in _within(names, said.start, said.end) if one.key.startswith(f"{key} "))
         return next(longer, key)
 
-    for relation in sorted(said.reading.relations, key=lambda one: -one.certainty):
+    relations = said.reading.relations if len(said.reading.names) <= MOST_NAMES_READ else ()
+    for relation in sorted(relations, key=lambda one: -one.certainty):
         subjects, objects = _FITTING.get(relation.type, ((), ()))
         subject, other = key_of(relation.subject), key_of(relation.object)
         if relation.certainty >= LEAST_CERTAINTY and types.get(subject) in subjects and types.get(other) in objects:

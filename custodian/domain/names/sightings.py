@@ -36,6 +36,7 @@ _TYPE_BY_FOLDER = {"people": "person", "persons": "person", "hosts": "machine", 
 }
 # A number belongs to the name before it, unless it counts what follows, as in "gave Heron 3 days".
 _NUMBER = re.compile(r" (?:\d{1,3}|[A-HJ-Z])(?![\w%]|[.,:/-]\w)(?! (?!(?:i|wa|ha|doe|run|use|need|a)s\b)[a-z]+s\b)")
+_NOT_A_PERSON = re.compile(r"[A-Z]+-[A-Z]+|[\w-]{2,}(?:\.[\w-]{2,})+")
 _CODE = re.compile(r"[A-Z][A-Za-z]*-?\d[\w-]*")
 
 
@@ -43,7 +44,7 @@ class Source(StrEnum):
     ABOUT = "about"  # The sender declared it.
     LABEL = "label"  # "Project Heron", "the host alder", or a note's `type`.
     LINK = "link"  # A wiki link, a note's alias, or the title of a note that has properties.
-    TITLE = "title"  # Any other note's title.
+    TITLE = "title"  # A note's title.
     MODEL = "model"
     SHAPE = "shape"  # Spelt like a name.
 
@@ -123,7 +124,9 @@ def _of_a_note(record: Record) -> Iterator[Sighting]:
         return
     folders = reversed((record.folder or "").lower().split("/")[:-1])
     filed_as = next(filter(None, map(_TYPE_BY_FOLDER.get, folders)), "")
-    yield Sighting(title, Source.LABEL if filed_as else Source.TITLE, filed_as)
+    yield Sighting(title, Source.TITLE)
+    if filed_as:
+        yield Sighting(title, Source.LABEL, filed_as)
     if re.search(r"(?m)^(?:- )?[\w ]{1,24}::? +\[\[", record.text[:MOST_CHARACTERS]):
         yield Sighting(title, Source.LINK)
     for found in _PROPERTY.finditer(record.text[:MOST_CHARACTERS]):
@@ -153,7 +156,8 @@ def _by_model(name: Name, text: str) -> Iterator[Sighting]:
     if name.type in ("project", "machine", "agent") and whole and not whole[-1].isdigit():
         whole += _number_after(text, text.find(whole) + len(whole))
     if can_be_a_name(whole):
-        yield Sighting(whole, Source.MODEL, name.type, name.certainty)
+        is_misread = name.type == "person" and (_CODE.fullmatch(whole) or _NOT_A_PERSON.fullmatch(whole))
+        yield Sighting(whole, Source.MODEL, "" if is_misread else name.type, name.certainty)
 
 
 def _number_after(text: str, end: int) -> str:

@@ -5,24 +5,39 @@ from itertools import chain, zip_longest
 
 from custodian.domain.decision import Logged
 from custodian.domain.entity import Entity, Stated
+from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record, Status, excerpt
 from custodian.recall.derived import is_derived
+from custodian.recall.pages.own_note import note_lines
 from custodian.recall.pages.selection import Selection, label
 from custodian.recall.pages.text import Line, escape, fit, line
+from custodian.store import statements
 from custodian.store.entities import lookup
 
-SUMMARY, TRUTH, OPEN, RELATED = "Summary", "Current truth", "Open tasks", "Related"
+NOTE, SUMMARY, TRUTH, OPEN, RELATED = "From the owner's note", "Summary", "Current truth", "Open tasks", "Related"
 TIMELINE, ACTIVITY = "Timeline", "Activity log"
 # The log has the rest.
 MOST_ACTIVITY = 20
 MOST_RELATIONS = 30
 REMINDER_LENGTH = 70
+# A long note leaves this share of its page to what agents have said since.
+AFTER_THE_NOTE = 0.4
 
 
 def current_truth(selection: Selection, entity: Entity) -> list[Record]:
-    """What agents said of it and still holds, the most important first, events and routine output last."""
-    found = [record for record in selection.shelf.of_entity(entity.id) if not is_derived(record)]
-    return sorted(selection.by_importance(found), key=lambda record: record.kind in (Kind.EVENT, Kind.SUMMARY))
+    """What agents said of it and still holds, the most important first.
+
+    Events and routine output come last. Of those, the ones that tell a state which still holds lead, the latest first.
+    """
+    found = selection.by_importance(r for r in selection.shelf.of_entity(entity.id) if not is_derived(r))
+    logged = [record for record in found if record.kind in (Kind.EVENT, Kind.SUMMARY)]
+    read = statements.of(selection.reader, logged)
+
+    def tells_a_state(record: Record) -> bool:
+        return any(one.reading.role is Role.STATE and not record.is_overtaken(*one.span) for one in read[record.id])
+
+    logged.sort(key=lambda record: (record.pinned, tells_a_state(record), record.current_as_of), reverse=True)
+    return [*(record for record in found if record.kind not in (Kind.EVENT, Kind.SUMMARY)), *logged]
 
 
 def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[str, str] | None = None) -> str:
@@ -30,7 +45,8 @@ def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[
     zone = selection.zone
     current = selection.by_importance(selection.still_true(selection.shelf.of_entity(entity.id)))
     aliases = f"; also called {escape(', '.join(entity.aliases))}" if entity.aliases else ""
-    lines = [Line("", f"{entity.type.capitalize()}{aliases} `{entity.id}`")]
+    lines = [Line("", f"{entity.subtype.capitalize()}{aliases} `{entity.id}`")]
+    lines += _of_the_note(selection, entity, budget)
     lines += [line(SUMMARY, record, zone) for record in current if is_derived(record)]
     lines += [
         line(OPEN if record.kind is Kind.TASK else TRUTH, record, zone)
@@ -45,13 +61,23 @@ def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[
     )
     # What room the current truth leaves is shared between the other sections.
     lines += filter(None, chain.from_iterable(zip_longest(*lesser)))
-    return fit(label(entity), lines, budget, ("", SUMMARY, TRUTH, OPEN, RELATED, TIMELINE, ACTIVITY))
+    return fit(label(entity), lines, budget, ("", NOTE, SUMMARY, TRUTH, OPEN, RELATED, TIMELINE, ACTIVITY))
+
+
+def _of_the_note(selection: Selection, entity: Entity, budget: int) -> list[Line]:
+    lines, room, heading = [], budget * (1 - AFTER_THE_NOTE), ""
+    for one in note_lines(selection.reader, entity, selection.now):
+        opening = f"{one.heading}: " if one.heading not in ("", heading) else ""
+        lines.append(Line(NOTE, f"{escape(opening + one.wording)} `{one.record.id}`", one.record))
+        room, heading = room - len(lines[-1].text), one.heading
+        if room < 0:
+            break
+    return lines
 
 
 def _relations(selection: Selection, entity: Entity) -> list[Stated]:
-    found = lookup.relations_of(selection.reader, entity)[:MOST_RELATIONS]
-    sources = selection.reader.by_ids(stated.record_ids[-1] for stated in found)
-    return [stated for stated in found if not sources[stated.record_ids[-1]].expired(selection.now)]
+    found = lookup.relations_of(selection.reader, entity)
+    return sorted(found, key=lambda stated: -len(stated.record_ids))[:MOST_RELATIONS]
 
 
 def _related(stated: Stated, entity: Entity, files: Mapping[str, str]) -> Line:

@@ -4,20 +4,22 @@ A record's sightings are stored with it, and it is tied to the names that are be
 the names whose evidence has grown, and goes back to the records that hold a newly believed one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from custodian.domain import entity
 from custodian.domain.names import evidence
 from custodian.domain.names.occurrences import occurrences
 from custodian.domain.names.relations import Relation, relations_in
-from custodian.domain.names.sightings import DECLARED, MOST_NAMES, STATED, Source, declared_in, read_in
+from custodian.domain.names.sightings import DECLARED, MOST_NAMES, STATED, Sighting, Source, declared_in, read_in
+from custodian.domain.owner import Owner
 from custodian.domain.record import Record
 from custodian.domain.statement import Statement
 from custodian.store import statements
 from custodian.store.database import get_meta, scalar, set_meta
 from custodian.store.entities import grouping, mentions, names
 from custodian.store.reader import Reader
+from custodian.text.names.spelling import folded, words_of
 
 # Format 1 related entities that were merely named together. Such rows stay for undo, and are shown nowhere.
 NAMED_TOGETHER = "mentioned_with"
@@ -35,7 +37,8 @@ def add(writer: Reader, record: Record) -> None:
 def add_reading(writer: Reader, record: Record, read: Sequence[Statement]) -> None:
     _note_and_link(writer, record, read)
     sighted = {one.key for one in names.sighted_in(writer, record)}
-    names.count_as_seen(writer, record.scope, mentions.of_record(writer, record.n).keys() - sighted)
+    held = {folded(word.text) for word in words_of(record.text)} | mentions.of_record(writer, record.n).keys()
+    names.count_as_seen(writer, record.scope, held - sighted)
 
 
 def remove(writer: Reader, record: Record) -> None:
@@ -44,17 +47,19 @@ def remove(writer: Reader, record: Record) -> None:
     names.note(writer, record, [], list(Source))
 
 
-def advance(writer: Reader) -> None:
+def advance(writer: Reader, owner: Owner) -> None:
     """Do a little of what `names.has_work` reports."""
     names.adopt_earlier(writer)
     if due := names.due(writer, _NAMES_AT_ONCE):
         for name in due:
-            _weigh(writer, name)
+            _weigh(writer, name, owner)
     else:
         records = [record for record in names.take_from_queue(writer, _RECORDS_AT_ONCE) if not record.purged]
         read = statements.of(writer, records)
         for record in records:
             _note_and_link(writer, record, read[record.id])
+        for scope in {record.scope for record in records}:
+            _join_the_owners_names(writer, scope, owner)
     set_meta(writer.db, _EDITION, str(edition(writer) + 1))
 
 
@@ -104,27 +109,46 @@ def _note_and_link(writer: Reader, record: Record, read: Sequence[Statement]) ->
     )
     declared = [one.key for one in sightings if one.source is Source.ABOUT]
     keys = list(dict.fromkeys([*declared, *(one.key for one in found), *(one.key for one in sightings)]))
-    known = believed(keys)
-    stated = {one.key: one.type for one in sightings if one.source in STATED and one.type}
-    guessed = {one.key: one.type for one in sightings if one.source is Source.MODEL}
-    tied = mentions.of_record(writer, record.n)
-    # The owner's split stays as it was made.
-    gone = [key for key in believed(tied.keys() - set(keys)) if not grouping.is_split_off(writer, tied[key])]
-    mentions.untie(writer, record.n, gone)
-    wanted = [key for key in keys if key in known][:MOST_NAMES]
-    # Full names first, so that a first name in the same text finds its own; then those that mean only one entity.
-    for key in sorted(set(wanted) - tied.keys(), key=lambda k: _order(writer, record, k, wanted)):
-        is_shared = len(mentions.named(writer, record.scope, key)) > 1
-        guess = (is_shared and guessed.get(key)) or known[key].type
-        tied[key] = mentions.resolve(writer, record.scope, key, stated.get(key, ""), guess, set(tied.values()))
-        mentions.tie(writer, record.n, key, known[key].name, tied[key])
+    tied = _tie(writer, record, keys, sightings)
+    _join_aliases(writer, sightings, tied)
     if read:
-        types = {key: grouping.subtype(writer, tied[key]) for key in wanted}
+        types = {key: grouping.subtype(writer, n) for key, n in tied.items()}
         _relate(writer, record, relations_in(record, read, found, types))
 
 
-def _order(reader: Reader, record: Record, key: str, wanted: list[str]) -> tuple[bool, bool, int]:
-    return " " not in key, len(mentions.named(reader, record.scope, key)) > 1, wanted.index(key)
+def _tie(writer: Reader, record: Record, keys: list[str], sightings: list[Sighting]) -> dict[str, int]:
+    """Tie the record to those keys that are believed, and return the entity of each. Earlier ties stay as they are."""
+    tied = mentions.of_record(writer, record.n)
+    known = names.believed(writer, record.scope, [*keys, *tied])
+    gone = (tied.keys() & known.keys()) - set(keys)
+    mentions.untie(writer, record.n, [key for key in gone if not grouping.is_split_off(writer, tied[key])])
+    stated = {one.key: one.type for one in sightings if one.source in STATED and one.type}
+    guessed = {one.key: one.type for one in sightings if one.source is Source.MODEL}
+    wanted = [key for key in keys if key in known][:MOST_NAMES]
+    shared = {key: len(mentions.named(writer, record.scope, key)) > 1 for key in wanted if key not in tied}
+    # Full names and those that mean only one entity come first, because they help to tell whom the others mean.
+    for key in sorted(shared, key=lambda key: (shared[key], " " not in key)):
+        guess = (shared[key] and guessed.get(key)) or known[key].type
+        tied[key] = mentions.resolve(writer, record.scope, key, stated.get(key, ""), guess, set(tied.values()))
+        mentions.tie(writer, record.n, key, known[key].name, tied[key])
+    return {key: tied[key] for key in wanted}
+
+
+def _join_aliases(writer: Reader, sightings: list[Sighting], tied: Mapping[str, int]) -> None:
+    for one in sightings:
+        alias, title = tied.get(one.key), tied.get(one.alias_of)
+        if alias and title and alias != title and not grouping.is_the_owners(writer, alias):
+            grouping.point(writer, alias, title)
+
+
+def _join_the_owners_names(writer: Reader, scope: str, owner: Owner) -> None:
+    """Their first name is left to the usual rule, since someone else may share it."""
+    spelt = filter(None, (owner.name, *owner.aliases))
+    found = [one for name in spelt for one in mentions.named(writer, scope, entity.name_key(name))[:1]]
+    for one in found:
+        mentions.state_type(writer, one, "person")
+        if one.n != found[0].n and not grouping.is_the_owners(writer, one.n):
+            grouping.point(writer, one.n, found[0].n)
 
 
 def _relate(writer: Reader, record: Record, relations: Sequence[Relation]) -> None:
@@ -133,8 +157,10 @@ def _relate(writer: Reader, record: Record, relations: Sequence[Relation]) -> No
     writer.db.conn.executemany("INSERT OR REPLACE INTO entity_relations VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def _weigh(writer: Reader, name: names.Name) -> None:
+def _weigh(writer: Reader, name: names.Name, owner: Owner) -> None:
     sightings = names.sightings_of(writer, name)
+    if owner.is_called(name.name):
+        sightings.append(Sighting(name.name, Source.LABEL, "person"))
     begins_a_name = bool(names.full_names(writer, name.scope, name.key))
     usage = evidence.usage_of(name.name, names.excerpts(writer, name))
     verdict = evidence.weigh(name.name, sightings, usage, believed=name.believed, begins_a_name=begins_a_name)

@@ -13,6 +13,8 @@ from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.domain.record import Record, excerpt
 from custodian.store.database import AMONG, rows, scalar
 from custodian.store.entities.entity_index import NAMED_TOGETHER
+from custodian.store.index.cache import Rows
+from custodian.store.index.search_index import parse_numbers
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
@@ -27,6 +29,10 @@ _HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND (r.expires
         AND mark.start < x.end AND x.start < mark.end
         AND mark.since <= :now AND (mark.until IS NULL OR mark.until > :now)
     )"""
+_NOTES = """name_sightings s INDEXED BY name_sightings_of_titles CROSS JOIN records r ON r.n = s.record_n
+    CROSS JOIN names ON names.n = s.name_n CROSS JOIN entity_mentions m ON m.record_n = r.n AND m.key = names.key
+    CROSS JOIN entities e ON e.n = m.entity_n
+    WHERE s.source = 'title' AND r.status = 'active' AND instr(r.tags, '"truth"') AND r.approved"""
 _HINT_LENGTH = 60
 _CHOICES_NAMED = 8
 
@@ -68,12 +74,29 @@ def records_of(reader: Reader, entity: Entity, *, every_status: bool = False) ->
 
 
 def own_notes(reader: Reader, entity: Entity) -> list[Record]:
-    """The active passages of the `truth` notes whose title is one of its names, in the order in which they came."""
-    numbers = f"""SELECT r.n FROM {_MENTIONS} JOIN names ON names.scope = e.scope AND names.key = m.key
-        JOIN name_sightings s ON s.name_n = names.n AND s.record_n = r.n AND s.source IN ('title', 'label')
-        WHERE e.root = {_ROOT} AND r.status = 'active' AND r.kind = 'document' AND instr(r.tags, '"truth"')
-            AND substr(r.text, 1, length(s.name) + 1) IN (s.name || ' ', s.name || char(10))"""
-    return reader.select(f"n IN ({numbers}) ORDER BY n", [entity.id])
+    """The active passages of the `truth` notes whose title is one of its names, in their order."""
+    found = reader.select(f"n IN (SELECT r.n FROM {_NOTES} AND e.root = {_ROOT}) ORDER BY n", [entity.id])
+    # An edited passage is a new record, and keeps the place of its first version.
+    firsts = {id_: first.n for id_, first in reader.by_ids(record.root for record in found if record.root).items()}
+    return sorted(found, key=lambda record: (record.folder or "", firsts.get(record.root or "", record.n)))
+
+
+def own_note_numbers(reader: Reader) -> dict[int, Rows]:
+    """The passages of `own_notes` for every entity, by the numbers of both."""
+    reader.require_all_scopes()
+    sql = f"SELECT e.root, group_concat(r.n) FROM {_NOTES} GROUP BY e.root"
+    return {root: parse_numbers(listed) for root, listed in reader.db.conn.execute(sql)}
+
+
+def saying_nothing_lasting(reader: Reader) -> Rows:
+    """The numbers of the records that were forgotten or wait for approval, or in which no statement lasts."""
+    sql = """SELECT group_concat(n) FROM (
+        SELECT n FROM records WHERE status IN ('archived', 'pending') AND completed_at IS NULL
+        UNION ALL SELECT record_n FROM statements WHERE role = 'nothing' AND NOT EXISTS (
+            SELECT 1 FROM statements other WHERE other.record_n = statements.record_n AND other.role != 'nothing'
+        )
+    )"""
+    return parse_numbers(scalar(reader.db, sql))
 
 
 def mentions_of(reader: Reader, entity: Entity) -> list[tuple[str, str]]:

@@ -77,14 +77,20 @@ def resolve(writer: Reader, scope: str, key: str, stated: str, guessed: str, bes
     found = _closest(writer, known, beside) or same_as(writer, scope, key, stated or guessed)
     if not found:
         return create(writer, new_id("e"), scope, stated or guessed or "other", typed_by="sender" if stated else None)
-    if stated and not found.typed_by:
-        writer.db.conn.execute("UPDATE entities SET type = ?, typed_by = 'sender' WHERE n = ?", [stated, found.n])
+    if stated:
+        state_type(writer, found, stated)
     return found.n
 
 
+def state_type(writer: Reader, entity: Known, kind: str) -> None:
+    """A stated type ends the guessing. It does not overrule one that was stated earlier."""
+    if not entity.typed_by:
+        writer.db.conn.execute("UPDATE entities SET type = ?, typed_by = 'sender' WHERE n = ?", [kind, entity.n])
+
+
 def same_as(reader: Reader, scope: str, key: str, kind: str) -> Known | None:
-    """The one entity that has another name for the same: an alias, another spelling, or a first or full name."""
-    found = [one for other in names.other_names_for(reader, scope, key) for one in named(reader, scope, other)]
+    """The one entity that has another name for the same: another spelling, or a first or full name."""
+    found = [one for other in names.other_spellings(reader, scope, key) for one in named(reader, scope, other)]
     if not found and kind == "person":
         first = key.partition(" ")[0]
         if first == key:

@@ -53,8 +53,8 @@ def note(writer: Reader, record: Record, sightings: Sequence[Sighting], sources:
 
 
 def count_as_seen(writer: Reader, scope: str, keys: Collection[str]) -> None:
-    """A record in which the model passed over a believed name is evidence too."""
-    sql = f"UPDATE names SET seen = seen + 1 WHERE scope = ? AND key {AMONG}"
+    """A record that has the words of a believed name, and does not use them as one, is evidence too."""
+    sql = f"UPDATE names SET seen = seen + 1 WHERE scope = ? AND key {AMONG} AND +believed"
     writer.db.conn.execute(sql, [scope, json.dumps(list(keys))])
 
 
@@ -103,15 +103,9 @@ def believed(reader: Reader, scope: str, keys: Collection[str]) -> dict[str, Bel
     return {key: Believed(*rest) for key, *rest in reader.db.conn.execute(sql, [scope, json.dumps(list(keys))])}
 
 
-def other_names_for(reader: Reader, scope: str, key: str) -> list[str]:
-    """The keys that mean the same: the title of a note that has it as an alias, and its other spellings."""
-    sql = """
-        SELECT alias_of FROM names JOIN name_sightings ON name_n = n WHERE scope = :scope AND key = :key
-            AND alias_of NOT IN ('', :key)
-        UNION ALL SELECT key FROM names WHERE scope = :scope AND joined = :joined AND key != :key AND +believed
-        LIMIT 8
-    """
-    return [other for (other,) in reader.db.conn.execute(sql, {"scope": scope, "key": key, "joined": joined(key)})]
+def other_spellings(reader: Reader, scope: str, key: str) -> list[str]:
+    sql = "SELECT key FROM names INDEXED BY names_by_joined WHERE scope = ? AND joined = ? AND key != ? AND believed"
+    return [other for (other,) in reader.db.conn.execute(sql, [scope, joined(key), key])]
 
 
 def full_names(reader: Reader, scope: str, first: str) -> list[str]:

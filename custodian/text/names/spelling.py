@@ -19,6 +19,8 @@ _NOT_PROSE = re.compile(
 _WORD = re.compile(r"[^\W_]\w*+(?:(?:[.-]|['’](?!s\b|ll\b|d\b|re\b|ve\b|t\b|m\b))\w++)*+(?:\+\+|#(?!\w))?")
 _FILE = re.compile(r"(?i).\.(?:md|txt|py|rs|ts|tsx|go|sh|json|jsonl|ya?ml|toml|ini|cfg|log|csv|html|css|png|pdf|exe)$")
 _DATA = re.compile(r"(?i)(?=[a-f]*\d)[\da-f-]{7,}|v?\d[\d.,:-]*[a-z]{0,3}|(?=.*\d.*\d)[a-z\d]{20,}")
+# Priorities, quarters and the plurals of abbreviations.
+_CONVENTIONAL = re.compile(r"[PQH]\d|[A-Z]{2,}s")
 _RUNS_ON = re.compile(r"(?:[^\W\d_]|[,&])[ ][*_`\[\"“(]{0,3}$")
 
 
@@ -70,7 +72,7 @@ def can_be_a_name(name: str) -> bool:
     parts = name.split()
     if not 0 < len(parts) <= MOST_WORDS or len(name) < 2 or max(map(len, parts)) > LONGEST_WORD:
         return False
-    if all(_DATA.fullmatch(part) or part.lower() in lexicon.CALENDAR for part in parts):
+    if all(_DATA.fullmatch(p) or _CONVENTIONAL.fullmatch(p) or p.lower() in lexicon.CALENDAR for p in parts):
         return False
     return not _FILE.search(name) and any(map(str.isalpha, name)) and not re.search(r"[…/\\|=*`:;(){}\[\]<>]", name)
 

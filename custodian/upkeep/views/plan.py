@@ -23,8 +23,9 @@ from custodian.upkeep.views.names import DEPTH, folder_path, levels, slug
 
 # A larger folder goes on in further files, so that one new record never rewrites thousands.
 FILE_RECORDS = 500
-# Anything else is worth a page once two records name it.
-_ALWAYS_A_PAGE = frozenset({"project", "person", "machine"})
+# Without a note of the owner's, a page needs this many records that say something lasting. The owner's own need fewer.
+LEAST_FOR_A_PAGE, LEAST_IF_OWN = 4, 2
+_OWN = frozenset({"project", "person", "machine", "agent"})
 _NOBODY: Rows = np.zeros(0, np.int64)
 
 
@@ -90,11 +91,15 @@ def _journal(settings: Settings, day: date, reader: Reader) -> str | None:
 def _wiki(reader: Reader, settings: Settings, judged: Rows) -> Iterator[View]:
     is_judged = np.zeros(reader.last_record() + 1, np.bool_)
     is_judged[judged] = True
+    is_lasting = is_judged.copy()
+    is_lasting[lookup.saying_nothing_lasting(reader)] = False
+    notes = lookup.own_note_numbers(reader)
     files: dict[str, str] = {}
     taken: set[str] = set()
     for named in membership.by_entity(reader):
-        members = named.records[is_judged[named.records]]
-        if len(members) >= (1 if _ALWAYS_A_PAGE.intersection(named.types) else 2):
+        least = LEAST_IF_OWN if _OWN.intersection(named.types) else LEAST_FOR_A_PAGE
+        if named.n in notes or is_lasting[named.records].sum() >= least:
+            members = np.union1d(named.records[is_judged[named.records]], notes.get(named.n, _NOBODY))
             name = slug(named.first_name)
             files[named.id] = f"{name}.{named.n}.md" if name in taken else f"{name}.md"
             taken.add(name)

@@ -29,6 +29,7 @@ CREATE TABLE name_sightings (
     PRIMARY KEY (name_n, record_n, source)
 ) WITHOUT ROWID;
 CREATE INDEX name_sightings_by_record ON name_sightings (record_n);
+CREATE INDEX name_sightings_of_titles ON name_sightings (record_n) WHERE source = 'title';
 
 -- Records that may hold a name which was not believed when they came.
 CREATE TABLE entity_queue (record_n INTEGER PRIMARY KEY REFERENCES records);
