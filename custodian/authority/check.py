@@ -10,6 +10,8 @@ from custodian.authority.rules import Check, decide, has_words_of, unlike
 from custodian.domain.errors import CustodianError, ModelError, StoreError
 from custodian.domain.query import Query
 from custodian.domain.record import Kind, Record
+from custodian.inference import downloads
+from custodian.inference.compact import copy_folder
 from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Vectors
 from custodian.recall.search.searching import search
@@ -31,6 +33,8 @@ def check(call: Call, action: str, scope: str | None = None, keywords: bool = Fa
     now = clock.now().astimezone(call.runtime.settings.zone)
     if keywords:
         result = _by_words(action, rules, scope, now, "The daemon did not answer.")
+    elif _awaits_download(call.runtime.models.embedder.name):
+        result = _by_words(action, rules, scope, now, "The embedder is not downloaded yet. `custodian run` fetches it.")
     else:
         try:
             result = _by_meaning(call, action, rules, scope, now)
@@ -39,6 +43,13 @@ def check(call: Call, action: str, scope: str | None = None, keywords: bool = Fa
     if call.agent and result.rule:
         call.runtime.tally.used([result.rule.id])
     return result
+
+
+def _awaits_download(embedder: str) -> bool:
+    """An agent that asks whether it may act cannot wait for that."""
+    if embedder not in downloads.PINNED or copy_folder(embedder, "embedder").is_dir():
+        return False
+    return bool(downloads.missing([embedder]))
 
 
 def _by_meaning(call: Call, action: str, rules: list[Record], scope: str | None, now: datetime) -> Check:

@@ -1,7 +1,9 @@
 import pytest
 
 from custodian.authority.rules import permits, proposed_terms
+from custodian.config.settings import Settings
 from custodian.domain.errors import CustodianError
+from custodian.inference.models import Models
 
 PREVIEW = "For portfolio changes, show me a preview before deploying."
 
@@ -134,3 +136,13 @@ def test_a_ban_holds_while_the_index_is_being_rebuilt(memory):
     approve(memory, "Never force-push to main.")
     memory.act("reindex.begin", embedder=memory.runtime.settings.embedder, everything=True)
     assert check(memory, "git push --force origin main")["answer"] == "deny"
+
+
+def test_a_ban_holds_at_once_on_a_machine_that_has_no_models(memory, monkeypatch, tmp_path):
+    approve(memory, "Never force-push to main.")
+    for cache in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{cache}", str(tmp_path / "empty"))
+    monkeypatch.setattr("custodian.inference.downloads.fetch", lambda model: pytest.fail("It began a download."))
+    monkeypatch.setattr(memory.runtime, "models", Models.configured(Settings()))
+    result = check(memory, "git push --force origin main")
+    assert result["answer"] == "deny" and "not downloaded" in result["warnings"][0]
