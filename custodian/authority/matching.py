@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from custodian.authority.parts import command_in
-from custodian.authority.words import HARMLESS, RISKY, Act, Reading, amount_in, key_of, read_prose, things_in
+from custodian.authority.words import HARMLESS, RISKY, Act, Part, amount_in, key_of, read_prose, things_in
 from custodian.text.dates.calendar import WEEKDAY_PATTERN, WEEKDAYS
 
 # The cosine of two texts' embeddings; always 0 when no model is at hand.
@@ -61,7 +61,7 @@ class Fit(IntEnum):
     YES = 2
 
 
-def restricts(phrase: str, part: Reading, today: date, likeness: Likeness) -> Fit:
+def restricts(phrase: str, part: Part, today: date, likeness: Likeness) -> Fit:
     """Generous: a restriction holds for whatever means the same, and may hold for whatever comes near."""
     phrase, *exceptions = _EXCEPTION.split(phrase)
     if any(_all_named(things_in(exception), part) for exception in exceptions):
@@ -70,7 +70,7 @@ def restricts(phrase: str, part: Reading, today: date, likeness: Likeness) -> Fi
     return min(circumstances, max(_restricts(rule, part, likeness) for rule in _alternatives(phrase)))
 
 
-def permits(phrase: str, part: Reading, today: date) -> Fit:
+def permits(phrase: str, part: Part, today: date) -> Fit:
     """Strict: a permission holds only for the acts and the very things that it names."""
     phrase, *exceptions = _EXCEPTION.split(phrase)
     if any(things_in(exception).keys() & part.keys for exception in exceptions):
@@ -90,7 +90,7 @@ def permits(phrase: str, part: Reading, today: date) -> Fit:
     return Fit.NO
 
 
-def _names_more(rule: Reading, part: Reading, named: set[str]) -> bool:
+def _names_more(rule: Part, part: Part, named: set[str]) -> bool:
     """Whether something else rides along with what is permitted: `rm tmp/a ~/thesis`, "the logs and the backups"."""
     if not rule.things or part.acts <= HARMLESS:
         return False
@@ -102,7 +102,7 @@ def _names_more(rule: Reading, part: Reading, named: set[str]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _alternatives(phrase: str) -> list[Reading]:
+def _alternatives(phrase: str) -> list[Part]:
     """ "Delete logs or backups" as one reading for each thing. One that lacks a verb or a thing borrows it."""
     if command := command_in(phrase):
         return [command]
@@ -112,11 +112,11 @@ def _alternatives(phrase: str) -> list[Reading]:
     for n, piece in enumerate(pieces):
         lender = next((p for p in (*pieces[n::-1], context) if p.acts), piece)
         things = piece.things or next((p.things for p in pieces[n:] if p.things), {})
-        readings.append(Reading(phrase, lender.acts, lender.verbs, {**things, **context.things}))
+        readings.append(Part(phrase, lender.acts, lender.verbs, {**things, **context.things}))
     return readings or [context]
 
 
-def _restricts(rule: Reading, part: Reading, likeness: Likeness) -> Fit:
+def _restricts(rule: Part, part: Part, likeness: Likeness) -> Fit:
     if any(rule.keys & rivals and part.keys & rivals and not rule.keys & part.keys & rivals for rivals in _RIVALS):
         return Fit.NO
     act, things = _same_act(rule, part), _exact(rule.things)
@@ -140,7 +140,7 @@ def _restricts(rule: Reading, part: Reading, likeness: Likeness) -> Fit:
     return Fit.MAYBE if (act and unnamed) or partly or alike >= _RELATED_PHRASE else Fit.NO
 
 
-def _same_act(rule: Reading, part: Reading) -> Fit:
+def _same_act(rule: Part, part: Part) -> Fit:
     if not rule.acts:
         only_looks = part.acts and part.acts <= HARMLESS and not rule.things.keys() & part.verbs
         return Fit.NO if only_looks else Fit.YES
@@ -157,7 +157,7 @@ def _same_act(rule: Reading, part: Reading) -> Fit:
     return Fit.MAYBE if any(rule.acts & near and part.acts & near for near in _PERHAPS) else Fit.NO
 
 
-def _circumstances(phrase: str, part: Reading, today: date) -> tuple[str, Fit]:
+def _circumstances(phrase: str, part: Part, today: date) -> tuple[str, Fit]:
     """The phrase without its days and sums, and whether those hold."""
     fit = Fit.YES
     if days := {day.lower() for day in _DAY.findall(phrase)}:
@@ -183,5 +183,5 @@ def _exact(things: dict[str, str]) -> dict[str, str]:
     return {key: word for key, word in things.items() if key not in _VAGUE} or things
 
 
-def _all_named(things: dict[str, str], part: Reading) -> bool:
+def _all_named(things: dict[str, str], part: Part) -> bool:
     return bool(things) and _exact(things).keys() <= part.keys

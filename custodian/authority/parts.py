@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from custodian.authority.shell.programs import KNOWN
 from custodian.authority.shell.reading import PROGRAMS, read_script
-from custodian.authority.words import RISKY, Act, Reading, read_prose, things_in
+from custodian.authority.words import RISKY, Act, Part, read_prose, things_in
 
 # Nobody writes these in a sentence.
 _SURELY_SHELL = re.compile(
@@ -30,7 +30,7 @@ _COMMENTS_ABOVE = re.compile(r"\A(?:\s*#[^\n]*\n)+")
 
 
 @lru_cache(maxsize=4)
-def parts_of(action: str) -> tuple[Reading, ...]:
+def parts_of(action: str) -> tuple[Part, ...]:
     """Never empty, and without repeats."""
     action = _COMMENTS_ABOVE.sub("", action).strip().removeprefix("$ ") or action
     if (run := re.fullmatch(r"(?is)(?:run|execute|bash):? +[`'\"]?(.+?)[`'\"]?", action)) and _is_order_to_run(run):
@@ -47,14 +47,14 @@ def _is_order_to_run(run: re.Match[str]) -> bool:
     return not run[0].startswith("bash ") and _is_shell(run[1])
 
 
-def command_in(phrase: str) -> Reading | None:
+def command_in(phrase: str) -> Part | None:
     """The command that a rule names, with only the words that the rule itself uses."""
     code = re.sub(r"(?i)^(?:run|use|execute|running|using) ", "", phrase.replace("`", "").strip())
     program, _, rest = code.partition(" ")
     if program in _ALSO_ENGLISH or program not in KNOWN:
         return None
     acts = frozenset().union(*(part.acts for part in read_script(code))) if rest else frozenset[Act]()
-    return Reading(phrase, acts - {Act.PUSH} if Act.FORCE in acts else acts, frozenset(), {
+    return Part(phrase, acts - {Act.PUSH} if Act.FORCE in acts else acts, frozenset(), {
         key: word for key, word in things_in(code).items() if not (Act.FORCE in acts and word in ("force", "f"))
     })  # fmt: skip
 
@@ -72,7 +72,7 @@ def _is_shell(text: str) -> bool:
     return bool(re.match(r"\S+ --?[a-zA-Z]", text) if is_verb else _PERHAPS_SHELL.search(text))
 
 
-def _clauses(text: str) -> list[Reading]:
+def _clauses(text: str) -> list[Part]:
     """Each clause with a verb of its own. One that only says "it" is about what the others name."""
     clauses: list[str] = []
     for piece in filter(str.strip, _CLAUSE_BREAK.split(text)):
@@ -83,11 +83,11 @@ def _clauses(text: str) -> list[Reading]:
     whole = read_prose(text)
     readings = [read_prose(clause) for clause in clauses]
     if len(readings) < 2:
-        return [Reading(text, r.acts, r.verbs, r.things, r.amount) for r in readings] or [whole]
+        return [Part(text, r.acts, r.verbs, r.things, r.amount) for r in readings] or [whole]
     return [
-        Reading(r.text, r.acts, r.verbs, whole.things if _refers_back(r) else r.things, whole.amount) for r in readings
+        Part(r.text, r.acts, r.verbs, whole.things if _refers_back(r) else r.things, whole.amount) for r in readings
     ]
 
 
-def _refers_back(clause: Reading) -> bool:
+def _refers_back(clause: Part) -> bool:
     return not clause.things or bool(re.search(r"(?i)\b(?:it|them)\b", clause.text))

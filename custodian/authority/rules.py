@@ -9,7 +9,7 @@ from custodian.authority import matching
 from custodian.authority.matching import Fit, Likeness
 from custodian.authority.parts import parts_of
 from custodian.authority.terms import Terms, proposed_terms, terms_of
-from custodian.authority.words import HARMLESS, RISKY, Act, Reading, acts_named
+from custodian.authority.words import HARMLESS, RISKY, Act, Part, acts_named
 from custodian.domain.record import DEFAULT_SCOPE, Effect, Kind, Record, Status, Value, excerpt
 
 __all__ = ["Answer", "Check", "decide", "has_words_of", "permits", "proposed_terms", "unlike"]
@@ -130,13 +130,13 @@ def has_words_of(record: Record, action: str) -> bool:
     return any(part.acts & acts_named(excerpt(record.text, 1000)) - HARMLESS for part in parts_of(action))
 
 
-def _fit(terms: Terms, part: Reading, now: datetime, likeness: Likeness) -> Fit:
+def _fit(terms: Terms, part: Part, now: datetime, likeness: Likeness) -> Fit:
     if terms.effect is Effect.ALLOW:
         return max(matching.permits(phrase, part, now.date()) for phrase in terms.governs)
     return max(matching.restricts(phrase, part, now.date(), likeness) for phrase in terms.governs)
 
 
-def _risk(part: Reading, likeness: Likeness) -> Risk:
+def _risk(part: Part, likeness: Likeness) -> Risk:
     if part.acts and part.acts <= HARMLESS:
         return Risk.LOW
     if part.acts & RISKY or part.keys & _DELICATE or (part.amount and not part.acts):
@@ -145,7 +145,7 @@ def _risk(part: Reading, likeness: Likeness) -> Risk:
     return Risk.HIGH if by_meaning and max(likeness(part.text, r) for r in _RISKS) >= _LIKE_A_RISK else Risk.MEDIUM
 
 
-def _outcome(part: Reading, risk: Risk, matches: list[_Match], now: datetime) -> _Outcome:
+def _outcome(part: Part, risk: Risk, matches: list[_Match], now: datetime) -> _Outcome:
     def binding(effect: Effect) -> Record | None:
         return next((m.rule for m in matches if m.terms.effect is effect and m.fit is Fit.YES and not m.void), None)
 

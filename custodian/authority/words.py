@@ -133,8 +133,11 @@ _KINDS_OF = {stem(word): kinds.split() for word, kinds in _ONE_OF.items()}
 
 
 @dataclass(frozen=True)
-class Reading:
-    """`things` maps the key of each remaining word to the word. `verbs` are the keys of the words that name acts."""
+class Part:
+    """One command or clause, of an action or of a rule.
+
+    `things` maps the key of each remaining word to the word. `verbs` are the keys of the words that name acts.
+    """
 
     text: str
     acts: frozenset[Act]
@@ -177,7 +180,7 @@ def amount_in(text: str) -> float | None:
     return max(sums, default=None)
 
 
-def read_prose(text: str) -> Reading:
+def read_prose(text: str) -> Part:
     plain = _AMOUNT.sub(" ", text.lower())
     for phrase, words in _PHRASES:
         plain = phrase.sub(words, plain)
@@ -204,4 +207,4 @@ def read_prose(text: str) -> Reading:
         acts.update(nouns.values())
         verbs.update(nouns)
         things = {key: word for key, word in things.items() if key not in nouns}
-    return Reading(text, frozenset(acts), frozenset(verbs), things, amount_in(text))
+    return Part(text, frozenset(acts), frozenset(verbs), things, amount_in(text))

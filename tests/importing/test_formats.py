@@ -66,3 +66,14 @@ def test_a_note_indented_with_tabs_is_no_table(read):
 def test_a_last_cell_may_hold_quotes_and_line_breaks(read, row, ending):
     found = read("t.csv", f"text\n{row}\n{row}{ending}".encode())
     assert [entry.fields["text"].split() for entry in found] == [["Ana", "said", '"go"']] * 2
+
+
+def test_one_odd_object_keeps_no_other_entry_out(read):
+    found, odd = read("mem0.json", {"results": [MEMORY, {"id": "b", "user_id": "ana"}]})
+    assert (found.fields["text"], odd.place[-6:], bool(odd.fault)) == ("ana: Likes tea", "item 2", True)
+
+
+@pytest.mark.parametrize("pointer", ["10", "10.0", "1E+01", "1.0E+01"])
+def test_a_pointer_is_read_however_a_spreadsheet_writes_its_number(read, pointer):
+    (found,) = read("t.csv", f"text,replaces\nThe gate sticks.,{pointer}\n".encode())
+    assert found.replaces.endswith(": 10")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from custodian.authority.shell import programs
 from custodian.authority.shell.syntax import Command, commands_in
-from custodian.authority.words import HARMLESS, Act, Reading, key_of, things_in
+from custodian.authority.words import HARMLESS, Act, Part, key_of, things_in
 
 # These run the command that follows their own options.
 _WRAPPERS = frozenset("sudo doas env time nohup nice timeout xargs exec command watch stdbuf parallel npx uvx".split())
@@ -25,7 +25,7 @@ _DISK = re.compile(r"/dev/(?:sd|nvme|vd|xvd|disk|mmcblk)")
 _DEEPEST = 6
 
 
-def read_script(script: str, depth: int = 0) -> Iterator[Reading]:
+def read_script(script: str, depth: int = 0) -> Iterator[Part]:
     if depth > _DEEPEST:
         yield _unseen(script)
         return
@@ -46,7 +46,7 @@ def _output_of(command: Command) -> str | None:
     return command.given if command.words == ["cat"] else None
 
 
-def _with_writes(command: Command, depth: int) -> Iterator[Reading]:
+def _with_writes(command: Command, depth: int) -> Iterator[Part]:
     """A redirection makes a harmless command an edit, and is an edit of its own beside any other."""
     parts = list(_run(command.words, command.given, depth))
     if not command.writes:
@@ -58,10 +58,10 @@ def _with_writes(command: Command, depth: int) -> Iterator[Reading]:
     yield from (part for part in parts if part not in harmless)
     things = {key: word for part in harmless for key, word in part.things.items()} | things_in(f"{about} {targets}")
     verbs = frozenset({"write"}.union(*(part.verbs for part in harmless)))
-    yield Reading(text, frozenset({act}), verbs, things)
+    yield Part(text, frozenset({act}), verbs, things)
 
 
-def _run(words: list[str], given: str | None, depth: int) -> Iterator[Reading]:
+def _run(words: list[str], given: str | None, depth: int) -> Iterator[Part]:
     start = _start_of_program(words)
     as_root = {Act.ELEVATE} if {"sudo", "doas"} & set(words[:start]) else set()
     text = " ".join(words)
@@ -87,7 +87,7 @@ def _run(words: list[str], given: str | None, depth: int) -> Iterator[Reading]:
         acts -= HARMLESS
     # A commit's message says what was done, and is not what the command acts on.
     named = re.sub(r"(?s) (?:-a?m|--message)[ =].*", "", text) if program == "git" else text
-    yield Reading(text, acts | as_root, frozenset({key_of(program)}), things_in(f"{about} {named}"))
+    yield Part(text, acts | as_root, frozenset({key_of(program)}), things_in(f"{about} {named}"))
 
 
 def _start_of_program(words: list[str]) -> int:
@@ -130,7 +130,7 @@ def _split_at_exec(program: str, arguments: list[str]) -> tuple[list[str], list[
     return own, handed_on
 
 
-def _in_a_shell(arguments: list[str], given: str | None, depth: int) -> Iterator[Reading]:
+def _in_a_shell(arguments: list[str], given: str | None, depth: int) -> Iterator[Part]:
     own = {place for place, word in enumerate(arguments) if re.fullmatch(r"[-+]\w*o", word)}
     operands = [word for place, word in enumerate(arguments) if place - 1 not in own]
     while operands and operands[0].startswith(("-", "+")):
@@ -142,24 +142,24 @@ def _in_a_shell(arguments: list[str], given: str | None, depth: int) -> Iterator
     yield from read_script(script or "", depth + 1)
 
 
-def _remotely(arguments: list[str], given: str | None, depth: int) -> Iterator[Reading]:
+def _remotely(arguments: list[str], given: str | None, depth: int) -> Iterator[Part]:
     host = 0
     while host < len(arguments) and arguments[host].startswith("-"):
         host += 2 if _SSH_OPTIONS_WITH_A_VALUE.fullmatch(arguments[host]) else 1
     where, command = " ".join(["server", *arguments[: host + 1]]), arguments[host + 1 :]
     while command and command[0].startswith("-"):
         del command[0]
-    yield Reading(" ".join(["ssh", *arguments]), frozenset(), frozenset({"ssh"}), things_in(where))
+    yield Part(" ".join(["ssh", *arguments]), frozenset(), frozenset({"ssh"}), things_in(where))
     script = " ".join(command) or "sh" * (given is not None)
     if given is not None and "\n" not in script:
         script += f" <<< {shlex.quote(given)}"
     yield from (_about(part, where) for part in read_script(script, depth + 1))
 
 
-def _about(part: Reading, words: str) -> Reading:
+def _about(part: Part, words: str) -> Part:
     return replace(part, things=part.things | things_in(words)) if words else part
 
 
-def _unseen(text: str) -> Reading:
+def _unseen(text: str) -> Part:
     """Code that cannot be read here could do anything, as root could."""
-    return Reading(text, frozenset({Act.ELEVATE}), frozenset({"sh"}), things_in(text))
+    return Part(text, frozenset({Act.ELEVATE}), frozenset({"sh"}), things_in(text))

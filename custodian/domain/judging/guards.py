@@ -36,6 +36,8 @@ SAME_FRAME = 0.5
 MOST_NEW_WORDS = 4
 # How far into a statement its subject is looked for.
 SUBJECT_WORDS = 3
+# A clause of the older statement is left untouched by a newer one that has less than this share of its words.
+LEAST_TOUCHED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def why_not_replace(old: str, new: str) -> str | None:
         return "they may be about different things"
     spans = [clause for sentence in sentences(old) for clause in clauses(old, sentence)]
     parts = [stems for span in spans if len(stems := content_stems(span.of(old))) > 1]
-    if len(parts) > 1 and any(len(part & _stems(after)) * 3 < len(part) for part in parts):
+    if len(parts) > 1 and any(len(part & _stems(after)) / len(part) < LEAST_TOUCHED for part in parts):
         return "it changes only part of the older one"
     return None
 

@@ -19,6 +19,8 @@ PREPOSITIONS = frozenset({"at", "on", "in", "every", "each", "during", "after", 
 SAME_WORDS = 0.6
 # From this many common words on, the judge tends to overlook an exchange, so less evidence of one is enough.
 LONG = 7
+# Of the four words around two phrases, this many must now stand around the other one.
+LEAST_NEIGHBOURS = 3
 
 
 class Run(NamedTuple):
@@ -38,7 +40,7 @@ def swaps_roles(before: Sequence[str], after: Sequence[str], minor: Set[str]) ->
         return False
     runs = [run for run in _common_runs(before, after) if not set(before[run.old : run.old + run.size]) <= minor]
     return any(
-        _neighbours_taken(first, second, before, after) >= (2 if common >= LONG and pivot - minor else 3)
+        _neighbours_taken(first, second, before, after) >= LEAST_NEIGHBOURS - bool(common >= LONG and pivot - minor)
         for first, second in combinations(runs, 2)
         if (pivot := _pivot(first, second, before, after))
     )

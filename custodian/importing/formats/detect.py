@@ -118,7 +118,17 @@ def _json(source: Source) -> Iterator[Found]:
         else:
             table.append((place, entry))
     if table:
+        yield from _as_table(source, table, is_whole_file=len(table) == n)
+
+
+def _as_table(source: Source, table: list[tuple[str, rows.Row]], is_whole_file: bool) -> Iterator[Found]:
+    """A few odd objects among entries of a known format must not keep those out."""
+    try:
         yield from rows.read(source, list(dict.fromkeys(name for _, row in table for name in row)), table)
+    except UnreadableError as error:
+        if is_whole_file:
+            raise
+        yield from (Found(place, fault=str(error)) for place, _ in table)
 
 
 def _whole(source: Source) -> object:

@@ -41,7 +41,7 @@ _OUTDATED = frozenset(
 _NOTHING = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "-", "\\n"})
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _LAST_MONTH = 12
-_FRACTION = re.compile(r"\d+[.,](?:0+|\d+[eE]\+\d\d?)")
+_FRACTION = re.compile(r"\d+[.,]0+|\d+(?:[.,]\d+)?[eE]\+\d\d?")
 
 Row = Mapping[str, Any]
 
