@@ -7,7 +7,7 @@ import pytest
 
 from custodian.hosts.connect.command import Request, connect
 from custodian.hosts.hooks.hermes_files import SEPARATOR
-from tests.support.agents import taking_in
+from tests.support.agents import hook, taking_in
 from tests.support.memory import submission
 
 
@@ -141,3 +141,13 @@ def test_what_hermes_removes_stays_out_of_its_file_and_only_its_own_record_is_re
         provider.on_session_end([])
         provider.shutdown()
     assert notes.read_text() == "" and daemon.active() == [others]
+
+
+def test_an_entry_that_hermes_removed_and_that_is_still_active_is_not_written_back(user, daemon):
+    entry = "The user keeps the garage code in a drawer."
+    daemon.submit(entry, kind="profile")
+    hook("HermesTool", "--host", "hermes", tool="removed", arguments={"entry": entry})
+    daemon.submit("The user cycles to work.", kind="profile")
+    hook("HermesFiles", "--host", "hermes", hermes_home=str(user / ".hermes"))
+    written = (user / ".hermes/memories/USER.md").read_text()
+    assert "cycles" in written and "garage" not in written

@@ -50,13 +50,21 @@ def clear(hermes_home: Path) -> None:
 
 def keep_out(link: Link, entry: str) -> None:
     """Hermes has removed this entry, so it is not written back."""
+    ours = OUR_ENTRY.fullmatch(entry)
     with _removed(link).open("a") as file:
-        file.writelines(f"{key}\n" for key in _keys(entry))
+        print(_key(ours["id"] if ours else entry), file=file)
 
 
 def _keys(entry: str) -> set[str]:
-    ours = OUR_ENTRY.fullmatch(entry)
-    return {short_digest(" ".join(words.split())) for words in ((ours["text"], ours["id"]) if ours else (entry,))}
+    """Of our entry's id, and of its text as Hermes may have written it: without any of the remarks that follow."""
+    if not (ours := OUR_ENTRY.fullmatch(entry)):
+        return set()
+    text = ours["text"]
+    return {_key(ours["id"]), *(_key(text[: end.start()]) for end in re.finditer(r" \(|$", text))}
+
+
+def _key(words: str) -> str:
+    return short_digest(" ".join(words.split()))
 
 
 def _removed(link: Link) -> Path:

@@ -37,11 +37,12 @@ def call_tool(link: Link, tool: object, arguments: Mapping[str, Any], sender: Js
 def _removed(link: Link, entry: str, sender: Json) -> Json:
     """Hermes also removes entries to make room. So it retracts only a record that nobody else has vouched for."""
     hermes_files.keep_out(link, entry)
-    words = (ours["text"] if (ours := hermes_files.OUR_ENTRY.fullmatch(entry)) else entry).split()
-    hits: Any = ops.search(" ".join(words), k=_MOST_NOTES, mode="keyword", fast=True).via(link.read).json["hits"]
+    ours = hermes_files.OUR_ENTRY.fullmatch(entry)
+    words = ours["text"] if ours else entry
+    hits: Any = ops.search(words, k=_MOST_NOTES, mode="keyword", fast=True).via(link.read).json["hits"]
     for hit in hits:
-        senders = {stamp["agent"] for stamp in (hit["provenance"], *hit["corroborated_by"])}
-        if hit["text"].split() == words and hit["kind"] != "turn" and senders == {sender["agent"]}:
+        is_it = hit["id"] == ours["id"] if ours else hit["text"].split() == entry.split() and hit["kind"] != "turn"
+        if is_it and {stamp["agent"] for stamp in (hit["provenance"], *hit["corroborated_by"])} == {sender["agent"]}:
             return _send(link, {"op": "retract", "target": hit["id"]}, sender)
     return {}
 

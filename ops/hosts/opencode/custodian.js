@@ -63,6 +63,8 @@ export const Custodian = async ({ client, directory }) => {
       if (briefing) system.push(briefing)
     },
     "tool.execute.before": async ({ sessionID, tool }, { args }) => {
+      // Counted here, because nothing follows a call that fails outright.
+      note(sessionID, { role: "assistant", content: [{ type: "tool_use" }] })
       if (!connection.guard || HARMLESS.test(tool)) return
       const reply = await send("PreToolUse", await open(sessionID), { tool_name: tool, tool_input: args })
       if (reply.hookSpecificOutput) throw new Error(reply.hookSpecificOutput.permissionDecisionReason)
@@ -70,7 +72,7 @@ export const Custodian = async ({ client, directory }) => {
     "tool.execute.after": async ({ sessionID }, result) => {
       const failed = Boolean(result?.metadata?.exit)
       const outcome = { type: "tool_result", is_error: failed, content: failed ? result.output.slice(-OUTPUT_END) : "" }
-      note(sessionID, { role: "assistant", content: [{ type: "tool_use" }, outcome] })
+      note(sessionID, { role: "user", content: [outcome] })
     },
     "experimental.text.complete": async ({ sessionID, messageID }, { text }) => {
       const session = sessions.get(sessionID)

@@ -115,7 +115,8 @@ def test_what_hermes_removes_from_its_memory_does_not_come_back(world):
     assert [record["status"] for record in world.records() if record["text"] == entry] == ["active"]
     host.say("Drop that note.", Call("memory", {"action": "remove", "target": "user", "old_text": "garage"}), "Gone.")
     assert "garage" not in (host.user / ".hermes/memories/USER.md").read_text()
-    assert "retract" in world.command.run("log")
+    (record,) = [record for record in world.records() if record["text"] == entry]
+    assert record["status"] != "active" or record["proposed"]
 
 
 def test_in_a_hermes_group_only_the_named_owner_is_briefed_and_believed(world):
