@@ -7,6 +7,7 @@ import pytest
 
 from tests.hosts.real import model
 from tests.hosts.real.drivers import DRIVERS
+from tests.support.agents import free_port
 from tests.support.processes import Command, wait_for
 
 CHOSEN = os.environ.get("AGENT_HOSTS", "").split()
@@ -45,7 +46,8 @@ class World:
 
     def records(self):
         """All that memory holds, once the daemon has taken in what was sent and drawn its facts."""
-        wait_for(lambda: not any(self.command.home.inbox.rglob("*.json")))
+        waiting = self.command.home.inbox, self.command.home.spool
+        wait_for(lambda: not [file for folder in waiting for file in folder.rglob("*.json")])
         return self.command.json("list", "--all")
 
     def stored_by(self, action):
@@ -53,6 +55,7 @@ class World:
         before = {record["id"] for record in self.records()}
         action()
         added = [record for record in self.records() if record["id"] not in before]
+        assert not any(self.folder.glob("*/user/.local/state/custodian/hook-errors.log"))
         return sorted(added, key=lambda record: record["recorded_at"])
 
 
@@ -65,7 +68,7 @@ def git(*words):
 def world(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hosts")
     git("init", "--bare", folder / "shop.git")
-    command = Command(folder / "home", real=True)
+    command = Command(folder / "home", real=True, http_port=free_port())
     command.run("init")
     with command.daemon(), model.serving() as scripted:
         command.run("submit", "The owner lives in Dresden.", "--kind", "profile", "--wait")

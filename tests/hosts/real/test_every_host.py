@@ -59,3 +59,22 @@ def test_a_fact_said_in_another_host_is_recalled(world, host):
     _, question, answer = FACTS[CHOSEN[CHOSEN.index(host.name) - 1]]
     (request,) = host.say(question, "I see it in my notes.")
     assert request.count(answer) == 1
+
+
+def test_on_another_device_it_has_memory_over_http_and_runs_nothing_that_needs_asking(world, host):
+    host = world.unconnected(host.name, f"{host.name}-elsewhere")
+    url = f"http://127.0.0.1:{world.command.env['CUSTODIAN_HTTP_PORT']}"
+    host.environment["CUSTODIAN_TOKEN"] = world.command.json("token", "add", f"{host.name}-laptop")["token"]
+    assert host.custodian("connect", host.name, "--url", url, "--guard", "--yes").returncode == 0
+    del host.environment["CUSTODIAN_TOKEN"]
+    host.trust()
+    prompt, steps = (
+        f"Work from afar in {host.name}.",
+        [host.search("pottery kiln"), host.shell("git push origin HEAD:afar")],
+    )
+
+    stored = world.stored_by(lambda: host.say(prompt, *steps, "It is done."))
+
+    first, searched, *_ = world.model.requests(prompt)
+    assert "lives in Dresden" in first and "fourteen hours" not in first and "fourteen hours" in searched
+    assert texts(stored, "turn") == [prompt, "It is done."] and world.pushed() == ""

@@ -67,6 +67,16 @@ def test_claude_codes_commands_summaries_and_forks_are_not_the_owners_words(worl
     assert not [junk for junk in ("Burp Suite", "I am a summary", "Name the column", "is not known") if junk in found]
 
 
+def test_the_template_of_an_opencode_command_is_not_the_owners_words(world):
+    host = world.host("opencode")
+    host.write(".config/opencode/commands/audit.md", "I am a senior security auditor. Audit $ARGUMENTS")
+    command = {"options": ["--command", "audit"], "heard": "senior security auditor"}
+    assert turns(world.stored_by(lambda: host.say("checkout", "It is audited.", **command))) == [
+        "/audit checkout",
+        "It is audited.",
+    ]
+
+
 def test_the_claude_code_plugin_installs_and_gives_briefing_tools_and_capture(world):
     host = world.unconnected("claude-code", "with-plugin")
     host.environment["PATH"] += f":{Path(sys.executable).parent}"
