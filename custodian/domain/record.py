@@ -19,6 +19,8 @@ FILE_TAG = "file:"
 UNDATED = "undated"
 # The tag of entries that a file's properties or history date, or whose writing the daemon saw.
 DATED = "dated"
+# The owner's choices for the briefing. With ":OFFSET", each is about the one line of a record that starts there.
+KEPT_OUT, PINNED_IN = "kept-out", "pinned-in"
 DEFAULT_IMPORTANCE = 0.5
 _DAYS_PER_MONTH = 30.44
 

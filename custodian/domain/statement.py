@@ -54,7 +54,9 @@ def heading_of(record: Record) -> Span:
     """The headings with which an import or a note folder began the text. Empty if there are none."""
     if record.kind is Kind.DOCUMENT:
         title, newline, _ = record.text.partition("\n")
-        return Span(0, len(title) if newline and _is_filed(title.partition(" > ")[0], record) else 0)
+        # Reflection may have cut a followed note's name from a deep folder.
+        is_a_note = record.provenance.session.startswith("note-") or _is_filed(title.partition(" > ")[0], record)
+        return Span(0, len(title) if newline and is_a_note else 0)
     opening = record.text[: _CONTEXT_CHARACTERS * 2].partition("\n")[0] if CURATED in record.tags else ""
     # A heading may hold a colon itself, so the longest beginning that the folder accounts for is taken.
     ends = [colon.start() for colon in re.finditer(": ", opening) if _is_filed(opening[: colon.start()], record)]

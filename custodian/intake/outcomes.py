@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from custodian.domain.changes import Change, Create, Link, LinkType, Mention, Propose, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
-from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, UNDATED, Basis, Kind, Record, Status
+from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, KEPT_OUT, PINNED_IN, UNDATED, Basis, Kind, Record, Status
 
 # Names of the rules that decide without a model.
 VERBATIM = "verbatim"
@@ -71,7 +71,7 @@ def corroborate(kept: Record, repeat: Record, how: Literal["duplicate", "confirm
     mention = Mention(record_id=kept.id, type=how, provenance=repeat.provenance, at=at)
     fields: dict[str, Any] = {
         "about": list(dict.fromkeys([*kept.about, *repeat.about])),
-        "tags": list(dict.fromkeys([*kept.tags, *(tag for tag in repeat.tags if tag not in (DATED, UNDATED))])),
+        "tags": list(dict.fromkeys([*kept.tags, *(tag for tag in repeat.tags if not _is_its_own(tag))])),
         "folder": kept.folder or repeat.folder,
         "approved": kept.approved or (repeat.approved and kept.status is Status.ACTIVE),
     }
@@ -89,6 +89,11 @@ def corroborate(kept: Record, repeat: Record, how: Literal["duplicate", "confirm
             # Said without an end, and merged: it would otherwise vanish with the record.
             fields["expires_at"] = None
     return [mention, *edit(kept, **fields)]
+
+
+def _is_its_own(tag: str) -> bool:
+    """How a record was dated, and what the owner chose for it, does not pass from a repeat."""
+    return tag.partition(":")[0] in (DATED, UNDATED, KEPT_OUT, PINNED_IN)
 
 
 def _weight(record: Record) -> tuple[float, datetime]:

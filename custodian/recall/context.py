@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt
@@ -12,16 +11,14 @@ from custodian import clock
 from custodian.domain.errors import NotFoundError
 from custodian.domain.query import Hit, Query
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, Status, Value
+from custodian.recall.briefing import Briefing, file_entries
 from custodian.recall.given import fingerprint
-from custodian.recall.pages import catalog
-from custodian.recall.pages.text import MORE, entry
 from custodian.recall.search.question import read_question
 from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
 from custodian.text.echo import strip_recalled, wrap
 
 MOST_NOTES = 5
-DUE_WITHIN = timedelta(days=7)
 _CANDIDATES = 10
 # The share of a prompt's words, by weight, that a note has; and that plus its closeness in meaning, both from 0 to 1.
 _SOME_WORDS, _SAME_SUBJECT = 0.15, 0.6
@@ -83,9 +80,9 @@ def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] =
     holds in its own words; and which of those words are no longer current."""
     known = {text: call.reader.same_text(text, DEFAULT_SCOPE) for text in held}
     twins = {record.id for records in known.values() for record in records}
-    ranked = catalog.ranked(call.reader, call.runtime.settings, page, DEFAULT_SCOPE)
+    lines = file_entries(call.reader, call.runtime.settings, page)
     return Entries(
-        entries=[f"{entry(r, call.runtime.settings.zone)} [{r.id}]" for r in ranked if r.id not in twins],
+        entries=[line for record_id, line in lines.items() if record_id not in twins],
         outdated=[text for text, records in known.items() if _are_outdated(call, records)],
     )
 
@@ -104,47 +101,11 @@ def _are_outdated(call: Call, twins: Sequence[Record]) -> bool:
 
 
 def _briefing(call: Call, scope: str | None, budget: int) -> Context:
-    """Each part first fills its own share of the budget, and then whatever the others have left."""
-    parts = _parts(call, scope)
-    chosen: dict[str, list[str]] = {title: [] for title, _, _ in parts}
-    given: dict[str, str] = {}
-    room = whole = budget - _WRAPPER_LENGTH - len(MORE) - 2
-    for by_share in (True, False):
-        for title, share, records in parts:
-            allowance = min(room, int(whole * share)) if by_share else room
-            for record in records:
-                line = _line(record, entry(record, call.runtime.settings.zone), scope)
-                cost = len(line) + 1 + (0 if chosen[title] else len(f"\n## {title}\n"))
-                if record.id not in given and cost <= allowance:
-                    chosen[title].append(line)
-                    given[record.id] = fingerprint(record, line)
-                    allowance, room = allowance - cost, room - cost
-    blocks = ["\n".join([f"## {title}", *lines]) for title, lines in chosen.items() if lines]
-    left_out = any(record.id not in given for _, _, records in parts for record in records)
-    text = wrap("\n\n".join(blocks + [MORE] * left_out)) if given else ""
-    return Context(text=text, record_ids=list(given), fingerprints=list(given.values()))
-
-
-def _parts(call: Call, scope: str | None) -> list[tuple[str, float, list[Record]]]:
-    def page(name: str) -> list[Record]:
-        return catalog.ranked(call.reader, call.runtime.settings, name, scope)
-
-    now = clock.now()
-    today = now.astimezone(call.runtime.settings.zone).date()
-    yesterday = today - timedelta(days=1)
-    agenda = page("agenda")
-    distant = {record.id for record in agenda if (record.due_at or record.occurred_at) > now + DUE_WITHIN}
-    return [
-        ("The user", 0.2, page("user")),
-        ("Rules, facts and lessons", 0.4, page("memory")),
-        ("Open and due", 0.15, [record for record in agenda if record.id not in distant]),
-        (f"Today, {today}", 0.15, [record for record in page(f"journal/{today}") if record.id not in distant]),
-        (
-            f"Yesterday, {yesterday}",
-            0.1,
-            [record for record in page(f"journal/{yesterday}") if record.id not in distant],
-        ),
-    ]
+    briefing = Briefing(call.reader, call.runtime.settings, scope, budget)
+    items = [one.item for one in briefing.layout.chosen]
+    fingerprints = [fingerprint(item.record, item.record.text if item.is_all_there else item.text) for item in items]
+    record_ids = list(dict.fromkeys(item.record.id for item in items))
+    return Context(text=briefing.text, record_ids=record_ids, fingerprints=fingerprints)
 
 
 def _relevant(

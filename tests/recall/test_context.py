@@ -14,13 +14,14 @@ def context(memory, query=None, **arguments):
     return memory.read("context.context", query=query, **arguments)
 
 
-def test_the_briefing_holds_notes_two_days_and_due_tasks_each_once(memory):
+def test_the_briefing_holds_notes_the_news_and_due_tasks_each_once(memory):
     soon, far = (str(clock.now().date() + timedelta(days=days)) for days in (1, 90))
     memory.feed(
         submission("The user prefers short answers.", kind="profile", days_ago=40),
         submission(PORT),
         submission("The boiler was serviced.", kind="event", days_ago=1),
-        submission("The roof was inspected.", kind="event", days_ago=3),
+        submission("The roof was inspected.", kind="event", days_ago=30),
+        *(submission(f"We spoke of plan {n}.", kind="turn", days_ago=n) for n in range(2, 9)),
         submission("Renew the passport.", kind="task", due_at=soon),
         submission("Repaint the fence.", kind="task", due_at=far),
     )

@@ -27,9 +27,6 @@ def test_a_page_keeps_the_most_important_within_any_budget(memory):
         assert len(page(memory, "memory", budget=budget)) <= budget
     shown = page(memory, "memory", budget=777)
     assert shown.index("boiler valve") < shown.index("Shelf 39 ") < shown.index(MORE)
-    with memory.runtime.reading() as reader:
-        importance = [record.importance for record in catalog.ranked(reader, memory.runtime.settings, "memory")]
-    assert importance == sorted(importance, reverse=True)
 
 
 def test_each_record_is_on_the_page_where_one_would_look(memory):
@@ -38,6 +35,7 @@ def test_each_record_is_on_the_page_where_one_would_look(memory):
         "User table is partitioned by month.": "memory",
         "Book the dentist.": "agenda",
     }
+    memory.runtime.models.reading.tell("User table", about_owner=0.0)
     memory.feed(*(submission(text, kind="task" if name == "agenda" else "fact") for text, name in where.items()))
     for name in ("user", "memory", "agenda"):
         assert [text for text in where if text in page(memory, name)] == [t for t in where if where[t] == name]

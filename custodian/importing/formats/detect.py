@@ -40,9 +40,12 @@ def read(path: Path, options: Options) -> list[Found]:
         raise CustodianError(f"There is no file or folder {path}.")
     found = {file: _read_file(file, options) for file in (_files(path) if path.is_dir() else [path])}
     dates = {file: date for file, entries in found.items() for entry in entries if (date := entry.file_date)}
+    dates = {file: date for file, date in dates.items() if file.name.lower() != "user.md"}
     # Files with a date follow the others in the order of time, so that memory learns things as they happened.
     dated = sorted(dates, key=lambda file: (dates[file], file.stem))
-    return [entry for file in (*(file for file in found if file not in dates), *dated) for entry in found[file]]
+    # Of two entries that say the same the first stays, and USER.md says best who the owner is.
+    undated = sorted(found.keys() - dates.keys(), key=lambda file: (file.name.lower() != "user.md", file))
+    return [entry for file in (*undated, *dated) for entry in found[file]]
 
 
 def _read_file(file: Path, options: Options) -> list[Found]:

@@ -51,6 +51,7 @@ _FILE_TITLE = re.compile(r"(?i)\b(?:memory|memories|profile|notes|log|journal)\b
 # Names that say what a file is for, and not what it is about.
 _USUAL_NAME = re.compile(r"(?i)claude(?:\.local)?|agents|gemini|readme|index|soul|identity|tools|heartbeat|untitled.*")
 _ABOUT_THE_FILE = re.compile(r"(?i)\W*(?:this (?:file|document) |seeded with |auto-?generated|last updated\b)")
+_INDEX_LINE = re.compile(r"\[[^\]]+\]\(([\w. -]{1,100}\.md)\)(?: *[-–—:] [^\n]*)?$")
 _LEAD_CHARACTERS = 120
 _NAME_WORDS = 3
 
@@ -82,8 +83,13 @@ class _File:
             if not (self._default and block.text.startswith("type: ")):
                 yield replace(self._entry(block, self._subject or _name_of(self._source)), former_ids=())
         for block in self._blocks:
-            why = _why_left_out(block)
+            why = _why_left_out(block, self._points_to_a_file(block))
             yield Found(f"line {block.line}", {"text": block.text}, left_out=why) if why else self._entry(block)
+
+    def _points_to_a_file(self, block: Block) -> bool:
+        """Whether it is a line of an index of memory files, whose own entries say the same at length."""
+        link = _INDEX_LINE.match(block.text) if self._source.path.name.lower() == "memory.md" else None
+        return bool(link and (self._source.path.parent / link[1]).is_file())
 
     def _entry(self, block: Block, subject: str = "") -> Found:
         when, context = self._dating.of([block]), self._context(block, subject or self._subject)
@@ -119,7 +125,9 @@ class _File:
         parts = [self._source.path.stem, *block.headings[self._titled :]]
         filed = [_bare(part).casefold() for part in (_name_of(self._source), *parts[1:])]
         parts[1:1] = [heading for heading in context if heading.casefold() not in filed]
-        return excerpt("/".join(parts), MAX_NAME_LENGTH)
+        first, *rest = (re.sub(r"[/\\]", " ", part) for part in parts)
+        # Reflection cuts a folder that is more than three deep.
+        return excerpt("/".join(filter(None, [first, *rest[:1], " > ".join(rest[1:])])), MAX_NAME_LENGTH)
 
 
 def _with_their_reasons(found: Sequence[Block]) -> list[Block]:
@@ -151,10 +159,12 @@ def _as_written(block: Block) -> str:
     return f"- {block.text}" if block.is_item else block.text
 
 
-def _why_left_out(block: Block) -> str | None:
+def _why_left_out(block: Block, is_index: bool) -> str | None:
     is_remark = not block.is_item and len(block.headings) <= 1 and _ABOUT_THE_FILE.match(block.text)
     if is_remark or (not block.is_item and UPDATED_LINE.fullmatch(block.text)):
         return "It describes the file itself."
+    if is_index:
+        return "It only points to another file."
     return "Custodian wrote it, as a copy of a record." if OUR_ENTRY.fullmatch(block.text) else None
 
 

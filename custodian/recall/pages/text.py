@@ -38,11 +38,14 @@ def entry(record: Record, zone: tzinfo, *, previously: bool = False, longest: in
     note = render_note(shown, zone, record.text[:longest] if longest and len(record.text) > longest else None)
     if record.basis is Basis.INFERRED:
         note += " (inferred)"
-    if record.proposed:
-        proposal = record.proposed[0]
-        claim = f'"{excerpt(proposal.text, LONGEST_PROPOSAL)}"' if proposal.text else "that this no longer holds"
-        note += f" (unconfirmed, awaits the owner: {proposal.agent} says {claim})"
-    return printable(note)
+    return printable(f"{note} ({unconfirmed(record)})" if record.proposed else note)
+
+
+def unconfirmed(record: Record) -> str:
+    """The change to a record that waits for the owner."""
+    proposal = record.proposed[0]
+    claim = f'"{excerpt(proposal.text, LONGEST_PROPOSAL)}"' if proposal.text else "that this no longer holds"
+    return f"unconfirmed, awaits the owner: {proposal.agent} says {claim}"
 
 
 def line(

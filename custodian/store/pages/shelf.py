@@ -6,6 +6,7 @@ from typing import Any
 
 from custodian.domain.decision import Logged
 from custodian.domain.record import Kind, Record
+from custodian.store.echoes import HIDDEN
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
@@ -14,16 +15,9 @@ OWN_AGENT = "custodian"
 DERIVED = f"(agent = '{OWN_AGENT}' AND kind = 'summary')"
 JUDGED = "kind NOT IN ('turn', 'document')"
 
-_MOST_IMPORTANT = "pinned DESC, importance DESC, ordered_at DESC"
-# This repeats text/owner.py, because it must match the condition of the index records_of_the_owner word for word.
-_OF_THE_OWNER = """(
-    kind = 'profile' OR kind = 'fact' AND (
-        text LIKE 'the user%' OR text LIKE 'user%' OR text LIKE 'the owner%' OR text LIKE 'owner%' OR text LIKE 'my %'
-        OR text GLOB 'I[ ''’]*' OR about LIKE '%"user"%' OR about LIKE '%"owner"%' OR about LIKE '%"me"%'
-    )
-)"""
+MOST_IMPORTANT = "pinned DESC, importance DESC, ordered_at DESC"
 # What has a place in a history: not erased, not written by reflection, and not a copy that it merged away.
-_TOLD = f"""{JUDGED} AND NOT {DERIVED} AND NOT purged
+_TOLD = f"""{JUDGED} AND NOT {DERIVED} AND NOT purged AND n NOT IN ({HIDDEN})
     AND NOT EXISTS (SELECT 1 FROM links WHERE source = records.id AND type = 'duplicates' AND active)"""
 OF_ENTITY = """n IN (SELECT record_n FROM entities e JOIN entity_mentions ON entity_n = e.n
     WHERE e.root = (SELECT root FROM entities WHERE id = ?))"""
@@ -41,17 +35,6 @@ class Shelf:
 
     def of_kind(self, kind: Kind) -> list[Record]:
         return self._current(f"kind = ? AND NOT {DERIVED}", [kind.value], index="records_by_importance")
-
-    def other_facts(self) -> list[Record]:
-        """Those that `maybe_of_the_owner` leaves."""
-        return self._current(f"kind = 'fact' AND NOT {_OF_THE_OWNER}", index="records_by_importance")
-
-    def most_used(self) -> list[Record]:
-        used = "SELECT record_id FROM usage ORDER BY count DESC LIMIT ?"
-        return self._current(f"n IN (SELECT n FROM records WHERE id IN ({used}))", [self._limit])
-
-    def maybe_of_the_owner(self) -> list[Record]:
-        return self._current(_OF_THE_OWNER, index="records_of_the_owner")
 
     def due(self) -> list[Record]:
         return self._current("due_at IS NOT NULL", order="due_at", index="records_by_due_date")
@@ -84,7 +67,7 @@ class Shelf:
 
     def of_entity(self, entity_id: str) -> list[Record]:
         """Events and agents' summaries come last, so that no number of them can crowd out a fact."""
-        order = f"kind IN ('event', 'summary') AND NOT {DERIVED}, {_MOST_IMPORTANT}"
+        order = f"kind IN ('event', 'summary') AND NOT {DERIVED}, {MOST_IMPORTANT}"
         return self._current(f"{JUDGED} AND {OF_ENTITY}", [entity_id], order=order)
 
     def around(self, day: date, start: datetime, end: datetime) -> list[Record]:
@@ -94,7 +77,7 @@ class Shelf:
             ordered_at BETWEEN ? AND ? AND +status IN ('active', 'superseded')
                 AND (+ordered_at BETWEEN ? AND ? OR substr(occurred_at, 1, 10) = ?)
             OR completed_at BETWEEN ? AND ?
-        ) ORDER BY automated, {_MOST_IMPORTANT} LIMIT ?"""
+        ) ORDER BY automated, {MOST_IMPORTANT} LIMIT ?"""
         own = [utc_text(start), utc_text(end), day.isoformat()]
         # Some will turn out to belong to the day before or after.
         return self._reader.select(where, [*self._scopes, *span, *own, *span, 2 * self._limit])
@@ -122,19 +105,13 @@ class Shelf:
         return self._reader.select_decisions(where, [entity_id, *self._scopes, limit])
 
     def _current(
-        self, where: str, parameters: Sequence[Any] = (), *, order: str = _MOST_IMPORTANT, index: str | None = None
+        self, where: str, parameters: Sequence[Any] = (), *, order: str = MOST_IMPORTANT, index: str | None = None
     ) -> list[Record]:
         numbers = f"""SELECT n FROM records {f"INDEXED BY {index}" if index else "NOT INDEXED"}
             WHERE status = 'active' AND {where} AND {self._in_scope} AND (expires_at IS NULL OR expires_at > ?)
             ORDER BY {order} LIMIT ?"""
         values = [*parameters, *self._scopes, utc_text(self._now), self._limit]
         return self._reader.select(f"n IN ({numbers}) ORDER BY {order}", values)
-
-
-def uses(reader: Reader, records: Sequence[Record]) -> dict[str, int]:
-    """How often agents were given each record, for those that they were."""
-    sql = "SELECT count FROM usage WHERE record_id = ?"
-    return {r.id: reader.db.conn.execute(sql, [r.id]).fetchone()[0] for r in records if r.used_at}
 
 
 def folders(reader: Reader) -> dict[str, int]:

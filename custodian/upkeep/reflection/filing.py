@@ -3,7 +3,7 @@
 from custodian.domain.changes import Change, edit
 from custodian.domain.entity import best_type
 from custodian.domain.record import Kind, Record
-from custodian.recall.pages.selection import is_of_the_owner
+from custodian.recall.pages.topics import is_of_the_owner
 from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
 from custodian.upkeep.reflection.night import Night, decided

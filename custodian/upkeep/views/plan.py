@@ -12,6 +12,7 @@ from custodian.config.settings import Settings
 from custodian.domain.errors import NotFoundError
 from custodian.recall import derived
 from custodian.recall.pages import catalog
+from custodian.recall.pages.journal import journal_page
 from custodian.recall.pages.selection import BY_KIND, FACTS, SECTIONS
 from custodian.recall.pages.text import escape, fit, line
 from custodian.recall.pages.wiki import wiki_page
@@ -84,8 +85,7 @@ def _journals(reader: Reader, settings: Settings, today: date) -> Iterator[View]
 
 
 def _journal(settings: Settings, day: date, reader: Reader) -> str | None:
-    lines = catalog.select(reader, settings, None, settings.journal_budget).journal(day)
-    return fit(f"Journal {day}", lines, settings.journal_budget, SECTIONS) if lines else None
+    return journal_page(catalog.select(reader, settings, None, settings.journal_budget), day, settings.journal_budget)
 
 
 def _wiki(reader: Reader, settings: Settings, judged: Rows) -> Iterator[View]:

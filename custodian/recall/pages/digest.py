@@ -1,0 +1,153 @@
+"""All that the briefing and the core pages choose from: a bounded number of items, each with its topic and worth."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+
+import numpy as np
+
+from custodian.config.settings import Settings
+from custodian.domain.judging.overtaking import is_dated
+from custodian.domain.owner import Owner
+from custodian.domain.reading import Role
+from custodian.domain.record import Kind, Record
+from custodian.recall.pages.items import Item, items_of
+from custodian.recall.pages.likeness import Likeness, likeness
+from custodian.recall.pages.text import day_of
+from custodian.recall.pages.topics import Origin, Topic, topic_of
+from custodian.recall.pages.worth import Scale, Weighed
+from custodian.recall.tasks import Task, open_tasks
+from custodian.store import statements
+from custodian.store.pages.candidates import candidates
+from custodian.store.pages.shelf import Shelf
+from custodian.store.queries.owner import owner
+from custodian.store.queries.tasks import days_in_use
+from custodian.store.reader import Reader
+
+_DAYS_COUNTED, _MOST_DATES = 60, 200
+# Likeness takes the square of this in time and memory.
+_MOST_ITEMS = 1500
+# From this likeness on, two items are about the same matter.
+SAME_MATTER = 0.42
+_RELATED = 0.3
+_PER_DAY_MENTIONED, _MOST_DAYS_COUNTED = 0.06, 4
+_CHANGED_SOMETHING, _IS_DUE = 0.15, 0.3
+_OUTDATES = (Topic.STANDING, Topic.BLOCKED, Topic.OPEN, Topic.LATELY)
+
+
+@dataclass(frozen=True)
+class Digest:
+    """`likeness` has a row and a column for each of `weighed`."""
+
+    owner: Owner
+    weighed: list[Weighed]
+    likeness: Likeness
+
+
+def gather(reader: Reader, settings: Settings, scope: str | None, now: datetime) -> Digest:
+    tasks = dated_and_open(reader, scope, now, settings.zone)
+    return digest_of(reader, settings, candidates(reader, scope, now), now, tasks)
+
+
+def dated_and_open(reader: Reader, scope: str | None, now: datetime, zone: tzinfo) -> list[Task]:
+    """The open tasks, with the events and other dates that lie ahead."""
+    shelf, today = Shelf(reader, scope, now, _MOST_DATES), now.astimezone(zone).date()
+    coming = [(e, e.occurred_at) for e in shelf.events_from(today - timedelta(days=1)) if e.occurred_at > e.recorded_at]
+    coming += [(record, record.due_at) for record in shelf.due() if record.due_at and record.kind is not Kind.TASK]
+    dates = [Task(record, None, at, lapsed=False) for record, at in coming if day_of(at, zone) >= today]
+    return [*dates, *open_tasks(reader, scope, now, zone)]
+
+
+def digest_of(
+    reader: Reader,
+    settings: Settings,
+    records: Iterable[Record],
+    now: datetime,
+    tasks: Sequence[Task] = (),
+    fading: bool = True,
+) -> Digest:
+    """Without `fading`, each item is worth what it was on its day."""
+    who = owner(reader, settings.owner_name, settings.owner_aliases)
+    in_use = days_in_use(reader, now, _DAYS_COUNTED)[::-1] if fading else []
+    by_number = {record.n: record for record in (*records, *(task.record for task in tasks))}
+    found = list(_items(reader, [by_number[n] for n in sorted(by_number)], tasks, now))
+    scale, weighed = Scale([item for item, _ in found], who, in_use), []
+    for item, task in found:
+        weighed.append(scale.weigh(item, Topic.OPEN if task else topic_of(item, who)))
+        if task and task.due:
+            weighed[-1].due = day_of(task.due, settings.zone)
+            weighed[-1].add(_IS_DUE, "it has a date")
+    weighed = sorted(weighed, key=lambda one: (one.topic is not Topic.OPEN, -one.worth))[:_MOST_ITEMS]
+    alike = likeness([one.item.text for one in weighed])
+    _favour_what_recurs(weighed, alike)
+    _favour_changes(weighed)
+    _let_the_latest_speak(weighed, alike)
+    return Digest(who, weighed, alike)
+
+
+def _items(
+    reader: Reader, records: Sequence[Record], tasks: Sequence[Task], now: datetime
+) -> Iterator[tuple[Item, Task | None]]:
+    """Each with the open task that it holds. A task that is closed or has lapsed is no item."""
+    parts, open_in = statements.of(reader, records), dict[str, list[Task]]()
+    for task in tasks:
+        open_in.setdefault(task.record.id, []).append(task)
+    for record in records:
+        for item in items_of(record, parts[record.id], now):
+            holding = (task for task in open_in.get(record.id, ()) if _holds(item, task))
+            held = next(holding, None)
+            was_a_task = record.kind is Kind.TASK or (item.reading.role is Role.TASK and record.kind is Kind.EVENT)
+            if held or not was_a_task or item.is_pinned:
+                yield item, held
+
+
+def _holds(item: Item, task: Task) -> bool:
+    if task.statement is None:
+        return True
+    # A habit or a lesson reads much like a task.
+    is_filed_otherwise = item.record.kind in (Kind.PROFILE, Kind.EXPERIENCE) and not task.due
+    return item.span.start <= task.statement.start < item.span.end and not is_filed_otherwise
+
+
+def _favour_what_recurs(weighed: Sequence[Weighed], alike: Likeness) -> None:
+    for one, row in zip(weighed, alike, strict=True):
+        days = {_day(weighed[n]) for n in np.flatnonzero(row >= _RELATED).tolist()} - {_day(one), None}
+        if days and not one.is_given:
+            bonus = _PER_DAY_MENTIONED * min(len(days), _MOST_DAYS_COUNTED)
+            one.scale(1 + bonus, f"it came up on {len(days) + 1} days")
+
+
+def _favour_changes(weighed: Sequence[Weighed]) -> None:
+    successors = [mark for one in weighed for mark in one.item.record.marks]
+    starts = {(mark.by, mark.by_start) for mark in successors}
+    changers = {by for by, _ in starts}
+    for one in (one for one in weighed if not one.is_given and one.item.record.id in changers):
+        if any((one.item.record.id, start) in starts for start in range(*one.item.span)):
+            one.scale(1 + _CHANGED_SOMETHING, "it changed what was known")
+
+
+def _let_the_latest_speak(weighed: Sequence[Weighed], alike: Likeness) -> None:
+    """Where a log comes back to a matter, an earlier line about it may be stale, although no judge was sure of that.
+
+    Leaving it off a page hides nothing: search still finds it.
+    """
+    for one, row in zip(weighed, alike, strict=True):
+        if one.is_given or one.origin is Origin.SENT or one.topic not in _OUTDATES or one.due:
+            continue
+        later = [other for n in np.flatnonzero(row >= SAME_MATTER).tolist() if _follows(other := weighed[n], one)]
+        one.is_restated = bool(later)
+        if later and (latest := max(later, key=lambda other: other.item.record.n)).topic is one.topic:
+            latest.worth = max(latest.worth, one.worth)
+
+
+def _follows(other: Weighed, one: Weighed) -> bool:
+    new, old = other.item.record, one.item.record
+    if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
+        return False
+    if not is_dated(old):
+        return one.has_a_count or one.topic is not Topic.STANDING
+    return (new.current_as_of, new.n) > (old.current_as_of, old.n)
+
+
+def _day(one: Weighed) -> date | None:
+    return one.item.record.occurred_at.date() if is_dated(one.item.record) else None

@@ -1,0 +1,107 @@
+"""Where an item comes from, and which part of the briefing it belongs in."""
+
+import re
+from enum import Enum, StrEnum, auto
+
+from custodian.domain.judging.overtaking import FLAGGED
+from custodian.domain.owner import Owner
+from custodian.domain.reading import Role
+from custodian.domain.record import CURATED, Kind, Record
+from custodian.domain.speech import CAPTURED
+from custodian.recall.pages.items import Item
+from custodian.text.names.mentions import concerns_a_person
+from custodian.text.owner import is_owner, opens_with_owner
+
+_DAY_IN_NAME = re.compile(r"\d{4}[-_]?\d\d[-_]?\d\d")
+# Against an entry's kind, the reading model must be this sure.
+_SURE = 0.8
+# A name this near the start of an item is its subject.
+_SUBJECT_WITHIN = 24
+
+
+class Origin(Enum):
+    SENT = auto()  # An agent or the owner told memory this one thing.
+    MEMORY_FILE = auto()  # Someone keeps it in a file that is not the log of a day.
+    LOG = auto()
+    NOTE = auto()
+
+
+class Topic(StrEnum):
+    OWNER = "The owner"
+    PEOPLE = "People"
+    RULES = "Rules"
+    STANDING = "Projects and set-up"
+    BLOCKED = "Blocked or broken"
+    OPEN = "Open and due"
+    LESSONS = "Lessons"
+    LATELY = "Lately"
+
+
+def origin_of(record: Record) -> Origin:
+    if record.kind is Kind.DOCUMENT:
+        return Origin.LOG if _DAY_IN_NAME.search(record.folder or "") else Origin.NOTE
+    if CURATED in record.tags:
+        is_log = record.kind is Kind.EVENT or _DAY_IN_NAME.search(record.provenance.session)
+        return Origin.LOG if is_log else Origin.MEMORY_FILE
+    return Origin.LOG if record.kind is Kind.SUMMARY or _tells_a_session(record) else Origin.SENT
+
+
+def topic_of(item: Item, owner: Owner) -> Topic:
+    """For an item that is no open task."""
+    record, reading, origin = item.record, item.reading, origin_of(item.record)
+    if record.kind is Kind.RULE:
+        return Topic.RULES
+    if record.kind is Kind.SUMMARY or _tells_a_session(record) or (record.kind, origin) == (Kind.EVENT, Origin.SENT):
+        return Topic.LATELY
+    if record.kind is Kind.EXPERIENCE:
+        return Topic.LESSONS
+    if other_person(item, owner):
+        return Topic.PEOPLE
+    if is_of_the_owner(record) or _describes_the_owner(item, owner):
+        return Topic.OWNER
+    if reading.blocker >= FLAGGED and reading.chance(Role.STATE, Role.HAPPENING, Role.TASK) >= _SURE:
+        return Topic.BLOCKED
+    if origin is Origin.SENT:
+        return Topic.STANDING
+    if reading.chance(Role.RULE) >= _SURE:
+        return Topic.RULES
+    if reading.chance(Role.KNOWLEDGE) >= _SURE:
+        return Topic.LESSONS
+    return Topic.LATELY if origin is Origin.LOG and reading.role is Role.HAPPENING else Topic.STANDING
+
+
+def other_person(item: Item, owner: Owner) -> str | None:
+    """The person other than the owner whom the item, or the heading above it, is about."""
+    reading, opening = item.reading, item.text[:_SUBJECT_WITHIN]
+    if owner.opens(item.text) or owner.is_named_in(item.heading):
+        return None
+    for name in (name.text for name in reading.names if name.type == "person" and name.text[:1].isupper()):
+        is_subject = name in item.heading or name.split()[0] in opening
+        # Until the owner has a name, a person in their profile may well be they.
+        heads_a_profile = owner.name and item.record.kind is Kind.PROFILE and name in item.heading
+        is_told_apart = reading.about_person >= FLAGGED or heads_a_profile
+        if is_subject and is_told_apart and not owner.is_named_in(name):
+            return name
+    return None
+
+
+def is_of_the_owner(record: Record) -> bool:
+    if record.kind is not Kind.FACT:
+        return record.kind is Kind.PROFILE
+    if any(map(is_owner, record.about)):
+        return True
+    return opens_with_owner(record.text) and concerns_a_person(record.text)
+
+
+def _describes_the_owner(item: Item, owner: Owner) -> bool:
+    """In an agent's own files, "I" is the agent, so only the owner's name counts there."""
+    reading, origin = item.reading, origin_of(item.record)
+    if reading.role not in (Role.STATE, Role.RULE) or reading.blocker >= FLAGGED:
+        return False
+    if origin is Origin.SENT and (reading.about_owner >= _SURE or any(map(owner.is_called, item.record.about))):
+        return True
+    return owner.opens(item.text) or (origin is not Origin.LOG and owner.opens(item.heading))
+
+
+def _tells_a_session(record: Record) -> bool:
+    return record.kind is Kind.EXPERIENCE and CAPTURED in record.tags
