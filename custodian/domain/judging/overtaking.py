@@ -27,6 +27,7 @@ RETIRES = 0.9
 FLAGGED = 0.5
 
 _DATE_IN_NAME = re.compile(r"\d{4}[-_/]?\d\d[-_/]?\d\d")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PHRASE_BREAK = re.compile(r",\s+|\s+[|—–+]\s+|\s+(?=(?:on|at|through|via|with|using|in|for|from) )")
 _VALUES = {
     "weekday": re.compile(rf"(?i)\b(?:{'|'.join(WEEKDAYS)})s?\b"),
@@ -57,7 +58,7 @@ class Said:
         # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
         if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
             return False
-        return self.is_task or self.statement.reading.chance(Role.STATE) >= LIKELY_ROLE
+        return self.is_task or self.statement.reading.chance(Role.STATE) >= FLAGGED
 
     @property
     def can_overtake(self) -> bool:
@@ -102,12 +103,32 @@ def comes_after(new: Said, old: Said) -> bool:
         return False
     if one.basis is Basis.INFERRED and other.basis is not Basis.INFERRED:
         return False
+    if not _could_change(new, old):
+        return False
     if not old.is_dated:
-        return new.statement.reading.role is Role.HAPPENING
+        return _is_a_change_of(new.statement, old)
     # Entries under one heading of one file were held true side by side.
     if one.folder and (one.provenance, one.folder) == (other.provenance, other.folder):
         return False
     return (one.current_as_of, one.n) > (other.current_as_of, other.n)
+
+
+def _could_change(new: Said, old: Said) -> bool:
+    """A task ends with something done, and a problem with something that is no problem."""
+    before, after = old.statement.reading, new.statement.reading
+    if after.blocker >= FLAGGED and (old.is_task or before.blocker >= FLAGGED):
+        return False
+    return not old.is_task or after.chance(Role.HAPPENING) >= LIKELY_ROLE
+
+
+def _is_a_change_of(new: Statement, old: Said) -> bool:
+    """Whether `new` must be the later of the two, whatever their dates: it tells of a change from the old value.
+
+    A later count or version looks just like an earlier one, so a change of a number has to name the number.
+    """
+    numbers = set(_NUMBER.findall(old.statement.text))
+    names_it = old.is_task or not numbers or not numbers.isdisjoint(_NUMBER.findall(new.text))
+    return new.reading.role is Role.HAPPENING and names_it
 
 
 def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
