@@ -53,14 +53,21 @@ def write_words(writer: "Writer", record_n: int, text: str) -> None:
     subjects = words(" ".join(unspoken(text, json.loads(rows[0][3])))) if rows else []
     for n, start, end, _ in rows:
         folded = " ".join([*words(text[start:end]), *subjects])
-        writer.db.conn.execute("INSERT OR REPLACE INTO passage_words (rowid, words) VALUES (?, ?)", [n, folded])
+        _remove_words(writer, n)
+        writer.db.conn.execute("INSERT INTO passage_words (rowid, words) VALUES (?, ?)", [n, folded])
+
+
+def _remove_words(writer: "Writer", passage_n: int) -> None:
+    if writer.db.conn.execute("DELETE FROM passage_words WHERE rowid = ?", [passage_n]).rowcount:
+        # SQLite 3.52 and older damage this kind of index when a secure delete is written out with later inserts.
+        writer.db.conn.execute("INSERT INTO passage_words (passage_words) VALUES ('flush')")
 
 
 def remove(writer: "Writer", record_n: int) -> None:
     """Erase a record's passages, words and vectors."""
     has_vectors = vector_size(writer) is not None
     for (n,) in writer.db.conn.execute("SELECT n FROM passages WHERE record_n = ?", [record_n]).fetchall():
-        writer.db.conn.execute("DELETE FROM passage_words WHERE rowid = ?", [n])
+        _remove_words(writer, n)
         if has_vectors:
             writer.db.conn.execute("DELETE FROM passage_vectors WHERE rowid = ?", [n])
     writer.db.conn.execute("DELETE FROM passages WHERE record_n = ?", [record_n])
