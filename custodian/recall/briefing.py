@@ -1,18 +1,21 @@
 """What an agent is told at the start of a conversation, and why."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from custodian import clock
 from custodian.config.settings import Settings
 from custodian.domain.record import DEFAULT_SCOPE
 from custodian.recall.pages import core
 from custodian.recall.pages.catalog import budget_of
-from custodian.recall.pages.choosing import choose
+from custodian.recall.pages.choosing import choose, is_eligible
 from custodian.recall.pages.digest import Digest, gather
+from custodian.recall.pages.items import Item, items_of
 from custodian.recall.pages.layout import UNAPPROVED, Layout, by_topic
-from custodian.recall.pages.text import MORE, day_of
+from custodian.recall.pages.text import MORE
 from custodian.recall.pages.topics import Topic
 from custodian.recall.pages.worth import Weighed
+from custodian.store import statements
+from custodian.store.pages.candidates import kept_out
 from custodian.store.reader import Reader
 from custodian.text.echo import wrap
 from custodian.text.printable import printable
@@ -20,12 +23,12 @@ from custodian.text.printable import printable
 DUE_WITHIN = timedelta(days=7)
 # Each topic is sure of this share of the budget. The rest goes to the best of any topic.
 SHARES = {
-    Topic.OWNER: 0.2,
+    Topic.OWNER: 0.21,
     Topic.RULES: 0.15,
-    Topic.BLOCKED: 0.1,
-    Topic.STANDING: 0.2,
+    Topic.BLOCKED: 0.13,
+    Topic.STANDING: 0.22,
     Topic.OPEN: 0.08,
-    Topic.LATELY: 0.08,
+    Topic.LATELY: 0.11,
     Topic.PEOPLE: 0.03,
     Topic.LESSONS: 0.04,
 }
@@ -41,10 +44,23 @@ class Briefing:
         self._last_day: date = now.astimezone(settings.zone).date() + DUE_WITHIN
         self.digest: Digest = gather(reader, settings, scope, now)
         self.layout = Layout(settings.zone, scope)
-        opening = self._introduction() if budget >= _ROOM_FOR_A_NAME else ""
+        opening = self._introduction() if settings.owner_name and budget >= _ROOM_FOR_A_NAME else ""
         room = budget - len(wrap(f"{opening}\n{MORE}")) - 1
         left_out = choose(self.digest, self.layout, room, SHARES, self._is_near)
         self.text = wrap(opening + self.layout.text() + f"\n{MORE}" * left_out) if self.layout.chosen else ""
+
+    def runners_up(self) -> list[Weighed]:
+        """What was weighed and not chosen, the best first."""
+        chosen = {id(one) for one in self.layout.chosen}
+        others = (one for one in self.digest.weighed if id(one) not in chosen and not one.item.is_kept_out)
+        return sorted(others, key=lambda one: -one.worth)
+
+    def why_not(self, one: Weighed) -> str:
+        if one.is_restated:
+            return "a later line is about the same matter"
+        if not self._is_near(one):
+            return "its date is more than a week ahead"
+        return "other lines say much the same, or took the room" if is_eligible(one) else "it seems a detail"
 
     def _introduction(self) -> str:
         owner = self.digest.owner
@@ -53,6 +69,12 @@ class Briefing:
 
     def _is_near(self, one: Weighed) -> bool:
         return one.due is None or one.due <= self._last_day or one.item.is_pinned
+
+
+def kept_out_items(reader: Reader, scope: str | None, now: datetime) -> list[Item]:
+    records = kept_out(reader, scope, now)
+    parts = statements.of(reader, records)
+    return [item for record in records for item in items_of(record, parts[record.id], now) if item.is_kept_out]
 
 
 def file_entries(reader: Reader, settings: Settings, page: str) -> dict[str, str]:
@@ -64,6 +86,5 @@ def file_entries(reader: Reader, settings: Settings, page: str) -> dict[str, str
     for one in sorted(layout.chosen, key=lambda one: -one.worth):
         record, words = one.item.record, ": ".join(filter(None, [one.item.heading, layout.wording(one)]))
         doubt = " (not approved by the owner)" * (by_topic(one) == UNAPPROVED)
-        day = day_of(record.occurred_at, settings.zone)
-        entries.setdefault(record.id, printable(f"[{day}] {words}{doubt} [{record.id}]"))
+        entries.setdefault(record.id, printable(f"[{one.day}] {words}{doubt} [{record.id}]"))
     return entries

@@ -183,7 +183,7 @@ def _subject(source: Source, title: str | None) -> str:
 
 def _bare(heading: str) -> str:
     """Without its date, its time and what stands in brackets."""
-    words = DAY_NAME.sub("", TIME.sub("", DATE.sub("", re.sub(r"\([^()]*\)", "", heading))))
+    words = DAY_NAME.sub("", TIME.sub("", DATE.sub("", re.sub(r" ?\([^()]*\)", "", heading))))
     return " ".join(words.split()).strip(" -–—:,*")
 
 

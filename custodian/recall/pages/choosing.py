@@ -1,21 +1,28 @@
 """Fills a budget with the items of most worth, so that no topic, heading or matter crowds out the others."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
-from custodian.recall.pages.digest import SAME_MATTER, Digest
+from custodian.domain.record import CURATED, Kind
+from custodian.recall.pages.digest import RELATED, SAME_MATTER, Digest
 from custodian.recall.pages.layout import Layout
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
 
 # A line of a log or note that is worth less is left out even where there is room.
-LEAST_WORTH = 0.45
-# Each item that is chosen from under a heading makes the next one worth this share.
-_UNDER_ONE_HEADING = 0.94
+LEAST_WORTH = 0.42
+# Logs and notes have states by the hundred, so one of those has to be worth more.
+_LEAST_FOR_A_STATE = 0.52
+# Once this many characters are chosen from under a heading, the next item there is worth half.
+_CHARACTERS_TO_HALVE, _CHARACTERS_OF_A_LIST = 300, 900
+# Under these topics, a heading stands over a list of which every entry counts.
+_LISTS = (Topic.RULES, Topic.BLOCKED, Topic.OPEN)
+# Entries of a profile are short, and share words without repeating each other.
+_SAME_WORDS = 0.6
 # An item of up to this many characters is taken at its worth. A longer one has to earn its room.
-_USUAL_LENGTH, _LENGTH_EXPONENT = 80, 0.2
+_USUAL_LENGTH, _LENGTH_EXPONENT = 70, 0.3
 
 
 def choose(
@@ -32,12 +39,17 @@ def choose(
     chooser = _Chooser(digest, layout, room, lambda one: one.topic in shares and wanted(one))
     chooser.fill(room, lambda one: one.item.is_pinned)
     for topic, share in shares.items():
-        chooser.fill(int(room * share), lambda one, topic=topic: one.topic is topic)  # type: ignore[misc]
+        chooser.fill(int(room * share), partial(_is_of, topic))
     return chooser.fill(room, lambda _: True)
 
 
+def _is_of(topic: Topic, one: Weighed) -> bool:
+    return one.topic is topic
+
+
 def is_eligible(one: Weighed) -> bool:
-    return not (one.item.is_kept_out or one.is_restated) and (one.worth >= LEAST_WORTH or _is_owed(one))
+    least = _LEAST_FOR_A_STATE if one.topic is Topic.STANDING else LEAST_WORTH
+    return not (one.item.is_kept_out or one.is_restated) and (one.worth >= least or _is_owed(one))
 
 
 def _is_owed(one: Weighed) -> bool:
@@ -49,16 +61,15 @@ class _Chooser:
     def __init__(self, digest: Digest, layout: Layout, room: int, wanted: Callable[[Weighed], bool]) -> None:
         self._weighed, self._likeness, self._layout, self._room = digest.weighed, digest.likeness, layout, room
         self._open = np.array([wanted(one) and is_eligible(one) for one in self._weighed], np.bool_)
-        self._owed = np.array([_is_owed(one) or one.is_given for one in self._weighed], np.bool_)
+        self._too_alike = np.array([_too_alike(one) for one in self._weighed])
         self._worth = np.array([one.worth * _for_length(one) for one in self._weighed])
         self._said = np.zeros(len(self._weighed))
-        groups = Counter((one.topic, one.item.heading) for one in self._weighed)
-        numbers = {group: n for n, group in enumerate(groups)}
-        self._groups = np.array([numbers[one.topic, one.item.heading] for one in self._weighed])
+        numbers: dict[tuple[Topic, str], int] = {}
+        self._groups = np.array([numbers.setdefault(_section_of(one), len(numbers)) for one in self._weighed])
 
     def fill(self, allowance: int, among: Callable[[Weighed], bool]) -> bool:
         left, crowded_out = self._open & np.array([among(one) for one in self._weighed], np.bool_), False
-        while (left := left & (self._owed | (self._said < SAME_MATTER))).any():
+        while (left := left & (self._said < self._too_alike)).any():
             n = int(np.where(left, self._worth * (1 - self._said / 2), -1).argmax())
             left[n], one = False, self._weighed[n]
             if (cost := self._layout.cost(one)) > min(allowance, self._room):
@@ -68,8 +79,23 @@ class _Chooser:
             self._layout.add(one)
             self._said = np.maximum(self._said, self._likeness[n])
             if one.item.heading:
-                self._worth[self._groups == self._groups[n]] *= _UNDER_ONE_HEADING
+                to_halve = _CHARACTERS_OF_A_LIST if one.topic in _LISTS else _CHARACTERS_TO_HALVE
+                self._worth[self._groups == self._groups[n]] *= 0.5 ** (len(one.item.text) / to_halve)
         return crowded_out
+
+
+def _section_of(one: Weighed) -> tuple[Topic, str]:
+    record = one.item.record
+    return one.topic, (CURATED in record.tags and record.folder) or one.item.heading
+
+
+def _too_alike(one: Weighed) -> float:
+    """The likeness to a chosen item from which this one adds nothing. Logs tell one trouble in many wordings."""
+    if _is_owed(one) or one.is_given:
+        return 2.0
+    if one.item.record.kind is Kind.PROFILE:
+        return _SAME_WORDS
+    return RELATED if one.topic in (Topic.BLOCKED, Topic.LATELY) else SAME_MATTER
 
 
 def _for_length(one: Weighed) -> float:

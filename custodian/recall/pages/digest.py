@@ -1,5 +1,6 @@
 """All that the briefing and the core pages choose from: a bounded number of items, each with its topic and worth."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
@@ -11,10 +12,11 @@ from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
-from custodian.recall.pages.items import Item, items_of
+from custodian.recall.pages import cues
+from custodian.recall.pages.items import Item, items_of, with_leads_as_headings
 from custodian.recall.pages.likeness import Likeness, likeness
 from custodian.recall.pages.text import day_of
-from custodian.recall.pages.topics import Origin, Topic, topic_of
+from custodian.recall.pages.topics import Origin, Topic, is_an_instruction, topic_of
 from custodian.recall.pages.worth import Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks
 from custodian.store import statements
@@ -29,9 +31,11 @@ _DAYS_COUNTED, _MOST_DATES = 60, 200
 _MOST_ITEMS = 1500
 # From this likeness on, two items are about the same matter.
 SAME_MATTER = 0.42
-_RELATED = 0.3
+RELATED = 0.3
 _PER_DAY_MENTIONED, _MOST_DAYS_COUNTED = 0.06, 4
+_RECENT_DAYS, _LONG_FILE, _TOUCHED, _UNUSED = 7, 80, 0.22, 0.75
 _CHANGED_SOMETHING, _IS_DUE = 0.15, 0.3
+_UNFINISHED = (Topic.BLOCKED, Topic.OPEN)
 _OUTDATES = (Topic.STANDING, Topic.BLOCKED, Topic.OPEN, Topic.LATELY)
 
 
@@ -71,15 +75,18 @@ def digest_of(
     in_use = days_in_use(reader, now, _DAYS_COUNTED)[::-1] if fading else []
     by_number = {record.n: record for record in (*records, *(task.record for task in tasks))}
     found = list(_items(reader, [by_number[n] for n in sorted(by_number)], tasks, now))
-    scale, weighed = Scale([item for item, _ in found], who, in_use), []
-    for item, task in found:
-        weighed.append(scale.weigh(item, Topic.OPEN if task else topic_of(item, who)))
+    items = with_leads_as_headings([item for item, _ in found])
+    scale, weighed = Scale(items, who, in_use, settings.zone), []
+    for item, (_, task) in zip(items, found, strict=True):
+        is_open = task and (task.due or item.record.kind is Kind.TASK or not is_an_instruction(item, who))
+        weighed.append(scale.weigh(item, Topic.OPEN if is_open else topic_of(item, who)))
         if task and task.due:
             weighed[-1].due = day_of(task.due, settings.zone)
             weighed[-1].add(_IS_DUE, "it has a date")
     weighed = sorted(weighed, key=lambda one: (one.topic is not Topic.OPEN, -one.worth))[:_MOST_ITEMS]
     alike = likeness([one.item.text for one in weighed])
     _favour_what_recurs(weighed, alike)
+    _doubt_what_lies_unused(weighed, alike)
     _favour_changes(weighed)
     _let_the_latest_speak(weighed, alike)
     return Digest(who, weighed, alike)
@@ -111,10 +118,25 @@ def _holds(item: Item, task: Task) -> bool:
 
 def _favour_what_recurs(weighed: Sequence[Weighed], alike: Likeness) -> None:
     for one, row in zip(weighed, alike, strict=True):
-        days = {_day(weighed[n]) for n in np.flatnonzero(row >= _RELATED).tolist()} - {_day(one), None}
+        days = {_day(weighed[n]) for n in np.flatnonzero(row >= RELATED).tolist()} - {_day(one), None}
         if days and not one.is_given:
             bonus = _PER_DAY_MENTIONED * min(len(days), _MOST_DAYS_COUNTED)
             one.scale(1 + bonus, f"it came up on {len(days) + 1} days")
+
+
+def _doubt_what_lies_unused(weighed: Sequence[Weighed], alike: Likeness) -> None:
+    """A long memory file also holds reference material, which the recent logs never touch."""
+    recent = np.array([one.origin is Origin.LOG and one.age <= _RECENT_DAYS for one in weighed], np.bool_)
+    sizes = Counter(one.item.record.provenance.session for one in weighed)
+    for one, row in zip(weighed, alike, strict=True) if recent.sum() >= _LONG_FILE else ():
+        is_kept = one.origin is Origin.MEMORY_FILE and sizes[one.item.record.provenance.session] > _LONG_FILE
+        if (
+            is_kept
+            and one.topic in (Topic.STANDING, Topic.LESSONS)
+            and not one.is_given
+            and row[recent].max() < _TOUCHED
+        ):
+            one.scale(_UNUSED, "the recent logs do not touch it")
 
 
 def _favour_changes(weighed: Sequence[Weighed]) -> None:
@@ -134,14 +156,21 @@ def _let_the_latest_speak(weighed: Sequence[Weighed], alike: Likeness) -> None:
     for one, row in zip(weighed, alike, strict=True):
         if one.is_given or one.origin is Origin.SENT or one.topic not in _OUTDATES or one.due:
             continue
-        later = [other for n in np.flatnonzero(row >= SAME_MATTER).tolist() if _follows(other := weighed[n], one)]
+        near = np.flatnonzero(row >= (RELATED if one.topic is Topic.BLOCKED else SAME_MATTER)).tolist()
+        if one.topic is Topic.BLOCKED:
+            near += [
+                n for n in np.flatnonzero(row >= _TOUCHED).tolist() if cues.IS_CLEARED.search(weighed[n].item.text)
+            ]
+        later = [weighed[n] for n in near if _may_outdate(weighed[n], one)]
         one.is_restated = bool(later)
         if later and (latest := max(later, key=lambda other: other.item.record.n)).topic is one.topic:
-            latest.worth = max(latest.worth, one.worth)
+            latest.worth = max(latest.worth, (latest.worth + one.worth) / 2)
 
 
-def _follows(other: Weighed, one: Weighed) -> bool:
+def _may_outdate(other: Weighed, one: Weighed) -> bool:
     new, old = other.item.record, one.item.record
+    if one.topic in _UNFINISHED and other.topic in _UNFINISHED:
+        return False  # Both say that it is still open.
     if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
         return False
     if not is_dated(old):
@@ -150,4 +179,4 @@ def _follows(other: Weighed, one: Weighed) -> bool:
 
 
 def _day(one: Weighed) -> date | None:
-    return one.item.record.occurred_at.date() if is_dated(one.item.record) else None
+    return one.day if is_dated(one.item.record) else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise, takewhile
 
 from custodian.domain.reading import Reading, Role
 from custodian.domain.record import CURATED, KEPT_OUT, PINNED_IN, Kind, Mark, Record, excerpt
@@ -12,8 +13,9 @@ from custodian.recall.pages.text import LONGEST_TEXT
 from custodian.text.sentences import Span, lines, sentences
 
 # A longer entry from a file is taken apart. What an agent sent as one thing, and a rule or task, may be longer.
-_LONGEST_ENTRY = 280
-_BOLD = re.compile(r"(?<![\w/*])\*\*(?![\s/*])(.+?)(?<![\s/])\*\*")
+_LONGEST_ENTRY, _LONGEST_RUN = 300, 240
+_SHORT_LEAD = 30
+_BOLD = re.compile(r"(?<![\w/*])\*\*(?![/*])(?: (?=[A-Z]))?(?=\S)(.+?)(?<![\s/])\*\*")
 _NUMBERING = re.compile(r"^\d+[.)] ")
 _WORD = re.compile(r"\w\w")
 _ROLE_OF_KIND = {
@@ -40,6 +42,11 @@ class Item:
     def start(self) -> int | None:
         """What names the item within its record."""
         return None if self.is_whole else self.span.start
+
+    @property
+    def before(self) -> str:
+        """What stands before it on its line: a bullet, a quotation's sign, or other sentences of its paragraph."""
+        return self.record.text[heading_of(self.record).end : self.span.start].rpartition("\n")[2]
 
     @property
     def is_all_there(self) -> bool:
@@ -73,6 +80,29 @@ def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> 
     return found
 
 
+def with_leads_as_headings(items: Sequence[Item]) -> list[Item]:
+    """The entries of a list each begin with the sentence that introduced it. That needs saying only once."""
+    leads = [_shared_lead(one, other) for one, other in pairwise(items)]
+    found = []
+    for item, *both in zip(items, ["", *leads], [*leads, ""], strict=False):
+        if lead := min(filter(None, both), key=len, default=""):
+            heading = lead if len(lead) > _SHORT_LEAD else ": ".join(filter(None, [item.heading, lead]))
+            item = replace(item, heading=heading, text=item.text[len(lead) + 2 :])
+        found.append(item)
+    return found
+
+
+def _shared_lead(one: Item, other: Item) -> str:
+    if CURATED not in one.record.tags or (one.record.provenance, one.heading) != (
+        other.record.provenance,
+        other.heading,
+    ):
+        return ""
+    pairs = zip(one.text.split(": ")[:-1], other.text.split(": ")[:-1], strict=False)
+    lead = ": ".join(part for part, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return lead if len(lead.split()) > 2 and "; " not in lead else ""
+
+
 def plain(text: str) -> str:
     return _BOLD.sub(r"\1", text)
 
@@ -85,11 +115,17 @@ def _is_taken_apart(record: Record, body: Span) -> bool:
 
 
 def _parts(record: Record, body: Span) -> Iterator[Span]:
+    """Its lines. A long one comes in runs of sentences, since a single sentence seldom says what it is about."""
     for line in lines(body.of(record.text)):
-        start = body.start + line.start
-        text = line.of(body.of(record.text))
-        parts = sentences(text) if len(text) > _LONGEST_ENTRY else [Span(0, len(text))]
-        yield from (Span(start + part.start, start + part.end) for part in parts)
+        offset = body.start + line.start
+        first, *rest = sentences(record.text[offset : body.start + line.end]) or [Span(0, line.end - line.start)]
+        start, end = first
+        for sentence in rest:
+            if sentence.end - start > _LONGEST_RUN:
+                yield Span(offset + start, offset + end)
+                start = sentence.start
+            end = sentence.end
+        yield Span(offset + start, offset + end)
 
 
 def _without(marks: Sequence[Mark], span: Span, text: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import tzinfo
-from itertools import takewhile
 
 from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import DEFAULT_SCOPE, Basis, Kind
@@ -13,11 +12,13 @@ from custodian.recall.pages.worth import Weighed
 from custodian.text.names.mentions import unspoken
 from custodian.text.printable import printable
 
-UNAPPROVED = "Rules not approved by the owner, which permit nothing"
+UNAPPROVED = "Rules (not approved by the owner yet, so they permit nothing)"
 _BETWEEN = " | "
 
 
 def by_topic(one: Weighed) -> str:
+    if one.topic is Topic.LATELY:
+        return f"{Topic.LATELY}: {one.day}"
     is_approved = one.item.record.approved and one.item.record.kind is Kind.RULE
     return UNAPPROVED if one.topic is Topic.RULES and not is_approved else one.topic.value
 
@@ -51,8 +52,10 @@ class Layout:
 
     def sections(self) -> Iterator[tuple[str, list[tuple[str, list[Weighed]]]]]:
         """Each section's title, with the items by their label. What comes from one file keeps its order."""
-        for title, groups in self._sections.items():
-            ordered = [(label, sorted(group, key=_place if label else _rank)) for label, group in groups.items()]
+        news = sorted((title for title in self._sections if title.startswith(f"{Topic.LATELY}: ")), reverse=True)
+        for title in (*(title for title in self._sections if title not in news), *news):
+            groups = self._sections[title].items()
+            ordered = [(label, sorted(group, key=_place if label else _rank)) for label, group in groups]
             if ordered:
                 yield title, sorted(ordered, key=lambda pair: (bool(pair[0]), _rank(pair[1][0])))
 
@@ -71,9 +74,8 @@ class Layout:
         record = one.item.record
         is_passing = one.topic is Topic.BLOCKED or (one.origin is Origin.LOG and one.topic is Topic.STANDING)
         may_be_stale = one.age and is_passing
-        if is_dated(record) and (may_be_stale or (one.topic is Topic.LATELY and self._section_of is by_topic)):
-            day = day_of(record.occurred_at, self._zone)
-            return f"{one.item.heading} ({day})" if one.item.heading else str(day)
+        if may_be_stale and is_dated(record):
+            return f"{one.item.heading} ({one.day})" if one.item.heading else f"As of {one.day}"
         return one.item.heading
 
     def wording(self, one: Weighed) -> str:
@@ -103,7 +105,7 @@ class Layout:
         texts = [printable(self.wording(one)) for one in group]
         if not label:
             return "".join(f"- {text}\n" for text in texts)
-        return f"- {printable(label)}: {_BETWEEN.join(_without_repeats(texts))}\n"
+        return f"- {printable(label)}: {_BETWEEN.join(texts)}\n"
 
 
 class PageLayout(Layout):
@@ -113,28 +115,18 @@ class PageLayout(Layout):
         return f"\n## {escape(title)}\n\n" if title else "\n"
 
     def _item_cost(self, one: Weighed) -> int:
-        return len(f"  - {self._item(one, self.wording(one))}")
+        return len(f"  - {self._item(one)}")
 
     def _group(self, label: str, group: Sequence[Weighed]) -> str:
-        texts = [self.wording(one) for one in group]
+        items = [self._item(one) for one in group]
         if not label:
-            return "".join(f"- {self._item(*pair)}" for pair in zip(group, texts, strict=True))
-        items = [self._item(*pair) for pair in zip(group, _without_repeats(texts), strict=True)]
+            return "".join(f"- {item}" for item in items)
         if len(items) == 1:
             return f"- {escape(label)}: {items[0]}"
         return f"- {escape(label)}:\n" + "".join(f"  - {item}" for item in items)
 
-    def _item(self, one: Weighed, text: str) -> str:
-        return f"{escape(text)} `{one.item.record.id}`\n"
-
-
-def _without_repeats(texts: Sequence[str]) -> Iterator[str]:
-    """The items of a list each begin with the sentence that introduced it."""
-    for before, text in zip(["", *texts], texts, strict=False):
-        pairs = zip(before.split(": ")[:-1], text.split(": ")[:-1], strict=False)
-        shared = takewhile(lambda pair: pair[0] == pair[1], pairs)
-        lead = ": ".join(part for part, _ in shared)
-        yield text[len(lead) + 2 :] if len(lead.split()) > 2 else text
+    def _item(self, one: Weighed) -> str:
+        return f"{escape(self.wording(one))} `{one.item.record.id}`\n"
 
 
 def _place(one: Weighed) -> tuple[int, int]:

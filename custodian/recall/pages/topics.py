@@ -8,15 +8,16 @@ from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import CURATED, Kind, Record
 from custodian.domain.speech import CAPTURED
+from custodian.recall.pages import cues
 from custodian.recall.pages.items import Item
 from custodian.text.names.mentions import concerns_a_person
-from custodian.text.owner import is_owner, opens_with_owner
+from custodian.text.owner import OWNER_NOUNS, is_owner, opens_with_owner
 
 _DAY_IN_NAME = re.compile(r"\d{4}[-_]?\d\d[-_]?\d\d")
 # Against an entry's kind, the reading model must be this sure.
 _SURE = 0.8
 # A name this near the start of an item is its subject.
-_SUBJECT_WITHIN = 24
+_SUBJECT_WITHIN, _LABEL_WITHIN = 24, 40
 
 
 class Origin(Enum):
@@ -59,15 +60,23 @@ def topic_of(item: Item, owner: Owner) -> Topic:
         return Topic.PEOPLE
     if is_of_the_owner(record) or _describes_the_owner(item, owner):
         return Topic.OWNER
-    if reading.blocker >= FLAGGED and reading.chance(Role.STATE, Role.HAPPENING, Role.TASK) >= _SURE:
-        return Topic.BLOCKED
+    is_blocker = reading.blocker >= FLAGGED and reading.chance(Role.STATE, Role.HAPPENING, Role.TASK) >= _SURE
+    if is_blocker or (cues.HOLDS_UP.search(item.heading) and reading.role is not Role.HAPPENING):
+        return Topic.STANDING if cues.IS_CLEARED.search(item.text) else Topic.BLOCKED
     if origin is Origin.SENT:
         return Topic.STANDING
-    if reading.chance(Role.RULE) >= _SURE:
+    if reading.chance(Role.RULE) >= _SURE or is_an_instruction(item, owner):
         return Topic.RULES
-    if reading.chance(Role.KNOWLEDGE) >= _SURE:
+    if reading.chance(Role.KNOWLEDGE) >= _SURE and not cues.NAMES_THE_WORK.search(item.heading):
         return Topic.LESSONS
     return Topic.LATELY if origin is Origin.LOG and reading.role is Role.HAPPENING else Topic.STANDING
+
+
+def is_an_instruction(item: Item, owner: Owner) -> bool:
+    """Whether a file reports it as the owner's directive or preference."""
+    label = f"{item.heading} {item.text[:_LABEL_WITHIN]}"
+    is_theirs = owner.is_named_in(label) or any(noun in label.lower().split() for noun in OWNER_NOUNS)
+    return is_theirs and bool(cues.INSTRUCTS.search(label)) and item.reading.role is not Role.HAPPENING
 
 
 def other_person(item: Item, owner: Owner) -> str | None:

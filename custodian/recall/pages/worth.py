@@ -2,35 +2,42 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date
+from datetime import UTC, date, tzinfo
 
 from custodian.domain.judging.overtaking import FLAGGED, is_dated
 from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
-from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind
+from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record
+from custodian.recall.pages import cues
 from custodian.recall.pages.items import Item
+from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, origin_of
 
 PINNED = 10.0
 # That someone chose to send or keep a line says as much as the reading model does. Most of a log is passing detail.
-_START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.3, Origin.LOG: 0.1, Origin.NOTE: 0.05}
+_START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.1, Origin.LOG: 0.1, Origin.NOTE: 0.0}
 _PER_IMPORTANCE = 0.6
 # A memory file begins with what matters most. The bonus halves every so many entries.
-_FIRST_IN_FILE, _ENTRIES_TO_HALVE = 0.25, 20
+_FIRST_IN_FILE, _ENTRIES_TO_HALVE, _LEAD_OF_A_NOTE = 0.2, 20, 4
+# The fewer entries a file has, the more it says that one of them was kept.
+_IN_A_SHORT_FILE, _SHORT_FILE = 0.25, 40
+_LABEL_WORDS = 4
+_CUED, _ROUTINE, _IN_PASSING, _UNSURE = 0.12, 0.7, 0.85, 0.6
 _DECLARED, _FIRST_UNDER_HEADING, _NAMES_THE_OWNER = 0.15, 0.06, 0.1
 # A name is a main one once this many other files or conversations have it.
 _MAIN_NAME, _SOURCES_OF_A_MAIN_NAME = 0.1, 4
-# The days in use after which an item is worth half. What is not listed lasts.
-_HALF_LIFE = {Topic.BLOCKED: 3.0, Topic.LATELY: 3.0, Topic.OPEN: 5.0}
-_HALF_LIFE_OF_A_COUNT, _HALF_LIFE_IN_A_LOG, _HALF_LIFE_OF_THE_REST = 3.0, 8.0, 60.0
+_FADED = 0.8
 # A line with no date is taken to be this many days old, since memory files lag behind the logs.
 _AGE_IF_UNDATED = 2
-_COUNT = re.compile(r"(?<![\w:./+#$-])~?\d[\d,]*(?:\+|%|/\d+)?(?= [^\W\d]|[,;)]|$)")
-_CODE = re.compile(r"```|~~~")
-# Such as "*Kept by the agent.*" or a quotation above the first heading.
+# After a capitalised word, a number is part of a name, as in "Phase 2".
+_COUNT = re.compile(r"\b[A-Z][a-z]+ \d\b|(?<![\w:./+#$-])(~?\d[\d,]*(?:\+|%|/\d+)?)(?= [^\W\d]|[,;)]|$)")
+_VERSION = re.compile(r"(?<![\d.])\d+\.\d+(?:\.\d+)?(?![\d.]\d)")
+_WORD = re.compile(r"[^\W\d]{2}")
+_CODE = re.compile(r"```|~~")
+# Such as "*Kept by the agent.*" or a quotation.
 _PREAMBLE = re.compile(r">|([*_]).*\1$")
 
 
@@ -39,6 +46,7 @@ class Weighed:
     item: Item
     topic: Topic
     origin: Origin
+    day: date
     age: int
     worth: float = 0.0
     reasons: list[str] = field(default_factory=list)
@@ -62,7 +70,7 @@ class Weighed:
 
     @property
     def has_a_count(self) -> bool:
-        return self.topic is Topic.STANDING and bool(_COUNT.search(self.item.text))
+        return self.topic is Topic.STANDING and any(_COUNT.findall(self.item.text))
 
 
 class Scale:
@@ -71,17 +79,20 @@ class Scale:
     `in_use` has the latest days on which memory was in use, the earliest first.
     """
 
-    def __init__(self, items: Sequence[Item], owner: Owner, in_use: Sequence[date]) -> None:
-        self._owner, self._in_use = owner, in_use
+    def __init__(self, items: Sequence[Item], owner: Owner, in_use: Sequence[date], zone: tzinfo) -> None:
+        self._owner, self._in_use, self._zone = owner, in_use, zone
         self._in_file: Counter[str] = Counter()
+        self._sizes = Counter(item.record.provenance.session for item in items)
+        self._ages: dict[str, list[int]] = defaultdict(list)
+        for record in (item.record for item in items if is_dated(item.record)):
+            self._ages[record.provenance.session].append(self._days_since(record))
         self._under_heading: Counter[tuple[str, str | None, str]] = Counter()
         sources = {(name, item.record.provenance.session) for item in items for name in _own_names(item)}
         self._sources = Counter(name for name, _ in sources)
 
     def weigh(self, item: Item, topic: Topic) -> Weighed:
         record = item.record
-        later = len(self._in_use) - bisect_right(self._in_use, record.current_as_of.astimezone(UTC).date())
-        one = Weighed(item, topic, origin_of(record), later if is_dated(record) else max(later, _AGE_IF_UNDATED))
+        one = Weighed(item, topic, origin_of(record), day_of(record.occurred_at, self._zone), self._age(record))
         if item.is_pinned:
             one.add(PINNED, "you pinned it")
         elif one.is_given:
@@ -90,15 +101,30 @@ class Scale:
             _estimate(one)
             self._by_place(one)
             self._by_names(one)
+            if one.origin is not Origin.SENT:
+                self._by_cues(one)
             _doubt(one)
             _fade(one)
         return one
+
+    def _days_since(self, record: Record) -> int:
+        return len(self._in_use) - bisect_right(self._in_use, record.current_as_of.astimezone(UTC).date())
+
+    def _age(self, record: Record) -> int:
+        """An entry with no date is no newer than the latest of its file that has one."""
+        if is_dated(record):
+            return self._days_since(record)
+        return max(self._days_since(record), min(self._ages[record.provenance.session], default=_AGE_IF_UNDATED))
 
     def _by_place(self, one: Weighed) -> None:
         record = one.item.record
         file, section = record.provenance.session, (record.provenance.session, record.folder, one.item.heading)
         if one.origin is Origin.MEMORY_FILE:
-            one.add(_FIRST_IN_FILE * 0.5 ** (self._in_file[file] / _ENTRIES_TO_HALVE), f"it is kept in {file}")
+            early = _FIRST_IN_FILE * 0.5 ** (self._in_file[file] / _ENTRIES_TO_HALVE)
+            one.add(early + _IN_A_SHORT_FILE * min(_SHORT_FILE / self._sizes[file], 1), f"it is kept in {file}")
+        is_named = any(name in record.text.partition("\n")[0].split(" > ") for name in _own_names(one.item))
+        if one.origin is Origin.NOTE and is_named and self._in_file[file] < _LEAD_OF_A_NOTE:
+            one.add(_FIRST_IN_FILE, "it opens your note on that subject")
         if one.origin is not Origin.SENT and not self._under_heading[section]:
             one.add(_FIRST_UNDER_HEADING, "it opens its section")
         self._in_file[file] += 1
@@ -113,6 +139,33 @@ class Scale:
             )
         if self._owner.is_named_in(f"{one.item.heading} {one.item.text}") and one.topic is not Topic.OWNER:
             one.add(_NAMES_THE_OWNER, "it names you")
+        if one.topic is Topic.PEOPLE and not self._is_someone_known(one):
+            one.scale(_UNSURE, "the person is hardly known")
+
+    def _is_someone_known(self, one: Weighed) -> bool:
+        item = one.item
+        is_declared = one.origin is Origin.SENT or item.record.kind is Kind.PROFILE
+        return is_declared or bool(cues.LISTS_PEOPLE.search(f"{item.heading} {item.record.folder}"))
+
+    def _by_cues(self, one: Weighed) -> None:
+        item = one.item
+        words = f"{item.heading}: {item.text}"
+        if cues.IS_ROUTINE.search(item.heading) and one.topic not in (Topic.OWNER, Topic.BLOCKED):
+            one.scale(_ROUTINE, "its heading is for routine or reference")
+        elif cues.NAMES_THE_WORK.search(item.heading) or cues.HOLDS_UP.search(item.heading):
+            one.add(_CUED * 1.5, "its heading says that it matters now")
+        elif cues.DESCRIBES_THE_PRESENT.search(item.heading):
+            one.add(_CUED * 0.75, "its heading says that it matters now")
+        elif one.origin is Origin.LOG and one.topic is Topic.STANDING:
+            one.scale(_IN_PASSING, "a log mentions it in passing")
+        # In a long heading, such a word is more likely the subject of a story.
+        label = f"{item.heading * (len(item.heading.split()) <= _LABEL_WORDS)} {item.text[:40]}"
+        if one.topic in (Topic.RULES, Topic.OWNER) and cues.INSTRUCTS.search(label):
+            one.add(_CUED, "it is set down as a rule or preference")
+        elif one.topic is Topic.RULES and one.origin is not Origin.MEMORY_FILE and not cues.OBLIGES.search(words):
+            one.scale(_UNSURE, "it may be no rule")
+        if one.topic is Topic.LATELY and cues.IS_AN_OUTCOME.search(words):
+            one.add(_CUED, "it is an outcome")
 
 
 def _own_names(item: Item) -> list[str]:
@@ -145,24 +198,37 @@ def _doubt(one: Weighed) -> None:
         one.scale(0.5, "a scheduled job wrote it")
     if one.origin is Origin.SENT:
         return
-    if _CODE.search(item.text) or item.text.endswith(":") or (not item.heading and _PREAMBLE.match(item.text)):
+    if item.record.kind is not Kind.TASK and one.topic is Topic.OPEN:
+        one.scale(reading.chance(Role.TASK) * (_UNSURE if one.origin is not Origin.LOG else 1), "it may be no task")
+    if one.origin is Origin.LOG and item.record.kind is Kind.RULE and reading.chance(Role.RULE) < FLAGGED:
+        one.scale(1 - FLAGGED + reading.chance(Role.RULE), "it may be no rule")
+    if _WORD.search(item.before):
+        one.scale(_UNSURE, "it goes on from other sentences")
+    if _CODE.search(item.text) or item.text.endswith(":") or _PREAMBLE.match(item.before.strip(": ") or item.text):
         one.scale(0.3, "it cannot be read alone")
     if one.origin is not Origin.MEMORY_FILE and (reading.role is Role.NOTHING or reading.supposed >= FLAGGED):
         one.scale(0.3, "it says nothing that lasts")
 
 
 def _fade(one: Weighed) -> None:
-    if one.origin is Origin.SENT and one.topic is not Topic.LATELY:
-        half_life = _HALF_LIFE_OF_THE_REST * 4
-    elif one.has_a_count:
-        half_life = _HALF_LIFE_OF_A_COUNT
-    elif one.origin is Origin.LOG and one.topic is Topic.STANDING:
-        half_life = _HALF_LIFE_IN_A_LOG
-    else:
-        half_life = _HALF_LIFE.get(one.topic, _HALF_LIFE_OF_THE_REST)
-    if one.item.reading.temporary >= FLAGGED and not one.item.record.expires_at:
-        half_life = 1.0
-    factor = 0.5 ** (one.age / half_life)
+    factor = 0.5 ** (one.age / _half_life(one))
     one.worth *= factor
-    if factor < 0.8:
+    if factor < _FADED:
         one.reasons.append("it may be out of date")
+
+
+def _half_life(one: Weighed) -> float:
+    """The days in use after which the item is worth half."""
+    item = one.item
+    if item.reading.temporary >= FLAGGED and not item.record.expires_at:
+        return 1
+    if one.origin is Origin.SENT:
+        return 4 if one.topic is Topic.LATELY else 240
+    # A log repeats a trouble or a next step for as long as it lasts.
+    if one.origin is Origin.LOG and one.topic in (Topic.BLOCKED, Topic.OPEN):
+        return 3
+    if one.has_a_count or one.topic in (Topic.BLOCKED, Topic.LATELY):
+        return 4
+    if one.topic is Topic.OPEN or (one.topic is Topic.STANDING and one.origin is Origin.LOG):
+        return 8
+    return 15 if one.topic is Topic.STANDING and _VERSION.search(item.text) else 60
