@@ -164,11 +164,13 @@ def test_switching_capture_off_reaches_other_devices(memory, monkeypatch):
     assert memory.active() == ["This may be kept."]
 
 
-def test_a_host_that_cannot_ask_has_the_tool_stopped(daemon):
+@pytest.mark.parametrize("host", ["codex", "opencode", "hermes"])
+def test_a_host_that_cannot_ask_has_the_tool_stopped(daemon, monkeypatch, host):
+    monkeypatch.setenv("HERMES_YOLO_MODE", "1")
     daemon.act("edit.add", submission={"text": "Show me a preview before deploying.", "kind": "rule"})
 
     def reply(command):
-        return hook("PreToolUse", "--host", "codex", tool_name="Bash", tool_input={"command": command})
+        return hook("PreToolUse", "--host", host, tool_name="Bash", tool_input={"command": command})
 
     for command in ("npm publish", "make deploy"):
         given = reply(command)["hookSpecificOutput"]

@@ -182,7 +182,7 @@ class _Hook:
             # A broken project file must not switch the guard off.
             with suppress(CustodianError, OSError):
                 scope = self._scope
-            self._reply = guard.verdict(self._link.check(action, scope), can_ask=self._host.can_ask)
+            self._reply = guard.verdict(self._link.check(action, scope), can_ask=self._host.can_ask())
 
     def _serve_hermes(self) -> None:
         from custodian.hosts.hooks import hermes_files, hermes_tools

@@ -29,8 +29,10 @@ class Codex(Connectable):
     folder_variable, usual_folder = "CODEX_HOME", ".codex"
     next_step = "Start Codex and trust the new hooks (/hooks): until then they do not run."
     context_limit = 7_500
-    # It takes `ask` for a fault of the hook, and runs the tool.
-    can_ask = False
+
+    def can_ask(self) -> bool:
+        """It takes `ask` for a fault of the hook, and runs the tool."""
+        return False
 
     def steps(self, entry: Entry) -> list[Step] | None:
         kind, payload = entry.get("type"), mapping(entry.get("payload"))

@@ -62,6 +62,10 @@ class Gemini(Connectable):
             return {"decision": specific["permissionDecision"], "reason": reason, "systemMessage": reason}
         return {**reply, "hookSpecificOutput": {**specific, "hookEventName": _EVENTS.get(event, event)}}
 
+    def can_ask(self) -> bool:
+        """With nobody to ask, it ends in the middle of the turn and says nothing."""
+        return not _was_given_a_prompt()
+
     def is_unattended(self, payload: Entry) -> bool | None:
         return super().is_unattended(payload) or _was_given_a_prompt()
 

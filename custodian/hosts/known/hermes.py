@@ -1,5 +1,6 @@
 """Hermes: a memory provider, and a plugin for what a provider cannot do. Both are chosen in config.yaml."""
 
+import os
 import socket
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from custodian.hosts.connect import settings, yaml_text
 from custodian.hosts.connect.edits import Edit, read, whole
 from custodian.hosts.connect.wiring import NAME, Wiring, plugin_source
 from custodian.hosts.known.host import Connectable, Installed
+from custodian.hosts.project import as_switch
 
 _HOOKS = f"{NAME}-hooks"
 _SOURCES = {NAME: "provider.py", _HOOKS: "hooks.py"}
@@ -22,6 +24,10 @@ class Hermes(Connectable):
     next_step = "Restart Hermes. `custodian import` brings in what its MEMORY.md and USER.md hold already."
     uses_mcp = False
     has_guests = True
+
+    def can_ask(self) -> bool:
+        """With --yolo, and in a script's one prompt, it answers every question with yes."""
+        return not as_switch(os.environ.get("HERMES_YOLO_MODE"))
 
     def edits(self, wiring: Wiring) -> list[Edit]:
         def add(text: str) -> str:

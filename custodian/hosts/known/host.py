@@ -38,8 +38,6 @@ class Host:
 
     # Beyond this many characters, the host puts a preview and a file's path in the prompt instead of the text.
     context_limit: int | None = None
-    # Whether the guard can have the user asked. If not, it stops the tool.
-    can_ask = True
     # Whether an injected note stays in the conversation, and the hook hears when that is compacted.
     keeps_notes = True
 
@@ -54,6 +52,10 @@ class Host:
     def reply(self, event: str, reply: Json) -> Json:
         """The documented reply in the host's form."""
         return reply
+
+    def can_ask(self) -> bool:
+        """Whether the guard can have the user asked in this run. If not, it stops the tool."""
+        return True
 
     def is_unattended(self, payload: Entry) -> bool | None:
         """Whether a script started this run. None where only the transcript can tell."""

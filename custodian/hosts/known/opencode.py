@@ -12,8 +12,10 @@ class OpenCode(Connectable):
     name = program = "opencode"
     folder_variable, usual_folder = "XDG_CONFIG_HOME", ".config"
     next_step = "Restart OpenCode."
-    # A plugin can only let a tool run, or fail it.
-    can_ask = False
+
+    def can_ask(self) -> bool:
+        """A plugin can only let a tool run, or fail it."""
+        return False
 
     @property
     def folder(self) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from custodian.domain.errors import CustodianError
 from custodian.domain.submission import MalformedError
-from custodian.hosts.capture.transcript import entry_of
+from custodian.hosts.capture.steps import entry_of
 from custodian.importing.formats import (
     chats,
     csv_table,
@@ -27,6 +27,8 @@ from custodian.owner.transfer import is_export
 
 _MARKDOWN = (".md", ".markdown", ".txt")
 _TABLES = (".csv", ".tsv")
+# Claude Code keeps long tool output beside its transcripts.
+_SKIPPED_FOLDERS = ("node_modules", "tool-results")
 _JSON = (".json", ".jsonl", ".ndjson")
 # Keys under which a JSON object wraps its list.
 _WRAPPERS = ("results", "records", "memories", "entities", "relations", "data", "items", "facts")
@@ -65,7 +67,7 @@ def _placed(entry: Found, file: Path) -> Found:
 
 def _files(folder: Path) -> Iterator[Path]:
     for place, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS)
         paths = (Path(place, name) for name in sorted(names) if not name.startswith("."))
         yield from (path for path in paths if path.suffix.lower() in (*_MARKDOWN, *_TABLES, *_JSON) and path.is_file())
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from custodian.domain.record import CURATED, DEFAULT_SCOPE, Kind, excerpt
 from custodian.domain.submission import MAX_NAME_LENGTH
-from custodian.hosts.capture.transcript import scope_of
-from custodian.hosts.hooks.hermes import OUR_ENTRY
+from custodian.hosts.hooks.hermes_files import OUR_ENTRY
 from custodian.importing.formats.markdown_0_1 import FormerIds
 from custodian.importing.plan import import_id
 from custodian.importing.source import Found, Guess, Source
@@ -70,7 +69,7 @@ class _File:
         self._properties = [] if is_memory_file else property_blocks(source.text)
         self._blocks = _with_their_reasons(blocks(source.text))
         self._default = Kind.PROFILE if name == "user.md" else _KIND_OF_TYPE.get(fields.get("type", ""))
-        of_a_project = scope_of(source.path.absolute().parent) if name in _OF_A_PROJECT else None
+        of_a_project = source.options.scope_of(source.path.absolute().parent) if name in _OF_A_PROJECT else None
         self._scope = source.options.scope or of_a_project or DEFAULT_SCOPE
         # A heading over the whole file is its title.
         self._titled = len({block.headings[:1] for block in self._blocks if block.headings}) == 1

@@ -62,7 +62,8 @@ def test_claude_codes_commands_summaries_and_forks_are_not_the_owners_words(worl
 
     with host.attended():
         stored = world.stored_by(talk)
-    assert [r["text"] for r in stored] == ["/audit the login form", "It is audited.", "Go through the fork.", "Forked."]
+    assert not [record for record in stored if "Burp" in record["text"] or "Decimal" in record["text"]]
+    assert turns(stored) == ["/audit the login form", "It is audited.", "Go through the fork.", "Forked."]
     found = world.command.run("import", str(host.user / ".claude/projects"), "--dry-run")
     assert not [junk for junk in ("Burp Suite", "I am a summary", "Name the column", "is not known") if junk in found]
 
