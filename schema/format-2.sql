@@ -327,6 +327,7 @@ CREATE TABLE entity_labels (
     PRIMARY KEY (entity_n, digest)
 ) WITHOUT ROWID;
 CREATE INDEX entity_labels_by_key ON entity_labels (key);
+CREATE INDEX decisions_by_sender ON decisions (coalesce(agent, actor));
 CREATE INDEX records_of_memory_files ON records (n)
 WHERE status = 'active' AND (session LIKE 'memory.md' OR session LIKE 'user.md');
 CREATE INDEX records_told_lately ON records (ordered_at) WHERE status = 'active' AND kind != 'turn' AND NOT automated;

@@ -9,12 +9,15 @@ from custodian.config.settings import Settings
 from custodian.inference.models import Models
 from custodian.runtime import logs
 from custodian.runtime.process import Runtime
+from tests.support import transactions
 from tests.support.fakes import fake_models
 from tests.support.memory import Memory
 from tests.support.processes import Command
 
 HOST_FOLDERS = """CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME OPENCLAW_STATE_DIR
     OPENCLAW_CONFIG_PATH CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SESSION_ID""".split()
+
+transactions.watch()
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +28,13 @@ def no_real_home(monkeypatch, tmp_path):
     monkeypatch.setenv("CUSTODIAN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     logs.configure()
+
+
+@pytest.fixture(autouse=True)
+def no_model_runs_in_a_write_transaction():
+    yield
+    found, transactions.breaches[:] = list(transactions.breaches), []
+    assert not found, found[0]
 
 
 @pytest.fixture

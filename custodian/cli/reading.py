@@ -11,7 +11,7 @@ from custodian import operations as ops
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, table, warn
 from custodian.domain.decision import Logged, Outcome
-from custodian.domain.record import Proposal, Provenance, Record, excerpt
+from custodian.domain.record import Mark, Proposal, Provenance, Record, excerpt
 from custodian.operations.declaring import as_typed
 from custodian.recall.records import Explained
 
@@ -20,6 +20,7 @@ app = typer.Typer()
 # A table stops here unless asked for more. JSON never does.
 _ROWS = 50
 _TEXT_LENGTH = 240
+_MARKS_LISTED = 2
 _SHOWN = (
     "status", "kind", "scope", "basis", "version", "superseded_by", "previously", "conflicts_with", "extends", "cites",
     "about", "tags", "folder", "approved", "pinned", "purged", "governs", "effect", "requires",
@@ -116,11 +117,22 @@ def summary(record: Record) -> str:
     """A record in one table cell, with whatever puts it in doubt."""
     scope = "" if record.scope == "default" else f"[{record.scope}] "
     marks = [f"(unconfirmed: {_proposed(proposal)})" for proposal in record.proposed[:1]]
+    marks += [f"({_marked(mark)})" for mark in record.marks[:_MARKS_LISTED]]
+    marks += [f"(and {more} more marks)"] if (more := len(record.marks) - _MARKS_LISTED) > 0 else []
     marks += ["(in conflict)"] if record.conflicts_with else []
     return " ".join([scope + (excerpt(record.text, _TEXT_LENGTH) or "[purged]"), *marks])
 
 
+def _marked(mark: Mark) -> str:
+    since = f"{mark.since.astimezone():%Y-%m-%d}"
+    period = f"from {since}" + (f" to {mark.until.astimezone():%Y-%m-%d}" if mark.until else "")
+    successor = f"'{excerpt(mark.by_text or '')}'" if mark.by else "the owner"
+    return f"'{excerpt(mark.text)}' {mark.how} {period} by {successor}"
+
+
 def _proposed(proposal: Proposal) -> str:
+    if proposal.overtaking:
+        return f"'{excerpt(proposal.target_text)}' {proposal.overtaking.how} by '{excerpt(proposal.text or '')}'"
     return excerpt(proposal.text, _TEXT_LENGTH) if proposal.text else "to be retracted"
 
 
@@ -139,6 +151,7 @@ def _why(decision: Logged) -> str:
 def _record(record: Explained) -> None:
     say(f"{record.text or '[purged]'}\n")
     rows = [("from", _stamp(record.provenance)), *(("also from", _stamp(s)) for s in record.corroborated_by)]
+    rows += [("marked", f"{_marked(m)} ({', '.join(filter(None, [m.by, m.decision_id]))})") for m in record.marks]
     rows += [("unconfirmed", f"{_proposed(p)} ({p.agent}, {p.id})") for p in record.proposed]
     rows.append(("confidence", f"{record.confidence:g}, now {record.current_confidence:g}"))
     table([record.id, ""], [*rows, *_fields(record, _SHOWN)])

@@ -1,9 +1,7 @@
 """review and ui."""
 
 import sys
-import threading
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -43,10 +41,10 @@ def review(
     elif as_json:
         print_json(calls.act(ops.review_queue(more=more)).json["items"])
     else:
-        from custodian.cli.terminal import Sitting
+        from custodian.cli.terminal import ReviewSession
 
-        sitting = Sitting(calls.owner().act, more)
-        sitting.print_all() if listed else sitting.run()
+        session = ReviewSession(calls.owner().act, more)
+        session.print_all() if listed else session.run()
 
 
 @app.command()
@@ -55,13 +53,13 @@ def ui(
     new_key: Annotated[bool, typer.Option("--new-key", help="Change the key, which logs every browser out.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print the link that logs you in to the web pages, and serve them unless the daemon does."""
-    from custodian.servers.web import address_file
+    """Print the link that logs you in to the web pages, and serve them unless they are served already."""
+    from custodian.servers.web import served_at
     from custodian.servers.web.login import Login
 
     owner = calls.owner()
     owner.home.require()
-    login, served = Login(owner.home), address_file(owner.home)
+    login = Login(owner.home)
     if new_key:
         login.renew()
 
@@ -70,19 +68,11 @@ def ui(
         print_json({"url": address, "login": link, "key": login.key}) if as_json else say(link)
         sys.stdout.flush()
 
-    if port is None and owner.daemon_runs() and served.exists():
-        announce(served.read_text())
+    if port is None and (address := served_at(owner.home)):
+        announce(address)
         return
 
-    from custodian.servers.web.server import serve
-    from custodian.servers.web.visit import Site
-
-    turn = threading.Lock()
-
-    def act(name: str, arguments: Mapping[str, Any]) -> Any:
-        # With no daemon each change takes the writer's lock, which one process cannot hold twice.
-        with turn:
-            return owner.act(name, arguments)
+    from custodian.servers.web.server import in_the_foreground
 
     def listening(address: str) -> None:
         announce(address)
@@ -91,7 +81,7 @@ def ui(
     runtime = calls.runtime()
     if port is not None:
         runtime.settings.ui_port = port
-    serve(Site(runtime, read=owner.read, act=act), listening)
+    in_the_foreground(runtime, owner.read, owner.act, listening)
 
 
 def _answer(reply: "Reply", as_json: bool) -> None:
@@ -100,5 +90,7 @@ def _answer(reply: "Reply", as_json: bool) -> None:
     else:
         print_decisions(reply.decisions, as_json=False)
         say(f"Answered {len(reply.answered)} item(s).")
+    if reply.moved:
+        raise CustodianError(f"Left alone, having changed meanwhile: {', '.join(reply.moved)}. List the review again.")
     if reply.gone:
         raise CustodianError(f"No open item has the id {', '.join(reply.gone)}. `custodian review --list` has them.")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.domain.decision import Decision
 from custodian.domain.judging.findings import Relation
 from custodian.domain.receipt import Result
@@ -68,10 +67,9 @@ def _at_the_door(runtime: Runtime, record: Record, passages: Passages) -> Decisi
     meant = record.approved or record.kind in (Kind.RULE, Kind.TASK) or not {CURATED, EXTRACTED}.isdisjoint(record.tags)
     if meant or record.scope == CANARY_SCOPE:
         return None
-    trained_for = runtime.models.embedder.name == DEFAULT_EMBEDDER
-    vector = passages[record.text][0].vector if trained_for else None
+    vector, embedder = passages[record.text][0].vector, runtime.models.embedder.name
     with blaming("door"):
-        why = classifier.reason_to_skip(record.text, vector, automated=record.provenance.automated)
+        why = classifier.reason_to_skip(record.text, vector, automated=record.provenance.automated, embedder=embedder)
     return outcomes.skipped(why, classifier.VERSION) if why else None
 
 

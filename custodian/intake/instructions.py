@@ -11,6 +11,7 @@ from custodian.intake import outcomes
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import AS_INSTRUCTED, noted
 from custodian.store.reader import Reader
+from custodian.text.respelling import is_respelling
 
 
 class UnknownTargetError(MalformedError):
@@ -59,6 +60,7 @@ def _replace(new: Record, target: Record, memory: Reader, approvals: ApprovalPol
         return None
     if _says_nothing_new(old, new):
         return outcomes.duplicate(new, old, "the same words", outcomes.SAME_TEXT)
+    new = _with_unstated_fields(new, old)
     if policy.comes_too_late(new, old) and not new.approved:
         return outcomes.historical(new, old, AS_INSTRUCTED)
     twins = [twin for twin in memory.same_text(new.text, new.scope) if _says_nothing_new(twin, new)]
@@ -70,6 +72,20 @@ def _replace(new: Record, target: Record, memory: Reader, approvals: ApprovalPol
         changes = [*outcomes.corroborate(live[0], new, "duplicate"), *supersede(old, live[0].id)]
         return noted(live[0], f"Replaces {quote(old)} with a record that has these words.", changes, Outcome.REPLACED)
     return outcomes.replaced(new, [old], "the sender said so", AS_INSTRUCTED)
+
+
+def _with_unstated_fields(new: Record, old: Record) -> Record:
+    """A correction that only mends a typo keeps the dates and terms that it does not mention."""
+    if new.kind is not old.kind or not is_respelling(old.text, new.text):
+        return new
+    kept = {name: getattr(new, name) or getattr(old, name) for name in ("due_at", "review_at")}
+    if not old.expired(new.recorded_at):
+        kept["expires_at"] = new.expires_at or old.expires_at
+    if new.effect in (None, old.effect):
+        kept |= {name: getattr(new, name) or getattr(old, name) for name in ("effect", "governs", "requires")}
+    if new.kind is Kind.EVENT and new.occurred_at == new.provenance.at and new.text != old.text:
+        kept["occurred_at"] = old.occurred_at
+    return new.model_copy(update=kept)
 
 
 def _says_nothing_new(old: Record, new: Record) -> bool:

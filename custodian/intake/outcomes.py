@@ -13,6 +13,9 @@ VERBATIM = "verbatim"
 SAME_TEXT = "same-text"
 AS_INSTRUCTED = "as-instructed"
 VALIDATION = "validation"
+# How a receipt's reason ends. The review leaves these out, since there the next step is a key away.
+BOTH_ARE_KEPT = " Both are kept until the owner decides."
+UNDO_TO_STORE = " Undo this decision to store it after all."
 
 
 def stored(new: Record, reason: str, method: str) -> Decision:
@@ -25,7 +28,7 @@ def extended(new: Record, old: Record, why: str, method: str) -> Decision:
 
 
 def conflict(new: Record, others: Sequence[Record], why: str, method: str) -> Decision:
-    reason = f"May conflict with {_quoted(others)}: {why}. Both are kept until the owner decides."
+    reason = f"May conflict with {_quoted(others)}: {why}.{BOTH_ARE_KEPT}"
     return _about(new, Outcome.CONFLICT, reason, method, [Create(record=new), *conflict_links(new, others)])
 
 
@@ -105,7 +108,7 @@ def conflict_links(new: Record, others: Sequence[Record]) -> list[Change]:
 
 
 def skipped(why: str, method: str) -> Decision:
-    return Decision(outcome=Outcome.SKIPPED, reason=f"{why} Undo this decision to store it after all.", method=method)
+    return Decision(outcome=Outcome.SKIPPED, reason=why + UNDO_TO_STORE, method=method)
 
 
 def rejected(place: str, fault: str) -> Decision:

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     import custodian.authority.check
     import custodian.intake.entry_kinds
     import custodian.owner.approvals
+    import custodian.owner.correcting
     import custodian.owner.edit
     import custodian.owner.purge
     import custodian.owner.regroup
     import custodian.owner.reindex
     import custodian.owner.transfer
     import custodian.owner.undo
+    import custodian.owner.waiting
     import custodian.recall.context
     import custodian.recall.entities
     import custodian.recall.records
@@ -47,6 +49,7 @@ history = read("records.history", lambda: custodian.recall.records.history, "age
 list_records = read("records.listing", lambda: custodian.recall.records.listing, "agents")
 log = read("records.log", lambda: custodian.recall.records.log, "agents")
 waiting = read("records.waiting", lambda: custodian.recall.records.waiting, "agents")
+waiting_questions = read("records.questions", lambda: custodian.owner.waiting.questions, "agents")
 verify = read("records.verify", lambda: custodian.recall.records.verify).shaped(list[str])
 
 # Entities.
@@ -61,6 +64,9 @@ dismiss_entity = owners("regroup.dismiss", lambda: custodian.owner.regroup.dismi
 # The owner's changes.
 approve = owners("approvals.approve", lambda: custodian.owner.approvals.approve)
 decline = owners("approvals.decline", lambda: custodian.owner.approvals.decline)
+approve_all = owners("approvals.approve_all", lambda: custodian.owner.approvals.approve_all)
+decline_all = owners("approvals.decline_all", lambda: custodian.owner.approvals.decline_all)
+correct = owners("edit.correct", lambda: custodian.owner.correcting.correct)
 add = owners("edit.add", lambda: custodian.owner.edit.add)
 forget = owners("edit.forget", lambda: custodian.owner.edit.forget)
 restore = owners("edit.restore", lambda: custodian.owner.edit.restore)

@@ -1,4 +1,4 @@
-"""The owner's own additions and corrections, and archiving, restoring and pinning records."""
+"""The owner's own additions, and archiving, restoring and pinning records."""
 
 import getpass
 from typing import Any
@@ -10,7 +10,7 @@ from custodian.domain.decision import OWNER, Logged, Seen, quote
 from custodian.domain.errors import RefusedError
 from custodian.domain.receipt import Result
 from custodian.domain.record import Basis, Record, Status
-from custodian.intake.admit import admit
+from custodian.intake.admit import Entry, admit
 from custodian.intake.batch import take
 from custodian.intake.inbox.parse import Item
 from custodian.owner.decisions import by_owner, enact
@@ -21,14 +21,19 @@ from custodian.transport.stamp import stamp
 
 def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
     """Send the owner's own words down the intake. They are stated and approved, and wait for nobody."""
+    (result,) = take(runtime, [admitted(runtime, submission)])
+    assert result, "only an entry from a file is deferred"
+    return result
+
+
+def admitted(runtime: Runtime, submission: dict[str, Any]) -> Entry:
+    """What the owner wrote, stamped, masked and checked."""
     now = clock.now().astimezone(runtime.settings.zone)
     item = Item({"basis": Basis.STATED, **submission, "provenance": stamp(OWNER, OWNER, at=now)})
     entry = admit(item, runtime.settings.zone, Seen(channel=OWNER, sender=getpass.getuser(), at=now))
     if entry.fault:
         raise RefusedError(entry.fault)
-    (result,) = take(runtime, [entry])
-    assert result, "only an entry from a file is deferred"
-    return result
+    return entry
 
 
 def forget(runtime: Runtime, ids: list[str]) -> list[Logged]:
@@ -74,6 +79,5 @@ def archive(memory: Reader, record: Record) -> list[Change]:
         return []
     moot = memory.proposals(record_id=record.id) if record.status is Status.PENDING else []
     moot += [proposal for proposal in record.proposed if proposal.action == "retract"]
-    moot += [p for p in memory.proposals() if p.overtaking and record.id in (p.target, p.record_id)]
     closed = [Settle(proposal_id=proposal.id, after="withdrawn") for proposal in moot]
     return [*closed, *change.edit(record, status=Status.ARCHIVED)]

@@ -27,14 +27,15 @@ from custodian.domain.changes import (
 from custodian.domain.decision import INTAKE, OWNER, Decision, Logged, Outcome
 from custodian.domain.errors import NotFoundError, RefusedError
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import Record, Status
+from custodian.domain.record import Record, Status, excerpt
 from custodian.domain.submission import Submission
 from custodian.intake.outcomes import AS_INSTRUCTED
+from custodian.owner.decisions import Transaction, transaction
+from custodian.owner.dependents import LINEAGE, dependents_of
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 
-_LINEAGE = ("status", "superseded_by", "parent")
-_OVERTURNED = {
+_OVERTURNED: dict[str, str] = {
     Outcome.SKIPPED: "It is stored after all.",
     Outcome.DUPLICATE: "It is stored as a record of its own.",
     Outcome.HISTORICAL: "It is active.",
@@ -43,9 +44,22 @@ _OVERTURNED = {
 
 def undo(runtime: Runtime, ids: list[str]) -> list[Logged]:
     """Undo decisions, the latest first, all or none."""
-    with runtime.writing() as writer:
-        decisions = sorted(map(writer.decision, set(ids)), key=lambda decision: -decision.n)
-        return [runtime.commit(_compensate(writer, decision, _is_judgement(decision)))[0] for decision in decisions]
+    with runtime.reading() as reader:
+        texts = [_unstored(d).text for d in map(reader.decision, ids) if _is_judgement(d) and _stored_nothing(d)]
+    with transaction(runtime, texts) as change:
+        decisions = _latest_first(change.memory, ids)
+        return [change.apply(_compensate(change.memory, d, _is_judgement(d))) for d in decisions]
+
+
+def take_back(change: Transaction, ids: list[str]) -> list[Logged]:
+    """Leave memory as it was before these decisions."""
+    return [change.apply(_compensate(change.memory, d, False)) for d in _latest_first(change.memory, ids)]
+
+
+def overturn(change: Transaction, decision_id: str) -> Logged:
+    """Reverse what the judge found and keep the statement, though it was the owner who wrote it."""
+    decision = change.memory.decision(decision_id)
+    return change.apply(_compensate(change.memory, decision, keep_statement=not decision.actor.startswith("job:")))
 
 
 def undo_batch(runtime: Runtime, batch: str) -> int:
@@ -54,13 +68,42 @@ def undo_batch(runtime: Runtime, batch: str) -> int:
         decisions = writer.decisions(batch=batch)
         if not decisions:
             raise NotFoundError(f"There is no batch {batch}. `custodian log --json` shows each decision's batch.")
-        standing = [d for d in reversed(decisions) if d.changes and not d.undone_by and not d.erased]
+        open_to_undo = (_what_stands(writer, d) for d in reversed(decisions) if not d.undone_by)
+        standing = [decision for decision in open_to_undo if decision.changes and not decision.erased]
         for decision in standing:
             writer.apply(_compensate(writer, decision, keep_statement=False))
         return len(standing)
 
 
+def blockers(memory: Reader, decision: Logged) -> list[Logged]:
+    """The later decisions that must be undone together with this one, the latest first."""
+    found: dict[str, Logged] = {}
+    unexamined = [decision]
+    while unexamined:
+        earlier = _what_stands(memory, unexamined.pop())
+        later = {d.id: d for d in _in_the_way(memory, earlier, _is_judgement(earlier)) if d.id not in found}
+        found |= later
+        unexamined += later.values()
+    return sorted(found.values(), key=lambda later: -later.n)
+
+
+def _in_the_way(memory: Reader, decision: Logged, keep_statement: bool) -> list[Logged]:
+    if _why_impossible(memory, decision):
+        return []
+    return dependents_of(memory, decision, _inverse(memory, decision, keep_statement), keep_statement)
+
+
+def _latest_first(memory: Reader, ids: list[str]) -> list[Logged]:
+    decisions = [_what_stands(memory, memory.decision(name)) for name in set(ids)]
+    return sorted(decisions, key=lambda decision: -decision.n)
+
+
 def _is_judgement(decision: Logged) -> bool:
+    if decision.outcome == Outcome.SKIPPED:
+        return True
+    # The owner who undoes an addition of their own means all of it.
+    if decision.actor == OWNER:
+        return False
     if decision.outcome == Outcome.DUPLICATE and decision.submission:
         return True
     if decision.outcome == Outcome.PENDING and not any(isinstance(change, Created) for change in decision.changes):
@@ -69,47 +112,74 @@ def _is_judgement(decision: Logged) -> bool:
     return taken_in and decision.method != AS_INSTRUCTED and decision.outcome != Outcome.STORED
 
 
+def _stored_nothing(decision: Logged) -> bool:
+    has_text = bool((decision.submission or {}).get("text"))
+    return has_text and not any(isinstance(change, Created) for change in decision.changes)
+
+
+def _unstored(decision: Logged) -> Record:
+    return Submission.model_validate(decision.submission).to_record(clock.now())
+
+
+def _what_stands(memory: Reader, decision: Logged) -> Logged:
+    """Of a clearing, the part about records that nobody has restored or purged since. Any other decision whole."""
+    if decision.outcome != "forgotten" or decision.record_id:
+        return decision
+    standing: list[Change] = []
+    changes: list[Change] = []
+    for change in decision.changes:
+        changes.append(change)
+        # Each record's changes end with its status.
+        if isinstance(change, Set):
+            part = decision.model_copy(update={"changes": changes, "erased": False})
+            if not _why_impossible(memory, part) and not _in_the_way(memory, part, keep_statement=False):
+                standing += changes
+            changes = []
+    return decision.model_copy(update={"changes": standing, "erased": False})
+
+
 def _compensate(memory: Reader, decision: Logged, keep_statement: bool) -> Decision:
-    _check_possible(memory, decision)
-    changes = [inverse for change in reversed(decision.changes) for inverse in _invert(change, decision, memory)]
-    made = next((memory.get(c.record_id) for c in decision.changes if isinstance(c, Created)), None)
-    record_id, result = decision.record_id, ""
-    if keep_statement:
-        changes = _overturn(decision, changes, made)
-        record_id = next((c.record.id for c in changes if isinstance(c, Create)), record_id)
-        result = _OVERTURNED.get(Outcome(decision.outcome), "Both statements stand.")
-    elif decision.actor.startswith("job:"):
-        changes += _kept_apart(decision)
-    if dependents := _dependents(memory, decision, changes):
+    if why := _why_impossible(memory, decision):
+        raise RefusedError(f"Decision {decision.id} cannot be undone: {why}.")
+    changes = _inverse(memory, decision, keep_statement)
+    if dependents := dependents_of(memory, decision, changes, keep_statement):
+        named = "; ".join(f"{d.id} ({d.outcome}: {excerpt(d.text or d.reason)})" for d in dependents)
         raise RefusedError(
-            f"Decision {decision.id} cannot be undone, because later ones depend on it: {', '.join(dependents)}. "
+            f"Decision {decision.id} cannot be undone, because later ones depend on it: {named}. "
             "Undo those first, or name them all in one command."
         )
+    result = _OVERTURNED.get(decision.outcome, "Both statements stand.") if keep_statement else ""
     return Decision(
         outcome="undone",
         reason=f"The owner undid decision {decision.id} ({decision.outcome}). {result}".strip(),
         actor=OWNER,
         method=OWNER,
         scope=decision.scope,
-        record_id=record_id,
+        record_id=next((c.record.id for c in changes if isinstance(c, Create)), decision.record_id),
         undoes=decision.id,
         changes=changes,
     )
 
 
-def _check_possible(memory: Reader, decision: Logged) -> None:
+def _inverse(memory: Reader, decision: Logged, keep_statement: bool) -> list[Change]:
+    changes = [inverse for change in reversed(decision.changes) for inverse in _invert(change, decision, memory)]
+    if keep_statement:
+        made = next((memory.get(c.record_id) for c in decision.changes if isinstance(c, Created)), None)
+        return _overturn(decision, changes, made)
+    return changes + _kept_apart(decision) if decision.actor.startswith("job:") else changes
+
+
+def _why_impossible(memory: Reader, decision: Logged) -> str | None:
     moved = {c.record_id for c in decision.changes if isinstance(c, Set) and c.field == "status"}
     if any(isinstance(change, Erase) for change in decision.changes):
-        why = "a purge erases for good"
-    elif decision.erased or any(record.purged for record in memory.by_ids(moved).values()):
-        why = "what it concerned has been purged"
-    elif decision.undone_by:
-        why = f"{decision.undone_by} has undone it already"
-    elif not decision.changes and decision.outcome != Outcome.SKIPPED:
-        why = "it changed nothing"
-    else:
-        return
-    raise RefusedError(f"Decision {decision.id} cannot be undone: {why}.")
+        return "a purge erases for good"
+    if decision.erased or any(record.purged for record in memory.by_ids(moved).values()):
+        return "what it concerned has been purged"
+    if decision.undone_by:
+        return f"{decision.undone_by} has undone it already"
+    if decision.outcome == Outcome.SKIPPED:
+        return None if _stored_nothing(decision) else "its text was not kept"
+    return None if decision.changes else "it changed nothing"
 
 
 def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
@@ -121,7 +191,7 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
             # Filing and dates that were changed again since are left as they are now.
             overwritten = plain(getattr(memory.get(change.record_id), change.field)) != change.after
             inverse = change.model_copy(update={"before": change.after, "after": change.before})
-            return [] if overwritten and change.field not in _LINEAGE else [inverse]
+            return [] if overwritten and change.field not in LINEAGE else [inverse]
         case Link(type=LinkType.SOURCE | LinkType.CITES):
             return []  # Where a text came from stays true, and a purge needs to know it.
         case Link() | Ruling() | Overtake():
@@ -140,7 +210,7 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
 def _overturn(decision: Logged, inverse: list[Change], made: Record | None) -> list[Change]:
     """The inverse, but with the statement active, and a ruling that keeps it apart from what it was matched with."""
     if made is None:
-        made = Submission.model_validate(decision.submission).to_record(clock.now())
+        made = _unstored(decision)
         kept: list[Change] = [Create(record=made)]
         others = {decision.record_id}
     else:
@@ -161,45 +231,3 @@ def _kept_apart(decision: Logged) -> list[Change]:
     pairs = {(c.record_id, c.after) for c in decision.changes if isinstance(c, Set) and c.field == "superseded_by"}
     pairs |= {(c.target, c.source) for c in decision.changes if isinstance(c, Link) and c.type is LinkType.CONFLICTS}
     return [Ruling(old=old, new=new, relation=Relation.NEW) for old, new in sorted(pairs) if new]
-
-
-def _dependents(memory: Reader, decision: Logged, changes: list[Change]) -> list[str]:
-    """The standing later decisions that built on what these changes would move."""
-    moved = {c.record_id for c in changes if isinstance(c, Set) and c.field in _LINEAGE}
-    if decision.outcome not in (Outcome.EXTENDED, Outcome.CONFLICT) or not _is_judgement(decision):
-        moved |= {c.record_id for c in decision.changes if isinstance(c, Created)}
-    leaving = {c.record_id for c in changes if isinstance(c, Set) and c.field == "status" and c.after != Status.ACTIVE}
-    proposals = {c.proposal_id for c in changes if isinstance(c, Settle)}
-    watched = {*moved, *filter(None, [decision.record_id])}
-    later = {
-        d.id: d for name in watched for d in memory.decisions(record_id=name, scope=decision.scope, after=decision.n)
-    }
-    for name in leaving:
-        # A late arrival points at the record that outdates it, without touching it.
-        for past in memory.predecessors(name):
-            later |= {d.id: d for d in memory.decisions(record_id=past.id, scope=decision.scope, after=decision.n)}
-
-    def depends(change: Change) -> bool:
-        match change:
-            case Set():
-                outdated_by_it = change.field == "superseded_by" and change.after in leaving
-                return outdated_by_it or (change.field in _LINEAGE and change.record_id in moved)
-            case Created():
-                return change.state.get("superseded_by") in leaving
-            case Mention():
-                return change.type == "duplicate" and change.record_id in leaving
-            case Propose():
-                return change.target in leaving
-            case Settle():
-                return change.proposal_id in proposals
-        return False
-
-    def stands(other: Logged) -> bool:
-        return not other.undone_by and not (other.undoes and _cancels(memory, other, decision))
-
-    return [d.id for d in sorted(later.values(), key=lambda d: d.n) if stands(d) and any(map(depends, d.changes))]
-
-
-def _cancels(memory: Reader, undoing: Logged, decision: Logged) -> bool:
-    """Whether an undo only cancels something that itself came after `decision`, or toggles `decision` itself."""
-    return undoing.undoes is not None and memory.decision(undoing.undoes).n >= decision.n

@@ -1,29 +1,24 @@
 """Acts on the owner's answers at once, and keeps each as a labelled example."""
 
-import socket
-from collections.abc import Callable
-from datetime import datetime, timedelta
-from typing import Literal
+from dataclasses import dataclass
+from datetime import datetime
 
 from custodian import clock
-from custodian.domain.changes import Change, Link, LinkType, Mention, Ruling, Settle, edit, next_version, supersede
-from custodian.domain.decision import OWNER, Logged, quote
+from custodian.config.settings import Settings
+from custodian.domain.decision import Logged
 from custodian.domain.errors import RefusedError
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import Basis, Provenance, Record, Status, Value
-from custodian.owner import approvals
-from custodian.owner.decisions import by_owner, enact
-from custodian.owner.edit import add, archive
-from custodian.owner.undo import undo
-from custodian.review.items import Answer, Item, Topic
-from custodian.review.questions import Questions
-from custodian.review.selection import WEEK
+from custodian.domain.record import Value, excerpt
+from custodian.owner import undo
+from custodian.owner.correcting import Edits
+from custodian.owner.decisions import transaction
+from custodian.review import repairs
+from custodian.review.items import AS_SHOWN, Answer, Given, Item, Topic, label_of
+from custodian.review.selection import ANSWERS_COUNT_FOR, find
+from custodian.review.showing import Showing
 from custodian.runtime.process import Runtime
 from custodian.store.queries import review
-from custodian.store.writer import Writer
-
-# A record that the owner has just confirmed comes up again after this long.
-NEXT_LOOK = timedelta(days=180)
+from custodian.store.reader import Reader
 
 # What an answer says about a pair. That the older one is true says nothing of how the two relate.
 _LABELS: dict[tuple[Topic, Answer], str] = {
@@ -45,51 +40,95 @@ _LABELS: dict[tuple[Topic, Answer], str] = {
 
 
 class Reply(Value):
-    """`gone`: items that no longer needed an answer."""
+    """`gone`: what was left alone, having been settled or changed meanwhile. `moved`: those of them that still wait.
+
+    `n` names the answer, to take it back.
+    """
 
     answered: list[str]
     gone: list[str]
+    moved: list[str] = []
     decisions: list[Logged]
+    n: int | None = None
 
 
-def answer(runtime: Runtime, ids: list[str], given: Answer, text: str | None, random: set[str]) -> Reply:
+@dataclass(frozen=True)
+class _Named:
+    """An item as an answer names it. `version` is empty if it gave only the id."""
+
+    id: str
+    version: str
+
+    def find(self, memory: Reader, settings: Settings) -> Item | None:
+        # An id alone says nothing of proposals that came after it.
+        return find(memory, settings, self.id, without_later=not self.version)
+
+
+def answer(
+    runtime: Runtime, refs: list[str], given: Answer, edits: Edits | None, only: list[str] | None, random: set[str]
+) -> Reply:
     """Give one answer to several items, all or none."""
-    if (given is Answer.EDIT) != bool(text and text.strip()) or (text and len(ids) > 1):
+    if (given is Answer.EDIT) != (edits is not None) or (edits is not None and len(refs) > 1):
         raise RefusedError("An edit needs one item and its new text, and no other answer takes a text.")
-    answered, decisions, now = [], [], clock.now()
-    with runtime.writing() as writer:
-        # All are found first: what the owner did not see must not be answered for being moved up by an earlier answer.
-        questions = Questions(writer, runtime.settings)
-        for item in [item for item in map(questions.find, dict.fromkeys(ids)) if item]:
-            if _shown(questions.find(item.id)) != _shown(item):
-                continue
-            made = _Repair(runtime, writer, item).make(given, text or "")
-            review.save(writer, _example(item, given, made, item.id in random, now))
-            answered.append(item.id)
-            decisions += made
-    return Reply(answered=answered, gone=[name for name in ids if name not in answered], decisions=decisions)
+    settings, now = runtime.settings, clock.now()
+    named = [_Named(*ref.partition(AS_SHOWN)[::2]) for ref in dict.fromkeys(refs)]
+    with runtime.reading() as reader:
+        found = {one: item for one in named if (item := one.find(reader, settings))}
+    as_shown = {one: item for one, item in found.items() if one.version in ("", item.version)}
+    plans = {
+        one: repairs.plan(runtime, item, given, one.id, edits, only)
+        for one, item in as_shown.items()
+        if not any(set(item.proposals) < set(other.proposals) for other in as_shown.values() if item.proposals)
+    }
+    done: list[Item] = []
+    decisions, n = [], None
+    with transaction(runtime, [text for plan in plans.values() for text in plan.texts]) as change:
+        for one, plan in plans.items():
+            # An earlier answer of this group, or another writer, may have moved it.
+            if (item := one.find(change.memory, settings)) and item.version == plan.item.version:
+                made = repairs.carry_out(change, plan)
+                n = review.save(change.memory, _example(item, given, made, one.id in random, now))
+                done.append(item)
+                decisions += made
+        settled = {name for item in done for name in (item.id, *item.proposals)}
+        answered = [one.id for one, item in as_shown.items() if item.id in settled]
+        gone = [one for one in named if one.id not in answered]
+        moved = [item.id for one in gone if (item := one.find(change.memory, settings))]
+    return Reply(answered=answered, gone=[one.id for one in gone], moved=moved, decisions=decisions, n=n)
 
 
-def take_back(runtime: Runtime) -> list[str]:
-    """Undo the latest answer, or the latest group of answers, and return the items that are open again."""
-    with runtime.writing() as writer:
-        if not (given := review.answers(writer, since=clock.now() - WEEK)):
-            raise RefusedError("There is no recent answer to take back. `custodian undo` reverses any decision.")
-        latest = [earlier for earlier in given if earlier.at == given[-1].at]
-        if decisions := [name for earlier in latest for name in earlier.decisions]:
-            undo(runtime, decisions)
-        for earlier in latest:
-            review.withdraw(writer, earlier.n)
-    return [earlier.item for earlier in latest]
+def take_back(runtime: Runtime, n: int | None = None) -> list[str]:
+    """Undo the answer with this number, or else the latest, with its group. Returns the items that are open again."""
+    with transaction(runtime) as change:
+        if not (group := _group(change.memory, n)):
+            raise RefusedError("There is no such recent answer to take back. `custodian undo` reverses any decision.")
+        undo.take_back(change, [name for given in group for name in given.decisions])
+        for given in group:
+            review.withdraw(change.memory, given.n)
+    return [given.item for given in group]
 
 
-def _shown(item: Item | None) -> list[str]:
-    return [statement.id for _, statement in item.sides] if item else []
+def describe(reader: Reader, settings: Settings, n: int | None = None) -> Given | None:
+    """What `take_back` would undo, in the owner's words."""
+    if not (group := _group(reader, n)):
+        return None
+    last = group[-1]
+    name = last.new or last.old
+    about = excerpt(Showing(reader, settings).text_of(name), 60) if name else "a list"
+    others = f" and {len(group) - 1} more" if len(group) > 1 else ""
+    return Given(n=last.n, label=label_of(last.topic, last.answer), about=about + others)
+
+
+def _group(memory: Reader, n: int | None) -> list[review.Answered]:
+    """The answers that were given together share their time."""
+    recent = review.answers(memory, since=clock.now() - ANSWERS_COUNT_FOR)
+    times = [given.at for given in recent if n in (None, given.n)]
+    return [given for given in recent if times and given.at == times[-1]]
 
 
 def _example(item: Item, given: Answer, made: list[Logged], random: bool, at: datetime) -> review.Answered:
-    # A change that a sender asked for by name was never the judge's to get right.
-    judged = item.topic is not Topic.APPROVAL or item.certainty is not None
+    # The judge did not find a change that a sender asked for by name, and never compared the ends of a sequence.
+    judged = item.topic is not Topic.APPROVAL or (item.certainty is not None and not item.needs_reading)
     return review.Answered(
         at=at,
         item=item.id,
@@ -101,142 +140,3 @@ def _example(item: Item, given: Answer, made: list[Logged], random: bool, at: da
         label=_LABELS.get((item.topic, given)) if judged else None,
         decisions=[decision.id for decision in made],
     )
-
-
-class _Repair:
-    """The decisions that one answer to one item comes to."""
-
-    def __init__(self, runtime: Runtime, writer: Writer, item: Item) -> None:
-        self._runtime, self._writer, self._item = runtime, writer, item
-
-    def make(self, given: Answer, text: str) -> list[Logged]:
-        item = self._item
-        if given not in (offered := [choice.answer for choice in item.choices]):
-            raise RefusedError(f"{item.id} cannot be answered with {given}. Answer with {', '.join(offered)}.")
-        if given is Answer.EDIT:
-            return self._edit(text)
-        repairs: dict[tuple[Topic, Answer], Callable[[], list[Logged]]] = {
-            (Topic.APPROVAL, Answer.AGREE): self._approve,
-            (Topic.APPROVAL, Answer.OVERTURN): self._decline,
-            (Topic.APPROVAL, Answer.BOTH): self._admit_beside,
-            (Topic.RETRACTION, Answer.AGREE): self._approve,
-            (Topic.RETRACTION, Answer.OVERTURN): self._decline,
-            (Topic.RULE, Answer.AGREE): self._approve,
-            (Topic.RULE, Answer.OVERTURN): self._decline,
-            (Topic.CONFLICT, Answer.AGREE): self._replace,
-            (Topic.CONFLICT, Answer.OLDER): self._drop_newer,
-            (Topic.CONFLICT, Answer.OVERTURN): self._keep_both,
-            (Topic.CONFLICT, Answer.SAME): self._merge,
-            (Topic.COMPLAINT, Answer.AGREE): self._confirm,
-            (Topic.COMPLAINT, Answer.OVERTURN): self._retract,
-            (Topic.REPLACEMENT, Answer.OVERTURN): self._undo,
-            (Topic.REPLACEMENT, Answer.OLDER): lambda: self._undo() + self._drop_newer(),
-            (Topic.MERGE, Answer.OVERTURN): self._undo,
-            (Topic.SKIP, Answer.OVERTURN): self._undo,
-            (Topic.DUE, Answer.AGREE): self._confirm,
-            (Topic.DUE, Answer.OVERTURN): self._retract,
-            (Topic.APART, Answer.OVERTURN): self._replace,
-            (Topic.APART, Answer.SAME): self._merge,
-        }
-        # To skip, or to agree with what was done, changes nothing.
-        return repairs.get((item.topic, given), list)()
-
-    @property
-    def _old(self) -> Record:
-        return self._writer.get(self._item.sides[0][1].id)
-
-    @property
-    def _new(self) -> Record:
-        return self._writer.get(self._item.subject.id)
-
-    def _approve(self) -> list[Logged]:
-        made = approvals.approve(self._runtime, [self._item.id])
-        if made[-1].outcome == "pending":
-            # The record had moved on since the proposal, but the item showed the owner its present version.
-            made += approvals.approve(self._runtime, [made[-1].id])
-        return made
-
-    def _decline(self) -> list[Logged]:
-        return approvals.decline(self._runtime, [self._item.id])
-
-    def _undo(self) -> list[Logged]:
-        return undo(self._runtime, [self._item.id])
-
-    def _admit_beside(self) -> list[Logged]:
-        old, new = self._old, self._new
-        changes = [
-            Settle(proposal_id=self._item.id, after="withdrawn"),
-            *edit(new, status=Status.ACTIVE, approved=True),
-            Ruling(old=old.id, new=new.id, relation=Relation.NEW),
-        ]
-        return self._enact("approved", f"The owner keeps {quote(new)} beside {quote(old)}.", new, changes)
-
-    def _keep_both(self) -> list[Logged]:
-        old, new = self._old, self._new
-        changes = [*self._end_conflict(), Ruling(old=old.id, new=new.id, relation=Relation.NEW)]
-        return self._enact("resolved", f"The owner says that {quote(old)} and {quote(new)} both hold.", new, changes)
-
-    def _replace(self) -> list[Logged]:
-        old, new = self._old, self._new
-        lineage = [] if new.parent else edit(new, **next_version(old))
-        changes = [*self._end_conflict(), *supersede(old, new.id), *lineage]
-        return self._enact("resolved", f"The owner says that {quote(new)} replaces {quote(old)}.", new, changes)
-
-    def _merge(self) -> list[Logged]:
-        old, new = self._old, self._new
-        changes = [
-            *self._end_conflict(),
-            *supersede(new, old.id),
-            Link(source=new.id, type=LinkType.DUPLICATES, target=old.id),
-            Mention(record_id=old.id, type="duplicate", provenance=new.provenance, at=new.current_as_of),
-            Ruling(old=old.id, new=new.id, relation=Relation.DUPLICATE),
-        ]
-        return self._enact("resolved", f"The owner says that {quote(new)} repeats {quote(old)}.", old, changes)
-
-    def _drop_newer(self) -> list[Logged]:
-        old, new = self._old, self._new
-        # Said again, the wrong one may come true; it is then a question for the owner, never a replacement.
-        ruling = Ruling(old=old.id, new=new.id, relation=Relation.CONFLICT)
-        changes = [*self._end_conflict(), *archive(self._writer, new), _said(new, "retract"), ruling]
-        return self._enact("resolved", f"The owner says that {quote(old)} holds, not {quote(new)}.", old, changes)
-
-    def _confirm(self) -> list[Logged]:
-        record, now = self._old, clock.now()
-        next_look = record.review_at and max(record.review_at, now + NEXT_LOOK)
-        changes = [_said(record, "confirm"), *edit(record, basis=Basis.STATED, confidence=1.0, review_at=next_look)]
-        return self._enact("confirmed", f"The owner says that {quote(record)} still holds.", record, changes)
-
-    def _retract(self) -> list[Logged]:
-        record = self._old
-        changes = [_said(record, "retract"), *archive(self._writer, record)]
-        return self._enact("retracted", f"The owner says that {quote(record)} no longer holds.", record, changes)
-
-    def _edit(self, text: str) -> list[Logged]:
-        """The owner's words take the place of whatever in the item is being served."""
-        item = self._item
-        served = [r for _, s in item.sides if (r := self._writer.find(s.id)) and r.status is Status.ACTIVE]
-        target = served[-1] if served else None
-        fields = {"text": text, "kind": (target or item.subject).kind, "scope": item.subject.scope}
-        declined = self._decline() if item.topic in (Topic.APPROVAL, Topic.RETRACTION) else []
-        result = add(self._runtime, {**fields, "replaces": target and target.id})
-        if result.outcome == "rejected" or not result.record_id or not result.decision_id:
-            raise RefusedError(result.reason)
-        made = [*declined, self._writer.decision(result.decision_id)]
-        if item.topic is Topic.CONFLICT and (old := self._old).status is Status.ACTIVE and old.id != result.record_id:
-            mine = self._writer.get(result.record_id)
-            reason = f"The owner's {quote(mine)} also replaces {quote(old)}."
-            made += self._enact("resolved", reason, mine, [*self._end_conflict(), *supersede(old, mine.id)])
-        return made
-
-    def _end_conflict(self) -> list[Change]:
-        link = review.conflict(self._writer, self._old.id, self._new.id)
-        return [Link(source=link.source, type=LinkType.CONFLICTS, target=link.target, on=False)] if link else []
-
-    def _enact(self, outcome: str, reason: str, record: Record, changes: list[Change]) -> list[Logged]:
-        return [enact(self._writer, by_owner(outcome, reason, record, changes))]
-
-
-def _said(record: Record, what: Literal["confirm", "retract"]) -> Change:
-    now = clock.now()
-    stamp = Provenance(agent=OWNER, machine=socket.gethostname(), session="review", at=now)
-    return Mention(record_id=record.id, type=what, provenance=stamp, at=now)

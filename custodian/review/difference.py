@@ -1,11 +1,13 @@
 """Marks the words in which two statements differ."""
 
 import re
+from datetime import datetime
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from custodian.review.items import Item, Statement
+from custodian.domain.record import Record
+from custodian.review.items import Item, Shown
 
 # More than this is not compared by eye, and the comparison is quadratic. The record's own page has the rest.
 SHOWN_CHARACTERS = 1500
@@ -22,13 +24,15 @@ class Piece(NamedTuple):
 
 class Side(NamedTuple):
     caption: str
-    statement: Statement
+    statement: Shown
     pieces: list[Piece]
 
 
 def sides(item: Item) -> list[Side]:
+    """The first is compared with the second, and each later one with the one before it."""
     texts = [statement.text for _, statement in item.sides]
-    pieces = marked(*texts) if len(texts) == 2 else [[Piece(shortened(texts[0]), False)]]
+    pairs = [marked(*pair) for pair in pairwise(texts)]
+    pieces = [pairs[0][0], *(pair[1] for pair in pairs)] if pairs else [[Piece(shortened(t), False)] for t in texts]
     return [Side(*side, own) for side, own in zip(item.sides, pieces, strict=True)]
 
 
@@ -42,6 +46,14 @@ def marked(old: str, new: str) -> list[list[Piece]]:
         for side, start in enumerate(starts):
             changed[side] -= set(places[side][start : start + size])
     return [_pieces(side, own) for side, own in zip(tokens, changed, strict=True)]
+
+
+def with_marks(record: Record, now: datetime, length: int | None = None) -> list[Piece]:
+    """A record's text, up to `length`, in pieces. Those that are out of date now count as changed."""
+    text, marks = record.text[:length], record.marks_at(now)
+    edges = sorted({0, len(text), *(min(edge, len(text)) for mark in marks for edge in (mark.start, mark.end))})
+    pieces = [Piece(text[start:end], any(m.covers(start, end) for m in marks)) for start, end in pairwise(edges)]
+    return pieces if text == record.text else [*pieces, Piece("…", False)]
 
 
 def shortened(text: str) -> str:

@@ -2,8 +2,9 @@
 
 from custodian.domain.record import Kind
 from custodian.owner import clearing
+from custodian.owner.correcting import Edits
 from custodian.review import answers, selection
-from custodian.review.items import Answer, Queue
+from custodian.review.items import AS_SHOWN, Answer, Queue
 from custodian.review.learning import refitting
 from custodian.runtime.process import Runtime
 
@@ -14,15 +15,27 @@ def queue(runtime: Runtime, more: bool = False) -> Queue:
 
 
 def answer(
-    runtime: Runtime, ids: list[str], answer: Answer, text: str | None = None, random: bool | None = None
+    runtime: Runtime,
+    ids: list[str],
+    answer: Answer,
+    text: str | None = None,
+    edits: Edits | None = None,
+    only: list[str] | None = None,
+    random: bool | None = None,
 ) -> answers.Reply:
-    """`random` says whether the items were shown as random checks. Left out, the present queue says."""
-    drawn = [item.id for item in queue(runtime).items if item.random] if random is None else ids if random else []
-    return answers.answer(runtime, ids, answer, text, set(drawn))
+    """An id that ends in a version, as `Item.ref` does, is answered only if the item is still as it was shown.
+
+    `only` names the entries of a list that the answer is for. `random` says whether the items were shown as random
+    checks. Left out, the present queue says.
+    """
+    named = {ref.partition(AS_SHOWN)[0] for ref in ids}
+    drawn = {item.id for item in queue(runtime).items if item.random} if random is None else named if random else set()
+    edited = edits if text is None else {**(edits or {}), "text": text}
+    return answers.answer(runtime, ids, answer, edited, only, drawn)
 
 
-def take_back(runtime: Runtime) -> list[str]:
-    return answers.take_back(runtime)
+def take_back(runtime: Runtime, n: int | None = None) -> list[str]:
+    return answers.take_back(runtime, n)
 
 
 def refit(runtime: Runtime) -> refitting.Refit:

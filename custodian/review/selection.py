@@ -8,14 +8,17 @@ from itertools import chain, islice
 from custodian import clock
 from custodian.config.settings import Settings
 from custodian.domain.decision import Logged
+from custodian.review import lapsed
 from custodian.review.items import WAITING, Answer, Item, Queue, Topic
 from custodian.review.questions import TOPIC_OF, Questions
+from custodian.review.showing import Showing
+from custodian.review.waiting import Waiting
 from custodian.store.queries import review
 from custodian.store.queries.reflection import due_for_review
 from custodian.store.reader import Reader
 
 # Answers count toward the week's share, and a skip lasts, for a little under a week: a weekly habit finds a full queue.
-WEEK = timedelta(days=5)
+ANSWERS_COUNT_FOR = timedelta(days=5)
 # Older judgements have stood long enough.
 LOOK_BACK = timedelta(days=30)
 # One item in this many is a random check: four of 25.
@@ -27,7 +30,9 @@ _WORTH = {
     Topic.CONFLICT: 0.9,
     Topic.COMPLAINT: 0.8,
     Topic.REPLACEMENT: 0.7,
+    Topic.MARK: 0.6,
     Topic.MERGE: 0.5,
+    Topic.TASKS: 0.4,
     Topic.DUE: 0.3,
     Topic.SKIP: 0.1,
 }
@@ -39,43 +44,61 @@ _DOUBTFUL_LENGTH = 200
 def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
     """What is left of this week's review or, with `more`, a whole further one."""
     now, size = clock.now(), settings.review_size
-    lately = review.answers(reader, since=now - WEEK)
-    skipped = {given.item for given in lately if given.answer == Answer.SKIP}
+    lately = review.answers(reader, since=now - ANSWERS_COUNT_FOR)
+    skipped = _skipped(lately)
     counted = [] if more else lately
     room = max(size - len(counted), 0)
 
-    ask = Questions(reader, settings)
+    show = Showing(reader, settings)
     checks = min(room, max(size // RANDOM_ONE_IN - sum(given.random for given in counted), 0))
-    drawn = _judgements(ask, review.drawn_at_random(reader, TOPIC_OF, now - LOOK_BACK, size + len(skipped)))
+    drawn = _judgements(show, review.drawn_at_random(reader, TOPIC_OF, now - LOOK_BACK, size + len(skipped)))
     random = [item.model_copy(update={"random": True}) for item in islice(_open(drawn, skipped), checks)]
 
     passed_over = skipped | {item.id for item in random}
-    sources = _sources(reader, ask, settings, now, size + len(passed_over) + 1)
+    waiting = Waiting(show)
+    sources = (*waiting.sources(), *_sources(show, now, size + len(passed_over) + 1))
     pool = _each_once(chain.from_iterable(islice(_open(source, passed_over), size + 1) for source in sources))
     chosen = _choose(pool, room - len(random), size, Counter(given.topic for given in counted if not given.random))
-    return Queue(items=[*chosen, *random], answered=len(lately), more=len(pool) > len(chosen))
+    put_off = [item for name in sorted(skipped) if (item := waiting.find(name)) and item.id == name]
+    return Queue(items=[*chosen, *random], answered=len(lately), more=len(pool) > len(chosen), skipped=put_off)
 
 
-def _sources(
-    reader: Reader, ask: Questions, settings: Settings, now: datetime, limit: int
-) -> Iterator[Iterable[Item | None]]:
-    proposals, conflicts = review.proposals(reader, limit), review.conflicts(reader, limit)
-    ask.fetch(name for proposal in proposals for name in (proposal.target, proposal.record_id))
-    ask.fetch(name for conflict in conflicts for name in (conflict.source, conflict.target))
-    yield map(ask.proposal, proposals)
-    yield map(ask.rule, review.new_rules(reader, now, limit))
+def find(reader: Reader, settings: Settings, item_id: str, *, without_later: bool = False) -> Item | None:
+    """The item with this id as it stands now, whether or not this week's queue holds it.
+
+    The id of any proposal finds its whole sequence or, `without_later`, the part of it that ends there.
+    """
+    show = Showing(reader, settings)
+    return Waiting(show).find(item_id, without_later) or lapsed.find(show, item_id) or Questions(show).find(item_id)
+
+
+def waiting_count(reader: Reader, settings: Settings) -> int:
+    """How many items wait for approval, without those that the owner has put off."""
+    skipped = _skipped(review.answers(reader, since=clock.now() - ANSWERS_COUNT_FOR))
+    return Waiting(Showing(reader, settings)).count(skipped)
+
+
+def _skipped(answers: Iterable[review.Answered]) -> set[str]:
+    return {given.item for given in answers if given.answer == Answer.SKIP}
+
+
+def _sources(show: Showing, now: datetime, limit: int) -> Iterator[Iterable[Item | None]]:
+    reader, settings, ask = show.reader, show.settings, Questions(show)
+    conflicts = review.conflicts(reader, limit)
+    show.fetch(name for conflict in conflicts for name in (conflict.source, conflict.target))
     yield map(ask.conflict, conflicts)
     yield map(ask.complaint, review.complaints(reader, limit))
-    for topic in (Topic.REPLACEMENT, Topic.MERGE, Topic.SKIP):
+    for topic in (Topic.REPLACEMENT, Topic.MARK, Topic.MERGE, Topic.SKIP):
         outcomes = [outcome for outcome, of in TOPIC_OF.items() if of is topic]
         # Twice as many, since some will have been overtaken by later decisions.
-        yield _judgements(ask, review.least_certain(reader, outcomes, now - LOOK_BACK, 2 * limit))
+        yield _judgements(show, review.least_certain(reader, outcomes, now - LOOK_BACK, 2 * limit))
+    yield [lapsed.item(show)]
     yield map(ask.due, due_for_review(reader, settings.monthly_decay, settings.review_below, now, limit))
 
 
-def _judgements(ask: Questions, decisions: list[Logged]) -> Iterator[Item | None]:
-    ask.fetch(name for d in decisions for name in (d.record_id, *(compared.record_id for compared in d.candidates)))
-    return map(ask.judgement, decisions)
+def _judgements(show: Showing, decisions: list[Logged]) -> Iterator[Item | None]:
+    show.fetch(name for d in decisions for name in (d.record_id, *(compared.record_id for compared in d.candidates)))
+    return map(Questions(show).judgement, decisions)
 
 
 def _open(items: Iterable[Item | None], passed_over: set[str]) -> Iterator[Item]:
@@ -83,7 +106,7 @@ def _open(items: Iterable[Item | None], passed_over: set[str]) -> Iterator[Item]
 
 
 def _each_once(items: Iterable[Item]) -> list[Item]:
-    """A text that is skipped daily is asked about once, and a record's age not beside a sharper question about it."""
+    """Ask once about a text that is skipped daily, and drop a due item if another item shows the same record."""
     kept: dict[object, Item] = {}
     asked_about: set[str] = set()
     for item in items:
@@ -94,14 +117,16 @@ def _each_once(items: Iterable[Item]) -> list[Item]:
 
 
 def _choose(pool: list[Item], room: int, size: int, answered: Counter[str]) -> list[Item]:
-    """Places that this week's answers have used stay used, or the first topic would take each one that came free."""
-    ranked = sorted(pool, key=_value, reverse=True)
-    waiting = [item for item in ranked if item.topic in WAITING]
-    seated = waiting[: max(size // 2 - sum(answered[topic] for topic in WAITING), 0)]
-    for topic in Topic:
-        seated += [item for item in ranked if item.topic is topic][: max(SEATS - answered[topic], 0)]
-    first = {item.id for item in seated}
-    chosen = sorted(ranked, key=lambda item: item.id not in first)[:room] or waiting[:size]
+    """Every topic gets its seats, then up to half of the review, and only then more.
+
+    Places that this week's answers have used stay used, or the first topic would take each one that came free.
+    """
+    ranked, taken, turn = sorted(pool, key=_value, reverse=True), answered.copy(), {}
+    for item in ranked:
+        taken[item.topic] += 1
+        turn[item.id] = (taken[item.topic] > SEATS, taken[item.topic] > size // 2)
+    chosen = sorted(ranked, key=lambda item: turn[item.id])[:room]
+    chosen = chosen or [item for item in ranked if item.topic in WAITING][:size]
     order = list(Topic)
     return sorted(sorted(chosen, key=_value, reverse=True), key=lambda item: order.index(item.topic))
 
@@ -114,6 +139,6 @@ def _value(item: Item) -> tuple[bool, bool, float, int]:
 def _doubt(item: Item) -> float:
     if item.topic is Topic.SKIP:
         return len(item.subject.text) / _DOUBTFUL_LENGTH
-    if item.topic in (Topic.REPLACEMENT, Topic.MERGE):
+    if item.topic in (Topic.REPLACEMENT, Topic.MARK, Topic.MERGE):
         return (1 - (item.certainty or 0)) / (1 - _FULL_DOUBT)
     return 1

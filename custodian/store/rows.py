@@ -20,10 +20,15 @@ _PROPOSAL = """
     p.id, p.target, p.record_id, p.agent, p.overtaking, coalesce(new.ordered_at, p.at) AS at,
     new.text, old.text AS target_text
 """
+# A retraction or a mark is moot while a record that it concerns is out of service. An undo brings it back.
+_STANDING = """(
+    new.status = 'pending' AND p.overtaking IS NULL
+    OR old.status = 'active' AND coalesce(new.status, 'active') IN ('active', 'superseded')
+)"""
 OPEN_PROPOSALS = f"""
     SELECT {_PROPOSAL}
     FROM proposals p JOIN records old ON old.id = p.target LEFT JOIN records new ON new.id = p.record_id
-    WHERE p.state = 'open'
+    WHERE p.state = 'open' AND {_STANDING}
 """
 
 
@@ -99,7 +104,7 @@ def _extras(db: Database, record_ids: list[str]) -> dict[str, dict[str, Any]]:
         FROM records r CROSS JOIN records old ON old.id IN (r.id, r.root) OR old.root = r.root
         CROSS JOIN proposals p INDEXED BY proposals_by_target ON p.target = old.id AND p.state = 'open'
         LEFT JOIN records new ON new.id = p.record_id
-        WHERE r.id {AMONG_IDS}
+        WHERE r.id {AMONG_IDS} AND {_STANDING}
             AND (old.id = r.id
             OR p.overtaking IS NULL AND r.status = 'active' AND coalesce(new.ordered_at, p.at) > r.ordered_at)
         ORDER BY at DESC, p.rowid DESC

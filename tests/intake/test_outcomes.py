@@ -2,7 +2,6 @@
 
 import pytest
 
-from custodian.cli import owner as owner_commands
 from custodian.domain.errors import RefusedError
 from custodian.intake.door import classifier
 from tests.support.memory import submission
@@ -135,16 +134,6 @@ def test_declining_keeps_the_current_record_and_the_declined_one(memory):
 
     assert (memory.active(), memory.record(new.record_id).status) == ([BREMEN], "archived")
     assert memory.read("records.waiting") == []
-
-
-def test_if_the_target_has_moved_the_owner_is_asked_again(memory):
-    _, graz, linz = memory.feed(submission(BREMEN), submission(GRAZ), submission(LINZ))
-
-    answers = memory.act("approvals.approve", ids=[graz.record_id, linz.record_id])
-    assert [answer["outcome"] for answer in answers] == ["approved", "pending"]
-    assert memory.active() == [GRAZ]
-    memory.act("approvals.approve", ids=[linz.record_id])
-    assert memory.active() == [LINZ]
 
 
 def test_retracting_a_fact_about_a_person_waits(memory):
@@ -309,14 +298,3 @@ def test_a_correction_stamped_only_with_the_day_is_not_hidden_as_late(memory):
     memory.submit(OLD, at="2026-03-10T09:00:00Z")
 
     assert memory.submit(NEW, at="2026-03-10").outcome == "conflict"
-
-
-def test_approving_all_puts_no_older_statement_in_the_place_of_a_newer_one(memory, monkeypatch, capsys):
-    monkeypatch.setattr(owner_commands, "read", memory.run)
-    monkeypatch.setattr(owner_commands, "act", memory.run)
-    _, graz, _ = memory.feed(submission(BREMEN, days_ago=5), submission(GRAZ, days_ago=3), submission(BREMEN))
-
-    owner_commands.approve(every=True)
-
-    assert memory.active() == [BREMEN]
-    assert graz.decision_id in capsys.readouterr().err

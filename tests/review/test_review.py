@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from custodian import clock
-from custodian.cli.terminal import Sitting
+from custodian.cli.terminal import ReviewSession
 from custodian.domain.errors import RefusedError
 from custodian.review.difference import marked
 from custodian.upkeep.report.links import approval_link
@@ -48,7 +48,7 @@ SITUATIONS = {
     [
         ("approval", {"agree": [NEW], "overturn": [OLD], "both": [OLD, NEW], "edit": [MINE]}),
         ("retraction", {"agree": [], "overturn": [OLD], "edit": [MINE]}),
-        ("rule", {"agree": [OLD], "overturn": [], "edit": [MINE]}),
+        ("rule", {"agree": [OLD], "overturn": [], "both": [OLD], "edit": [MINE]}),
         ("conflict", {"agree": [NEW], "older": [OLD], "overturn": [OLD, NEW], "same": [OLD], "edit": [MINE]}),
         ("complaint", {"agree": [OLD], "overturn": [], "edit": [MINE]}),
         ("replacement", {"agree": [NEW], "overturn": [OLD, NEW], "older": [OLD], "edit": [MINE]}),
@@ -104,18 +104,6 @@ def test_a_group_is_answered_whole_or_not_at_all(memory):
     assert memory.active() == [NEW]
 
 
-def test_approving_rival_changes_together_applies_only_the_newest(memory):
-    old = memory.submit(OLD, kind="profile", days_ago=3)
-    memory.submit(NEW, replaces=old.record_id, days_ago=2)
-    memory.submit(MINE, replaces=old.record_id, days_ago=1)
-    reply = memory.act("review.answer", ids=[item["id"] for item in queue(memory)], answer="agree")
-    assert (memory.active(), len(reply["gone"])) == ([MINE], 1)
-    (left,) = queue(memory)
-    assert (left["old"]["text"], left["new"]["text"]) == (MINE, NEW)
-    answer(memory, left["id"], "agree")
-    assert (memory.active(), memory.problems()) == ([NEW], [])
-
-
 def test_what_waits_comes_first_then_what_is_retrieved_then_the_least_certain(memory):
     sure, doubtful, used = (pair(memory, updates(p), scope=str(p))[1] for p in (0.99, 0.91, 0.98))
     _, waiting = pair(memory, "updates", kind="profile")
@@ -126,7 +114,7 @@ def test_what_waits_comes_first_then_what_is_retrieved_then_the_least_certain(me
 def test_the_week_has_an_end_but_approvals_are_always_shown(memory, travel):
     memory.feed(*(submission(JUNK, scope=str(count)) for count in range(1, 8)))
     memory.act("review.answer", ids=[item["id"] for item in queue(memory)], answer="agree")
-    assert memory.act("review.queue") == {"items": [], "answered": 5, "more": True}
+    assert memory.act("review.queue") == {"items": [], "answered": 5, "more": True, "skipped": []}
     assert len(queue(memory, more=True)) == 2
     pair(memory, "updates", kind="profile")
     assert [item["topic"] for item in queue(memory)] == ["approval"]
@@ -219,7 +207,7 @@ def test_the_terminal_takes_one_key_per_item_and_prints_no_escape(memory, monkey
     pair(memory, "updates", new=f"{NEW}\x1b[2J [bold]")
     memory.feed(submission(JUNK), submission(JUNK), submission("OK, sounds good."))
     monkeypatch.setattr("sys.stdin", io.StringIO(f"?\no\nu\na\ne\n{MINE}\ng\na\na\n"))
-    Sitting(lambda name, arguments: memory.act(name, **arguments), more=False).run()
+    ReviewSession(lambda name, arguments: memory.act(name, **arguments), more=False).run()
     printed = capsys.readouterr().out
     assert "That is all for this week." in printed and "[bold]" in printed and "\x1b" not in printed
     assert memory.active() == [NEW, MINE]

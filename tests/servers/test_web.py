@@ -46,7 +46,7 @@ def test_no_route_but_the_login_and_its_assets_answers_a_stranger(stranger, memo
         reply = stranger.request(method, route.path.replace("{id}", record_id), data={"a": "b"}, follow_redirects=False)
         if reply.status_code != 401 and not reply.headers.get("location", "").startswith("/login"):
             answering.add(route.path)
-    assert answering == {"/login", "/style.css", "/keys.js", "/icon.svg"}
+    assert answering == {"/login", "/style.css", "/keys.js", "/drafts.js", "/icon.svg"}
 
 
 def test_a_session_ends_with_time_or_a_new_key(owner, memory, travel):

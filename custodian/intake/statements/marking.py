@@ -21,7 +21,9 @@ def marking(memory: Reader, mark: Overtaking, may_retire: bool = True, answered:
     record = memory.get(mark.record_id)
     is_free = all(proposal.id == answered for proposal in record.proposed)
     ends = is_free and (may_retire or mark.how is How.CLOSED)
-    return [Overtake(overtaking=mark), *(ending(memory, record, [*record.marks, mark], clock.now()) if ends else ())]
+    is_needed = not record.is_overtaken(mark.start, mark.end)
+    marks: list[Change] = [Overtake(overtaking=mark)] if is_needed else []
+    return [*marks, *(ending(memory, record, [*record.marks, mark], clock.now()) if ends else ())]
 
 
 def ending(memory: Reader, record: Record, marks: Sequence[Overtaking], now: datetime) -> list[Change]:

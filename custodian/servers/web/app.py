@@ -46,6 +46,7 @@ def application(site: Site) -> Starlette:
         "POST /login": _log_in,
         "GET /style.css": lambda _: Response(site.templates.get_template("site.css").render(), media_type="text/css"),
         "GET /keys.js": lambda _: Response((_STATIC / "keys.js").read_bytes(), media_type="text/javascript"),
+        "GET /drafts.js": lambda _: Response((_STATIC / "drafts.js").read_bytes(), media_type="text/javascript"),
         "GET /icon.svg": lambda _: Response((_STATIC / "icon.svg").read_bytes(), media_type="image/svg+xml"),
     }
     private: dict[str, Page] = {
@@ -120,8 +121,11 @@ async def _admitted(site: Site, request: Request, page: Page, public: bool) -> R
     if not site.login.admits(session):
         session = ""
     if not session and not public:
-        if posted or "authorization" in request.headers:
+        if "authorization" in request.headers:
             return PlainTextResponse("Only the owner may do this, and no token will do. Log in at /login.", 401)
+        if posted:
+            came_from = request.headers.get("referer", "").removeprefix(request.headers.get("origin", ""))
+            return Visit(site, request, "", FormData()).bare("login", 401, next=came_from, why="ended")
         return go("/login", next=request.url.path + (f"?{request.url.query}" if request.url.query else ""))
     form = await request.form(max_files=0, max_part_size=_FORM_BYTES) if posted else FormData()
     visit = Visit(site, request, session, form)
@@ -136,23 +140,25 @@ def _shown(page: Page, visit: Visit) -> Response:
     except CustodianError as error:
         status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, RefusedError) else 400
         message = str(error)
+    except DatabaseError as error:
+        status, message = 500, f"The database failed: {error}. The health page says what to do."
     except Exception as error:
         log.exception("a page failed", page=page.__name__)
         status, message = 500, f"This page failed with {type(error).__name__}. The log says more."
     try:
         return visit.page("error", status, message=message) if visit.session else PlainTextResponse(message, status)
     except (CustodianError, DatabaseError):
-        return PlainTextResponse(message, status)
+        return visit.bare("error", status, message=message)
 
 
 def _login_form(visit: Visit) -> Response:
-    return visit.bare("login", next=visit.query.get("next", "/"), refused=False)
+    return visit.bare("login", next=visit.query.get("next", "/"), why=None)
 
 
 def _log_in(visit: Visit) -> Response:
     login, wanted = visit.site.login, visit.field("next")
     if not (session := login.begin(visit.field("key"))):
-        return visit.bare("login", 401, next=wanted, refused=True)
+        return visit.bare("login", 401, next=wanted, why="refused")
     response = go(wanted if _LOCAL_PATH.fullmatch(wanted) else "/")
     secure = visit.request.headers.get("origin", "").startswith("https:")
     # Lax, so that a link in the morning message arrives logged in. No GET changes anything.
@@ -161,6 +167,7 @@ def _log_in(visit: Visit) -> Response:
 
 
 def _log_out(visit: Visit) -> Response:
+    visit.site.login.end(visit.session)
     response = go("/login")
     response.delete_cookie(visit.site.login.cookie)
     return response

@@ -12,7 +12,8 @@ from custodian import operations as ops
 from custodian.authority.terms import terms_of
 from custodian.domain.decision import Logged
 from custodian.domain.record import Kind, Record, Status, Value
-from custodian.review.questions import Questions
+from custodian.owner.undo import blockers
+from custodian.review.selection import find
 from custodian.servers.web.visit import PAGE_SIZE, Visit, url
 from custodian.store.pages import shelf
 from custodian.store.queries import browse, review
@@ -62,7 +63,7 @@ def record(visit: Visit) -> Response:
             "confidence": shown.confidence_at(clock.now(), settings.monthly_decay),
             "uses": review.uses(reader, [shown.id]).get(shown.id, 0),
             "terms": terms_of(shown) if shown.kind is Kind.RULE and not shown.purged else [],
-            "question": Questions(reader, settings).find(shown.id),
+            "question": find(reader, settings, shown.id),
             "versions": reader.history(shown.id)[::-1],
             "ties": {name: list(reader.by_ids(ids[:PAGE_SIZE]).values()) for name, ids in ties.items() if ids},
             "entities": browse.named_in(reader, shown),
@@ -97,7 +98,7 @@ def log(visit: Visit) -> Response:
     until = days.until and _midnight(visit, days.until + timedelta(days=1))
     with visit.runtime.reading() as reader:
         found = browse.decisions(reader, visit.asked(browse.LogFilter, since=since, until=until), PAGE_SIZE + 1)
-        agents = sorted({*browse.agents(reader), "owner", "job:reflect"})
+        agents = browse.senders(reader)
         choices = {"outcomes": browse.outcomes(reader), "scopes": browse.scopes(reader), "agents": agents}
     return visit.page("log", 200, decisions=found[:PAGE_SIZE], older=older(visit, found), **choices)
 
@@ -106,7 +107,8 @@ def decision(visit: Visit) -> Response:
     with visit.runtime.reading() as reader:
         shown = reader.decision(visit.id)
         compared = reader.by_ids(candidate.record_id for candidate in shown.candidates)
-    return visit.page("decision", decision=shown, compared=compared)
+        later = blockers(reader, shown)
+    return visit.page("decision", decision=shown, compared=compared, blockers=later)
 
 
 def older(visit: Visit, found: Sequence[Record] | Sequence[Logged]) -> str | None:

@@ -1,6 +1,6 @@
 """The pages that change memory. Each change is one of the owner's operations."""
 
-from typing import Any
+from urllib.parse import quote
 
 from starlette.responses import Response
 
@@ -8,6 +8,8 @@ from custodian import operations as ops
 from custodian.domain.errors import RefusedError
 from custodian.domain.record import Kind, Status
 from custodian.operations.declaring import as_typed
+from custodian.owner.undo import blockers
+from custodian.servers.web import editing
 from custodian.servers.web.visit import Visit, go
 from custodian.store.queries import browse
 
@@ -21,17 +23,15 @@ def add_form(visit: Visit) -> Response:
 
 
 def add(visit: Visit) -> Response:
-    return _submit(visit, {name: visit.field(name) for name in ("text", "kind", "scope", "folder")})
+    filing = {name: visit.field(name) for name in ("kind", "scope", "folder")}
+    result = visit.act(ops.add(submission=filing | editing.edits(visit.form)))
+    return _after(result.record_id, result.decision_id)
 
 
 def change(visit: Visit) -> Response:
     match visit.field("do"):
         case "correct":
-            with visit.runtime.reading() as reader:
-                old = reader.get(visit.id)
-            if old.status is not Status.ACTIVE:
-                raise RefusedError(f"This record has become {old.status} meanwhile. Correct its current version.")
-            return _submit(visit, {"text": visit.field("text"), "replaces": old.id, "scope": old.scope})
+            done = visit.act(ops.correct(id=visit.id, edits=editing.edits(visit.form)))
         case "pin" | "unpin" as how:
             done = visit.act(ops.pin(id=visit.id, pinned=how == "pin"))
         case "forget":
@@ -47,7 +47,11 @@ def undo(visit: Visit) -> Response:
     if batch := visit.field("batch"):
         visit.act(ops.undo_batch(batch=batch))
         return go("/log", outcome="undone")
-    (done,) = visit.act(ops.undo(ids=[visit.field("decision")]))
+    named = visit.fields("decision") or [""]
+    with visit.runtime.reading() as reader:
+        if any(later.id not in named for later in blockers(reader, reader.decision(named[0]))):
+            return go(f"/log/{quote(named[0])}", blocked=1)
+    *_, done = visit.act(ops.undo(ids=named))
     return _after(done.record_id, done.id)
 
 
@@ -84,11 +88,6 @@ def clear(visit: Visit) -> Response:
         raise RefusedError(f"Nothing was cleared. Go back and type {name!r} to confirm.")
     cleared = visit.act(ops.clear(kind=as_typed(kind), scope=scope, through=as_typed(visit.field("through"))))
     return go("/log", batch=cleared.batch)
-
-
-def _submit(visit: Visit, submission: dict[str, Any]) -> Response:
-    result = visit.act(ops.add(submission=submission))
-    return _after(result.record_id, result.decision_id)
 
 
 def _after(record_id: str | None, decision_id: str | None) -> Response:

@@ -4,15 +4,22 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from custodian import clock
 from custodian import operations as ops
+from custodian.domain.record import Value
 from custodian.operations.declaring import as_typed
-from custodian.review.items import label_of
+from custodian.review import answers, selection
+from custodian.review.items import Answer, Item
 from custodian.review.learning import refitting
-from custodian.review.questions import Questions
-from custodian.review.selection import WEEK, select
+from custodian.review.showing import Showing
+from custodian.servers.web import editing
 from custodian.servers.web.visit import Visit, go
-from custodian.store.queries import review
+from custodian.store.queries.browse import RowNumber
+
+
+class _Answered(Value):
+    """The number of the answer that led to this page."""
+
+    answered: RowNumber | None = None
 
 
 def queue(visit: Visit) -> Response:
@@ -26,40 +33,52 @@ def item(visit: Visit) -> Response:
 
 
 def answer(visit: Visit) -> Response:
-    ids = [str(name) for name in visit.form.getlist("id")]
-    given, text, random = visit.field("answer"), visit.field("text") or None, bool(visit.field("random"))
-    reply = visit.act(ops.answer(ids=ids, answer=as_typed(given), text=text, random=random))
-    counts = {"answered": len(reply.answered), "gone": len(reply.gone)}
-    return go("/review", at=visit.field("next"), more=visit.field("more"), **counts)
+    pick, more = visit.field("pick"), visit.field("more")
+    given = Answer.OLDER if pick else visit.field("answer")
+    reply = visit.act(
+        ops.answer(
+            ids=[pick] if pick else visit.fields("id"),
+            answer=as_typed(given),
+            edits=editing.edits(visit.form) if given == Answer.EDIT else None,
+            only=visit.fields("only") if visit.field("listed") else None,
+            random=bool(visit.field("random")),
+        )
+    )
+    if reply.moved:
+        return go(f"/review/{quote(reply.moved[0])}", more=more, answered=reply.n, moved=1)
+    return go("/review", at=visit.field("next"), more=more, answered=reply.n, gone=len(reply.gone))
 
 
 def take_back(visit: Visit) -> Response:
-    reopened = visit.act(ops.take_back())
+    reopened = visit.act(ops.take_back(n=as_typed(visit.field("n"))))
     return go(f"/review/{quote(reopened[0])}", more=visit.field("more"), reopened=1)
 
 
 def _show(visit: Visit, item_id: str | None) -> Response:
     settings = visit.runtime.settings
     with visit.runtime.reading() as reader:
-        week = select(reader, settings, more="more" in visit.query)
+        week = selection.select(reader, settings, more="more" in visit.query)
         wanted = item_id or visit.query.get("at")
         shown = next((item for item in week.items if item.id == wanted), None)
         if item_id and not shown:
-            shown = Questions(reader, settings).find(item_id)
+            shown = selection.find(reader, settings, item_id)
+        # A link to something settled must not put another question under the owner's thumb.
         settled = bool(item_id and not shown)
-        lately = review.answers(reader, since=clock.now() - WEEK)
-        errors = refitting.error_rate(reader)
-    # A link to something settled must not put another question under the owner's thumb.
-    shown = shown or (None if settled else next(iter(week.items), None))
-    ids = [item.id for item in week.items]
-    place = ids.index(shown.id) if shown and shown.id in ids else -1
+        shown = shown or (None if settled else next(iter(week.items), None))
+        values = {
+            "draft": Showing(reader, settings).get(shown.draft.id) if shown else None,
+            "last": answers.describe(reader, settings, visit.asked(_Answered).answered),
+            "errors": refitting.error_rate(reader),
+        }
     return visit.page(
-        "review",
-        queue=week,
-        item=shown,
-        settled=settled,
-        previous=ids[place - 1] if place > 0 else None,
-        following=ids[place + 1] if place + 1 < len(ids) else None,
-        last=label_of(lately[-1].topic, lately[-1].answer) if lately else None,
-        errors=errors,
+        "review", 200, queue=week, item=shown, settled=settled, **_neighbours(week.items, shown), **values
     )
+
+
+def _neighbours(items: list[Item], shown: Item | None) -> dict[str, str | None]:
+    ids = [item.id for item in items]
+    place = ids.index(shown.id) if shown and shown.id in ids else -1
+    return {
+        "previous": ids[place - 1] if place > 0 else None,
+        "following": ids[place + 1] if place + 1 < len(ids) else None,
+    }

@@ -1,7 +1,7 @@
 """What a page is given: memory, the request's fields, and the ways to reply."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -14,9 +14,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from custodian import clock
 from custodian.domain.errors import CustodianError
 from custodian.operations.declaring import Channel, Invocation, Value
+from custodian.review.selection import waiting_count
 from custodian.runtime.process import Runtime
+from custodian.servers.web.editing import form_values
 from custodian.servers.web.login import Login
-from custodian.store.queries import review
 from custodian.upkeep.report.rendering import environment
 
 PAGE_SIZE = 50
@@ -31,6 +32,8 @@ class Site:
     runtime: Runtime
     read: Channel
     act: Channel
+    # By the last whole check that the health page ran.
+    found_a_fault: bool = False
 
     @cached_property
     def login(self) -> Login:
@@ -40,6 +43,7 @@ class Site:
     def templates(self) -> Environment:
         templates = environment(self.runtime.settings.zone, "custodian.servers.web")
         templates.globals["url"] = url
+        templates.filters["form_values"] = partial(form_values, zone=self.runtime.settings.zone)
         return templates
 
 
@@ -68,6 +72,9 @@ class Visit:
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
 
+    def fields(self, name: str) -> list[str]:
+        return [str(value) for value in self.form.getlist(name)]
+
     def asked(self, model: type[M], **instead: object) -> M:
         try:
             return model.model_validate({**self.query, **instead})
@@ -84,14 +91,15 @@ class Visit:
     def page(self, template: str, status: int = 200, **values: object) -> Response:
         """With the frame of every page: how much waits, and what the decision named by `done` just did."""
         with self.runtime.reading() as reader:
-            waiting = review.waiting_count(reader, clock.now())
+            waiting = waiting_count(reader, self.runtime.settings)
             done = reader.decision(self.query["done"]) if "done" in self.query and status == 200 else None
-        token = self.site.login.form_token(self.session)
-        return self.bare(template, status, waiting=waiting, done=done, token=token, **values)
+        return self.bare(template, status, waiting=waiting, done=done, **values)
 
     def bare(self, template: str, status: int = 200, **values: object) -> Response:
-        frame = {"path": self.request.url.path, "query": self.query, "now": clock.now()}
-        return HTMLResponse(self.site.templates.get_template(f"{template}.html").render(**frame, **values), status)
+        """Without reading memory."""
+        frame = {"path": self.request.url.path, "query": self.query, "now": clock.now(), "waiting": 0, "done": None}
+        frame["token"] = self.site.login.form_token(self.session)
+        return HTMLResponse(self.site.templates.get_template(f"{template}.html").render(frame | values), status)
 
 
 def url(path: str, /, **fields: object) -> str:

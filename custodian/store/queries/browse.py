@@ -1,6 +1,7 @@
 """Paged lists and counts for the web pages and the report. None reads more whole records than it shows."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -16,6 +17,13 @@ from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
 _JUDGED = "kind NOT IN ('turn', 'document')"
+_HOLDS_TEXT = """n IN (
+    WITH wanted (pattern) AS (VALUES (?))
+    SELECT decision_n FROM notes, wanted
+    WHERE body ->> 'reason' LIKE pattern ESCAPE '!' OR body ->> '$.submission.text' LIKE pattern ESCAPE '!'
+    UNION SELECT decision_n FROM wanted, records CROSS JOIN touches ON touches.record_id = records.id
+    WHERE text LIKE pattern ESCAPE '!'
+)"""
 
 RowNumber = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -33,6 +41,9 @@ class RecordFilter(Value):
 
 
 class LogFilter(Value):
+    """`q` is a piece of text in what was submitted, in the reason, or in a record that the decision touched."""
+
+    q: Annotated[str, Field(max_length=500)] | None = None
     outcome: str | None = None
     agent: str | None = None
     scope: str | None = None
@@ -92,6 +103,7 @@ def decisions(reader: Reader, wanted: LogFilter, limit: int) -> list[Logged]:
             "coalesce(agent, actor) = ?": wanted.agent,
             "scope = ?": wanted.scope,
             "batch = ?": wanted.batch,
+            _HOLDS_TEXT: wanted.q and "%" + re.sub(r"[!%_]", r"!\g<0>", wanted.q.strip()) + "%",
             "+at >= ?": wanted.since and utc_text(wanted.since),
             "+at < ?": wanted.until and utc_text(wanted.until),
             "n < ?": wanted.before,
@@ -106,6 +118,11 @@ def scopes(reader: Reader) -> list[str]:
 
 def agents(reader: Reader) -> list[str]:
     return _distinct(reader, "records", "agent")
+
+
+def senders(reader: Reader) -> list[str]:
+    """All who caused a decision: agents, whether or not anything of theirs was stored, the owner and the jobs."""
+    return _distinct(reader, "decisions", "coalesce(agent, actor)")
 
 
 def outcomes(reader: Reader) -> list[str]:
@@ -174,25 +191,6 @@ def by_last_sign_of_life(reader: Reader, edges: Sequence[datetime]) -> list[int]
     """
     counts = dict(reader.db.conn.execute(sql, [*map(utc_text, edges), *parameters]))
     return [counts.get(bucket, 0) for bucket in range(len(edges) + 1)]
-
-
-def learned(reader: Reader, since: datetime, limit: int) -> list[Record]:
-    """New facts that replaced nothing: the most retrieved first, then the most important."""
-    where, parameters = _where(reader, {"recorded_at >= ?": utc_text(since)})
-    uses = "coalesce((SELECT count FROM usage WHERE record_id = records.id), 0)"
-    return reader.select(
-        f"""{where} AND +status = 'active' AND version = 1 AND +kind IN ('fact', 'profile', 'experience', 'event')
-        ORDER BY {uses} DESC, automated, importance DESC, n DESC LIMIT ?""",
-        [*parameters, limit],
-    )
-
-
-def new_versions(reader: Reader, since: datetime, limit: int) -> list[Record]:
-    where, parameters = _where(reader, {"recorded_at >= ?": utc_text(since), "agent != ?": "custodian"})
-    order = "importance DESC, n DESC"
-    return reader.select(
-        f"{where} AND +status = 'active' AND root IS NOT NULL ORDER BY {order} LIMIT ?", [*parameters, limit]
-    )
 
 
 def count_to_clear(reader: Reader, kind: Kind | None, scope: str | None) -> tuple[int, int]:

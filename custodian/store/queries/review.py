@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from custodian.domain.decision import Logged
-from custodian.domain.record import Proposal, Record, Value
+from custodian.domain.decision import QUOTED, Logged
+from custodian.domain.record import Value
 from custodian.store import log
 from custodian.store.database import AMONG, insert, rows, scalar
 from custodian.store.reader import Reader
-from custodian.store.rows import OPEN_PROPOSALS, to_proposal
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
@@ -45,9 +44,9 @@ class Complaint(NamedTuple):
     agent: str
 
 
-def save(writer: Writer, answered: Answered) -> None:
+def save(writer: Writer, answered: Answered) -> int:
     row = {**answered.model_dump(exclude={"n"}), "at": utc_text(answered.at), "active": True}
-    insert(writer.db, "answers", {**row, "decisions": json.dumps(answered.decisions)})
+    return insert(writer.db, "answers", {**row, "decisions": json.dumps(answered.decisions)})
 
 
 def withdraw(writer: Writer, n: int) -> None:
@@ -76,9 +75,7 @@ def reason(reader: Reader, decision_id: str, names: Mapping[str, str]) -> str:
     """A decision's reason, with these names for the records that are shown beside it."""
     sql = "SELECT body ->> 'reason' FROM notes JOIN decisions ON n = decision_n WHERE id = ?"
     written: str = scalar(reader.db, sql, [decision_id]) or log.PURGED
-    for record_id, name in names.items():
-        written = written.replace(f"{{{record_id}}}", name)
-    return reader.spell_out(written)
+    return reader.spell_out(QUOTED.sub(lambda quoted: names.get(quoted[1], quoted[0]), written))
 
 
 def advice(reader: Reader, link: Conflict) -> str | None:
@@ -90,35 +87,6 @@ def advice(reader: Reader, link: Conflict) -> str | None:
     """
     found: str | None = scalar(reader.db, sql, [link.source, link.target])
     return found
-
-
-def proposals(reader: Reader, limit: int) -> list[Proposal]:
-    """The most retrieved first, and of several for one record the newest, which is the one to approve."""
-    scopes, parameters = reader.scope_filter(column="old.scope")
-    sql = f"{OPEN_PROPOSALS} AND {scopes} ORDER BY {_USES.format('p.target')} DESC, 7 DESC LIMIT ?"
-    return [to_proposal(row) for row in rows(reader.db, sql, [*parameters, limit])]
-
-
-def proposal(reader: Reader, proposal_id: str) -> Proposal | None:
-    scopes, parameters = reader.scope_filter(column="old.scope")
-    found = rows(reader.db, f"{OPEN_PROPOSALS} AND p.id = ? AND {scopes}", [proposal_id, *parameters])
-    return next((to_proposal(row) for row in found), None)
-
-
-def new_rules(reader: Reader, now: datetime, limit: int) -> list[Record]:
-    scopes, parameters = reader.scope_filter()
-    where = f"kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1) AND +{scopes}"
-    order = f"{_USES.format('records.id')} DESC, n"
-    return reader.select(f"{where} ORDER BY {order} LIMIT ?", [utc_text(now), *parameters, limit])
-
-
-def waiting_count(reader: Reader, now: datetime) -> int:
-    reader.require_all_scopes()
-    sql = """
-        SELECT (SELECT count(*) FROM proposals WHERE state = 'open') + count(*) FROM records
-        WHERE kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1)
-    """
-    return int(scalar(reader.db, sql, [utc_text(now)]))
 
 
 def conflicts(reader: Reader, limit: int) -> list[Conflict]:

@@ -23,11 +23,12 @@ _WITH_DATABASE: tuple[Check, ...] = (
 _LAST: tuple[Check, ...] = (work.backup, queues.purge, work.delivery)
 
 
-def examine(runtime: Runtime) -> Health:
-    """What is broken, and what is merely news."""
+def examine(runtime: Runtime, verify: bool = True) -> Health:
+    """What is broken, and what is merely news. Without `verify`, the one check that reads every record is left out."""
     exam = Exam.begin(runtime)
     unreadable = list(memory.database(exam))
     checks = (*_WITHOUT_DATABASE, *(() if unreadable else _WITH_DATABASE), *_LAST)
+    checks = tuple(check for check in checks if verify or check is not memory.integrity)
     return Health.of(exam.now, [*unreadable, *(finding for check in checks for finding in _run(check, exam))])
 
 
@@ -36,7 +37,9 @@ def _run(check: Check, exam: Exam) -> Iterable[Finding]:
     name = check.__name__
     try:
         yield from check(exam)
-    except (CustodianError, OSError, DatabaseError) as error:
+    except DatabaseError as error:
+        yield memory.unreadable(f"The {name} check could not read the database: {error}.")
+    except (CustodianError, OSError) as error:
         yield broken(name, f"The {name} check could not be made: {error}", "Remove that cause, and check again.")
     except Exception as error:
         log.exception(f"the {name} check failed")

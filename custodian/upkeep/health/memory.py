@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 
 from custodian.domain.errors import StoreError
 from custodian.domain.record import Kind
+from custodian.store.database import DatabaseError
 from custodian.store.index import search_index
 from custodian.store.queries import vitals
 from custodian.store.verify import verify
@@ -19,8 +20,12 @@ def database(exam: Exam) -> Iterator[Finding]:
     try:
         with exam.runtime.reading():
             pass
-    except (StoreError, OSError) as error:
-        yield broken("database", str(error), f"If the home is right, and the database lost or damaged: {_RESTORE}")
+    except (StoreError, OSError, DatabaseError) as error:
+        yield unreadable(str(error))
+
+
+def unreadable(message: str) -> Finding:
+    return broken("database", message, f"If the home is right, and the database lost or damaged: {_RESTORE}")
 
 
 def embedder(exam: Exam) -> Iterator[Finding]:

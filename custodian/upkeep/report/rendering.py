@@ -39,6 +39,7 @@ def environment(zone: tzinfo, *packages: str) -> Environment:
         "verbatim": escape,
         "commands": _commands,
         "sides": difference.sides,
+        "with_marks": difference.with_marks,
     }
     templates.globals["marked"] = difference.marked
     return templates

@@ -3,6 +3,15 @@
 
 const typing = (element) => element.matches("textarea, select, input:not([type=checkbox])");
 
+// A key that is struck twice by accident would answer the next item too.
+const DOUBLE_PRESS_MS = 700;
+function isSecondPress(key) {
+  const last = JSON.parse(sessionStorage.getItem("press"));
+  const second = last?.key === key && Date.now() - last.at < DOUBLE_PRESS_MS;
+  if (!second) sessionStorage.setItem("press", JSON.stringify({ key, at: Date.now() }));
+  return second;
+}
+
 // Whatever has data-key is pressed by that key.
 document.addEventListener("keydown", (event) => {
   if (typing(event.target)) {
@@ -19,6 +28,7 @@ document.addEventListener("keydown", (event) => {
   const control = [...document.querySelectorAll("[data-key]")].find((element) => element.dataset.key === event.key);
   if (!control) return;
   event.preventDefault();
+  if (isSecondPress(event.key) && control.matches("button:not([type=button])")) return;
   if (typing(control)) control.select();
   else control.click();
 });
@@ -45,9 +55,9 @@ for (const editor of document.querySelectorAll("details.editor")) {
 }
 
 for (const all of document.querySelectorAll("[data-ticks]")) {
-  const boxes = [...document.querySelectorAll(".alike input")];
+  const boxes = [...document.querySelectorAll(".ticks input")];
   const tell = () => {
-    const ticked = boxes.filter((box) => box.checked).length;
+    const ticked = document.querySelectorAll(".alike :checked").length;
     document.querySelector(".together").textContent = ticked ? `Your answer also goes to the ${ticked} ticked below.` : "";
   };
   all.hidden = false;
@@ -59,11 +69,14 @@ for (const all of document.querySelectorAll("[data-ticks]")) {
   for (const box of boxes) box.addEventListener("change", tell);
 }
 
-// The link that `custodian ui` prints carries the key after its #.
-const key = new URLSearchParams(location.hash.slice(1)).get("key");
-const login = document.querySelector("form.login");
-if (key && login) {
+// The link that `custodian ui` prints carries the key after its #. In a tab that shows the login, it loads no page.
+function logInByLink() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
+  const login = document.querySelector("form.login");
+  if (!key || !login) return;
   history.replaceState(null, "", location.pathname + location.search);
   login.elements.key.value = key;
   login.requestSubmit();
 }
+window.addEventListener("hashchange", logInByLink);
+logInByLink();

@@ -1,0 +1,41 @@
+"""How two versions of a record differ besides their words."""
+
+from datetime import datetime, time, tzinfo
+
+from custodian.domain.record import Kind, Record, Value
+
+# The fields that a sender chooses, by the names that the owner sees. What can turn a ban into a permission is first.
+LABELS = {
+    "kind": "kind", "effect": "effect", "governs": "governs", "requires": "requires",
+    "expires_at": "expires", "due_at": "due", "review_at": "review on", "occurred_at": "date",
+    "basis": "basis", "about": "about", "tags": "tags", "folder": "folder", "importance": "importance",
+}  # fmt: skip
+
+
+class FieldChange(Value):
+    field: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.before} → {self.after}"
+
+
+def field_changes(old: Record, new: Record, now: datetime, zone: tzinfo) -> list[FieldChange]:
+    changes = []
+    for name, label in LABELS.items():
+        before, after = getattr(old, name), getattr(new, name)
+        # Every version has a date of its own, which is shown beside it. Only an event's is part of what it says.
+        if before != after and (name != "occurred_at" or Kind.EVENT in (old.kind, new.kind)):
+            past = " (already past)" if name == "expires_at" and new.expired(now) else ""
+            changes.append(FieldChange(field=label, before=_shown(before, zone), after=_shown(after, zone) + past))
+    return changes
+
+
+def _shown(value: object, zone: tzinfo) -> str:
+    if isinstance(value, datetime):
+        local = value.astimezone(zone)
+        return f"{local.day} {local:%b %Y}" + ("" if local.time() == time() else f" {local:%H:%M}")
+    if isinstance(value, list):
+        return "; ".join(value) or "none"
+    return "none" if value is None else str(value)
