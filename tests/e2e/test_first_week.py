@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
-from custodian.cli import agents, entities, owner, reading
+from custodian.cli import agents, approvals, entities, reading
 from custodian.domain.errors import NotFoundError
 from custodian.text.names.finding import find_names, split_sentences
 from custodian.upkeep.health import memory as stored
@@ -75,15 +75,15 @@ def test_health_tells_of_a_new_rule_until_it_is_approved(memory):
 
 
 def test_waiting_says_how_to_answer_only_when_something_waits(memory, run):
-    assert "custodian approve" not in run(owner, "waiting")
+    assert "custodian approve" not in run(approvals, "waiting")
     memory.submit(RULE, kind="rule")
-    assert "custodian approve ID" in run(owner, "waiting")
+    assert "custodian approve ID" in run(approvals, "waiting")
 
 
 @pytest.mark.parametrize("answer", ["approve", "decline"])
 def test_answering_all_says_that_new_rules_still_wait(memory, run, answer):
     memory.submit(RULE, kind="rule")
-    printed = run(owner, answer, "--all")
+    printed = run(approvals, answer, "--all")
     assert "No change waits" in printed and "1 new rule(s) still wait" in printed
 
 

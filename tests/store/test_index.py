@@ -45,10 +45,11 @@ def test_a_damaged_index_is_reported_and_can_be_rebuilt(memory, damage):
         writer.db.execute(damage)
     with memory.runtime.reading() as reader:
         assert "custodian reindex" in search_index.problems(reader)[0]
+    passages = memory.runtime.passages(memory.active())
     with memory.runtime.writing() as writer:
         search_index.clear(writer)
         (n,) = search_index.unindexed(writer, 10)
-        search_index.add(writer, n, text, memory.runtime.passages([text])[text])
+        search_index.add(writer, n, text, passages[text])
         assert search_index.problems(writer) == []
     assert memory.found("ferry", mode="keyword") == [text]
 

@@ -14,6 +14,7 @@ from custodian.review.items import Queue
 from custodian.review.learning import refitting
 from custodian.review.selection import select, waiting_count
 from custodian.runtime.process import Runtime
+from custodian.store.entities.lookup import share_related
 from custodian.store.queries import week as lists
 from custodian.store.reader import Reader
 from custodian.upkeep import alerts
@@ -45,6 +46,7 @@ class _Week:
 
     @classmethod
     def of(cls, reader: Reader, settings: Settings, now: datetime) -> Self:
+        measured = {"of the entities have a real relation": share_related(reader)}
         return cls(
             queue=select(reader, settings),
             waiting=waiting_count(reader, settings),
@@ -54,7 +56,7 @@ class _Week:
             replaced=lists.new_versions(reader, now - SPAN, _LISTED),
             partly_replaced=lists.newly_marked(reader, now - SPAN, _LISTED),
             outdated_truth=lists.outdated_truth(reader, now, _NOTES_LISTED),
-            shares={},
+            shares={name: share for name, share in measured.items() if share is not None},
         )
 
     @property
