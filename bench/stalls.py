@@ -2,17 +2,20 @@
 
 python -m bench.stalls [--only NAME]
 
-Each input is sent at a tenth of its size and then whole, while another agent sends a fact twice a second.
-The cost is linear if the larger takes about ten times as long, or less.
+Each input is sent at a tenth of its size and then whole, while another agent sends one fact after another.
+The cost is linear if the larger takes about ten times the daemon's CPU time, or less. Linux only.
 """
 
 import argparse
 import base64
+import os
 import random
+import sys
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
+from pathlib import Path
 from statistics import median
 
 from bench import corpus
@@ -21,6 +24,7 @@ from custodian import Client
 from custodian.domain.submission import MAX_TEXT_BYTES
 from custodian.store.database import open_for_reading, scalar
 
+_REST_SECONDS = 1.0
 _facts = count()
 
 
@@ -50,20 +54,27 @@ INPUTS: dict[str, Callable[[Daemon, int], list[Json]]] = {
     "100 documents, 50 names each": _documents,
     "200 confirms, 200 tags each": lambda running, tenths: _confirms(running, tenths, 20 * tenths, "tags", "tag"),
     "a turn of 1 MiB of base64": _base64,
-    "an import of 1,000 facts": lambda _, tenths: [item for item, _ in corpus.items(100 * tenths, tenths, 0)],
+    "an import of 300 facts": lambda _, tenths: [item for item, _ in corpus.items(30 * tenths, tenths, 0)],
 }
 
 
 def measure(running: Daemon, items: list[Json]) -> tuple[float, float, list[float]]:
-    """Seconds until its receipt, megabytes added to the database, and the other agent's waits for its receipts."""
-    other, size, began, waits = Client(running.home, agent="other"), _megabytes(running), time.time(), []
+    """CPU seconds until its receipt, megabytes added to the database, and the other agent's waits."""
+    other, size, began, waits = Client(running.home, agent="other"), _megabytes(running), _cpu_seconds(running), []
     receipt = running.drop(items)
     while not receipt.exists():
         asked = time.monotonic()
         other.submit(corpus.statement(corpus.parts(random.Random(f"other {next(_facts)}"))), wait=600)
         waits.append(time.monotonic() - asked)
-        time.sleep(0.5)
-    return receipt.stat().st_mtime - began, _megabytes(running) - size, waits
+        rest_until = time.monotonic() + _REST_SECONDS
+        while not receipt.exists() and time.monotonic() < rest_until:
+            time.sleep(0.02)
+    return _cpu_seconds(running) - began, _megabytes(running) - size, waits
+
+
+def _cpu_seconds(running: Daemon) -> float:
+    fields = Path(f"/proc/{running.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _megabytes(running: Daemon) -> float:
@@ -80,7 +91,8 @@ def main() -> None:
             with scratch_home() as home, daemon(home) as running:
                 (small, *_), (large, megabytes, waits) = (measure(running, make(running, n)) for n in (1, 10))
             rows.append((name, small, large, large / small, megabytes, median(waits), max(waits)))
-    table(("input", "a tenth, s", "whole, s", "ratio", "MB added", "another's receipt: median, s", "longest, s"), rows)
+            print(*rows[-1], file=sys.stderr)
+    table(("input", "a tenth, CPU s", "whole", "ratio", "MB added", "another's receipt, s", "longest"), rows)
 
 
 if __name__ == "__main__":

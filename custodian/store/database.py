@@ -26,8 +26,8 @@ _BUSY_SECONDS = 15
 _MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20
-# Purge needs FTS5's secure-delete, and verify its integrity check. This is the oldest version that was tried with both.
-_LEAST_SQLITE = (3, 46, 1)
+# Purge needs FTS5's secure-delete, and verify its integrity check, which in 3.47 still gives false alarms.
+_LEAST_SQLITE = (3, 49, 2)
 # Older versions can corrupt a WAL when two connections write or checkpoint. Custodian alone has only one that does.
 _LEAST_SQLITE_BESIDE_LITESTREAM = (3, 51, 3)
 _PATCHED_SQLITE = {(3, 50): 7}

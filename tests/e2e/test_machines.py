@@ -93,7 +93,7 @@ def test_files_and_the_database_ask_for_a_full_flush_where_there_is_one(memory, 
 
 @pytest.mark.parametrize(
     ("version", "replicated", "starts"),
-    [((3, 44, 2), False, False), ((3, 46, 1), False, True), ((3, 46, 1), True, False), ((3, 50, 7), True, True)],
+    [((3, 46, 1), False, False), ((3, 49, 2), False, True), ((3, 49, 2), True, False), ((3, 50, 7), True, True)],
 )
 def test_an_old_sqlite_starts_where_that_is_safe_and_otherwise_says_how(home, monkeypatch, version, replicated, starts):
     monkeypatch.setattr(database.sqlite3, "sqlite_version_info", version)
