@@ -2,19 +2,24 @@
 
 import json
 import random
+import resource
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import ExitStack
 
+import httpx
 import pytest
 
 from custodian import Client
 from custodian.domain.errors import RefusedError
 from custodian.transport import local_socket
+from tests.support.agents import free_port
 from tests.support.memory import submission
 from tests.support.processes import ROOT, Command, wait_for
 
@@ -156,3 +161,17 @@ def test_a_daemon_whose_lock_was_removed_stops_and_leaves_its_successor_alone(co
             assert len(local_socket.call(command.home.read_socket, "records.listing")) == 1
     assert "writer.lock was removed or replaced" in command.home.path.with_suffix(".log").read_text()
     assert command.json("verify")["ok"]
+
+
+@pytest.mark.skipif(not shutil.which("prlimit"), reason="needs prlimit")
+def test_more_idle_connections_than_it_may_open_files_stop_neither_intake_nor_http(command):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    command.env["CUSTODIAN_HTTP_PORT"] = str(port := free_port())
+    command.words = ["prlimit", "--nofile=1024", *command.words]
+    with command.daemon(), ExitStack() as idle:
+        for _ in range(1050):
+            idle.enter_context(socket.create_connection(("127.0.0.1", port)))
+
+        assert Client(command.home.path).submit("The hall has a piano.", wait=True).outcome == "stored"
+        assert httpx.get(f"http://127.0.0.1:{port}/v1/token", timeout=60).status_code == 401
+    assert "open files" not in command.home.path.with_suffix(".log").read_text()

@@ -148,3 +148,13 @@ def test_lists_are_paged_and_filtered(owner, memory):
 def test_a_bad_address_gets_an_explanation(owner, address, status):
     reply = owner.get(address)
     assert (reply.status_code, "That did not work" in reply.text) == (status, True)
+
+
+def test_the_purge_page_offers_other_versions_and_the_backups(owner, memory):
+    old = memory.submit(OLD).record_id
+    new = memory.submit(NEW, replaces=old).record_id
+    memory.act("upkeep.run_job", job="backup")
+    assert f'name="also-{old}"' in owner.get(f"/purge/{new}").text
+
+    owner.submit(f"/purge/{new}", backups="on", **{f"also-{old}": "on"})
+    assert memory.files_holding("listens on port") == []
