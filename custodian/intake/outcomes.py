@@ -7,6 +7,7 @@ from typing import Any, Literal
 from custodian.domain.changes import Change, Create, Link, LinkType, Mention, Propose, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
 from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, KEPT_OUT, PINNED_IN, UNDATED, Basis, Kind, Record, Status
+from custodian.domain.submission import MAX_LIST_LENGTH
 
 # Names of the rules that decide without a model.
 VERBATIM = "verbatim"
@@ -73,8 +74,8 @@ def corroborate(kept: Record, repeat: Record, how: Literal["duplicate", "confirm
     at = min(repeat.current_as_of, kept.current_as_of) if guessed or UNDATED in repeat.tags else repeat.current_as_of
     mention = Mention(record_id=kept.id, type=how, provenance=repeat.provenance, at=at)
     fields: dict[str, Any] = {
-        "about": list(dict.fromkeys([*kept.about, *repeat.about])),
-        "tags": list(dict.fromkeys([*kept.tags, *(tag for tag in repeat.tags if not _is_its_own(tag))])),
+        "about": _joined(kept.about, repeat.about),
+        "tags": _joined(kept.tags, [tag for tag in repeat.tags if not _is_its_own(tag)]),
         "folder": kept.folder or repeat.folder,
         "approved": kept.approved or (repeat.approved and kept.status is Status.ACTIVE),
     }
@@ -118,6 +119,11 @@ def rejected(place: str, fault: str) -> Decision:
 def noted(record: Record, reason: str, changes: Sequence[Change] = (), outcome: Outcome = Outcome.NOTED) -> Decision:
     """What an instruction about an existing record comes to."""
     return _about(record, outcome, reason, AS_INSTRUCTED, changes)
+
+
+def _joined(kept: Sequence[str], more: Sequence[str]) -> list[str]:
+    """No longer than a submission's list may be, since each change logs the whole. The logged repeat keeps the rest."""
+    return list(dict.fromkeys([*kept, *more]))[: max(MAX_LIST_LENGTH, len(kept))]
 
 
 def _about(record: Record, outcome: Outcome, reason: str, method: str, changes: Sequence[Any]) -> Decision:

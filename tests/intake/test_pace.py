@@ -117,3 +117,13 @@ def test_an_oversized_entry_that_always_fails_is_rejected_in_the_end(memory, mon
     IntakeQueue(memory.runtime, batch_seconds=0.5).drain()
 
     assert "fail again and again" in memory.receipt("logger-1.json")[0].reason
+
+
+@pytest.mark.parametrize("field", ["about", "tags"])
+def test_confirms_cannot_make_a_records_lists_grow_without_end(memory, field):
+    target = memory.submit(FACT).record_id
+    lists = [[f"Name{n}x{i}" for i in range(150)] for n in range(3)]
+    last = memory.feed(*(submission(op="confirm", target=target, **{field: names}) for names in lists))[-1]
+
+    assert getattr(memory.record(target), field) == [*lists[0], *lists[1][:50]]
+    assert memory.read("records.show", id=last.decision_id)["submission"][field] == lists[2]

@@ -323,3 +323,4 @@ def test_a_damaged_database_names_the_way_out(home):
         memory.read("records.listing")
     with pytest.raises(CustodianError, match="custodian backup restore"), runtime.as_writer("a test"):
         memory.submit("The yard has a pump.")
+    assert "custodian backup restore" in examine(runtime).text
