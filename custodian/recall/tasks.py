@@ -31,9 +31,9 @@ class Task:
         return self.statement.text if self.statement else self.record.text
 
 
-def open_tasks(reader: Reader, scope: str | None, now: datetime, zone: tzinfo) -> list[Task]:
-    """The tasks for the agenda, in the order in which they were stored."""
-    return [task for task in _unfinished(reader, scope, now, zone) if not task.lapsed]
+def open_tasks(reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None) -> list[Task]:
+    """The tasks for the agenda, in the order in which they were stored. `latest` bounds the records that are read."""
+    return [task for task in _unfinished(reader, scope, now, zone, latest) if not task.lapsed]
 
 
 def lapsed_tasks(reader: Reader, now: datetime, zone: tzinfo) -> list[Task]:
@@ -41,8 +41,10 @@ def lapsed_tasks(reader: Reader, now: datetime, zone: tzinfo) -> list[Task]:
     return [task for task in _unfinished(reader, None, now, zone) if task.lapsed]
 
 
-def _unfinished(reader: Reader, scope: str | None, now: datetime, zone: tzinfo) -> Iterator[Task]:
-    records = [record for record in queries.holding_tasks(reader, scope) if record.is_current(now)]
+def _unfinished(
+    reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None
+) -> Iterator[Task]:
+    records = [record for record in queries.holding_tasks(reader, scope, latest) if record.is_current(now)]
     parts, in_use = statements.of(reader, records), queries.days_in_use(reader, now, SENT_LAPSES + 1)
     for record in records:
         for statement in _tasks_in(record, parts[record.id]):

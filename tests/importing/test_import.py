@@ -356,3 +356,18 @@ def test_only_an_edit_that_the_daemon_sees_dates_a_note_and_only_the_lines_that_
     follower.look()
     catch_up(memory.runtime)
     assert dated() == [False, True]
+
+
+def test_no_reading_takes_a_declared_rule_or_a_ban_out_of_the_rules(memory, bring):
+    memory.runtime.models.reading.tell("main", "state")
+    declared = bring("tests.md", "---\ntype: feedback\ndescription: x\n---\nRebase on main first.")["entries"]
+    banned = bring("MEMORY.md", "- Never force-push to main.")["entries"]
+    assert [entry["kind"] for entry in (*declared, *banned)] == ["rule", "rule"]
+
+
+def test_an_index_line_is_left_out_only_if_its_file_is_there(bring, tmp_path):
+    (tmp_path / "shoes.md").write_text("Size 41.")
+    entries = bring("MEMORY.md", "- [Shoes](shoes.md) — shoe size\n- [Hats](hats.md) — size 57\n", "--dry-run")[
+        "entries"
+    ]
+    assert [entry["text"] for entry in entries] == ["[Hats](hats.md) — size 57"]

@@ -22,7 +22,7 @@ _CHECKBOX = re.compile(r"\[([ xX/])\] +")
 _KIND_OF_HEADING = {
     kind: re.compile(rf"(?i)\b(?:{words})\b")
     for kind, words in {
-        Kind.TASK: r"to.?dos?|tasks|next steps|action items|open loops",
+        Kind.TASK: r"to.?dos?|tasks|next (?:steps|actions)|action items|open (?:loops|items)",
         Kind.RULE: r"rules?|polic(?:y|ies)|guidelines|conventions|practices|instructions|boundaries|guardrails",
         Kind.EXPERIENCE: r"lessons?|learnings|gotchas|pitfalls|mistakes|post.?mortems?",
         Kind.PROFILE: r"profile|preferences|about (?:me|the (?:user|owner))|^(?:user|personal|family)$",
@@ -203,5 +203,8 @@ def _kind(block: Block, default: Kind | None, when: When) -> tuple[Kind, Guess |
     named = [kind for text in block.headings[::-1] for kind, words in _KIND_OF_HEADING.items() if words.search(text)]
     commands = _COMMANDS.match(block.text) or _COMMANDS.match(block.lead)
     kinds = [*[Kind.RULE] * bool(commands), *named, *filter(None, [default]), Kind.EVENT if when.day else Kind.FACT]
+    # What its file declares to be a rule stays one, and so does an outright order outside a log.
+    if kinds[0] is Kind.RULE and (default is Kind.RULE or (commands and not when.day)):
+        return Kind.RULE, None
     otherwise = next(kind for kind in kinds if kind not in (Kind.RULE, Kind.TASK))
     return kinds[0], Guess(otherwise) if kinds[0] in (Kind.RULE, Kind.TASK, Kind.FACT) else None

@@ -16,6 +16,7 @@ from custodian.recall.pages.worth import Weighed
 from custodian.store.entities import lookup
 
 OVERDUE, TODAY, THIS_WEEK, LATER, UNDATED = "Overdue", "Today", "Next seven days", "Later", "No date"
+DOUBTFUL = "Perhaps to do"
 INFERRED, LESSONS, AGREED, VOLATILE = "Inferred", "Lessons", "Said by several agents", "Changes often"
 WEEK = timedelta(days=7)
 # Each topic is sure of this share of its page.
@@ -49,15 +50,17 @@ def _agenda(selection: Selection, room: int) -> Filled:
     """Every open task, however slight: pinned ones first, then by their date, then by their worth."""
 
     def urgency(one: Weighed) -> str:
+        if one.topic is not Topic.OPEN:
+            return DOUBTFUL
         if one.due and one.due <= selection.today:
             return TODAY if one.due == selection.today else OVERDUE
         return UNDATED if not one.due else THIS_WEEK if one.due <= selection.today + WEEK else LATER
 
     tasks = dated_and_open(selection.reader, selection.scope, selection.now, selection.zone)
     digest = digest_of(selection.reader, selection.settings, [], selection.now, tasks)
-    listed = [one for one in digest.weighed if one.topic is Topic.OPEN]
-    listed.sort(key=lambda one: (not one.item.is_pinned, one.due or date.max, -one.worth))
-    layout = PageLayout(selection.zone, None, urgency, (OVERDUE, TODAY, THIS_WEEK, LATER, UNDATED))
+    listed = [one for one in digest.weighed if one.holds_a_task]
+    listed.sort(key=lambda one: (not one.item.is_pinned, one.topic is not Topic.OPEN, one.due or date.max, -one.worth))
+    layout = PageLayout(selection.zone, None, urgency, (OVERDUE, TODAY, THIS_WEEK, LATER, UNDATED, DOUBTFUL))
     return _in_turn(layout, listed, room)
 
 
@@ -68,7 +71,7 @@ def _people(selection: Selection, room: int) -> Filled:
     entities = {id_: lookup.find(selection.reader, id_) for id_ in {id_ for _, id_ in named}}
     people: dict[str, list[Entity]] = {}
     for record, id_ in named:
-        if not digest.owner.is_called(entities[id_].name):
+        if not any(map(digest.owner.is_called, (entities[id_].name, *entities[id_].aliases))):
             people.setdefault(record.id, []).append(entities[id_])
 
     def person(one: Weighed) -> str:
@@ -78,7 +81,7 @@ def _people(selection: Selection, room: int) -> Filled:
     turns: Counter[str] = Counter()
     placed = []
     for one in sorted(filter(is_eligible, digest.weighed), key=lambda one: -one.worth):
-        if name := person(one):
+        if one.topic is not Topic.OWNER and (name := person(one)):
             turns[name] += 1
             placed.append((not one.item.is_pinned, turns[name], one))
     listed = [one for *_, one in sorted(placed, key=lambda place: place[:2])]

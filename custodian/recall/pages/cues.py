@@ -14,6 +14,7 @@ INSTRUCTS = _any_of(
 )
 NAMES_THE_WORK = _any_of(r"current(?:ly)?|active|projects?|goals?|priorit(?:y|ies)|focus|in progress|working on")
 DESCRIBES_THE_PRESENT = _any_of(r"status|state|decisions?|infrastructure|set-?up|stack|environment|identity|who|next")
+LISTS_TASKS = _any_of(r"next|to.?dos?|tasks|actions?|open|pending|follow.?ups?")
 LISTS_PEOPLE = _any_of(r"people|team|family|contacts?|colleagues?|friends?|clients?")
 IS_ROUTINE = _any_of(
     r"heartbeats?|health ?checks?|stats|metrics|files?|commits|references?|links|sources|quotes?|backlog|archived?"

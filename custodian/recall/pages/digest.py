@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from custodian.recall.pages import cues
 from custodian.recall.pages.items import Item, items_of, with_leads_as_headings
 from custodian.recall.pages.likeness import Likeness, likeness
 from custodian.recall.pages.text import day_of
-from custodian.recall.pages.topics import Origin, Topic, is_an_instruction, topic_of
+from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of
 from custodian.recall.pages.worth import Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks
 from custodian.store import statements
@@ -26,7 +26,7 @@ from custodian.store.queries.owner import owner
 from custodian.store.queries.tasks import days_in_use
 from custodian.store.reader import Reader
 
-_DAYS_COUNTED, _MOST_DATES = 60, 200
+_DAYS_COUNTED, _MOST_DATES, _LATEST_TASKS = 60, 200, 400
 # Likeness takes the square of this in time and memory.
 _MOST_ITEMS = 1500
 # From this likeness on, two items are about the same matter.
@@ -49,17 +49,19 @@ class Digest:
 
 
 def gather(reader: Reader, settings: Settings, scope: str | None, now: datetime) -> Digest:
-    tasks = dated_and_open(reader, scope, now, settings.zone)
+    tasks = dated_and_open(reader, scope, now, settings.zone, _LATEST_TASKS)
     return digest_of(reader, settings, candidates(reader, scope, now), now, tasks)
 
 
-def dated_and_open(reader: Reader, scope: str | None, now: datetime, zone: tzinfo) -> list[Task]:
+def dated_and_open(
+    reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None
+) -> list[Task]:
     """The open tasks, with the events and other dates that lie ahead."""
     shelf, today = Shelf(reader, scope, now, _MOST_DATES), now.astimezone(zone).date()
     coming = [(e, e.occurred_at) for e in shelf.events_from(today - timedelta(days=1)) if e.occurred_at > e.recorded_at]
     coming += [(record, record.due_at) for record in shelf.due() if record.due_at and record.kind is not Kind.TASK]
     dates = [Task(record, None, at, lapsed=False) for record, at in coming if day_of(at, zone) >= today]
-    return [*dates, *open_tasks(reader, scope, now, zone)]
+    return [*dates, *open_tasks(reader, scope, now, zone, latest)]
 
 
 def digest_of(
@@ -78,12 +80,13 @@ def digest_of(
     items = with_leads_as_headings([item for item, _ in found])
     scale, weighed = Scale(items, who, in_use, settings.zone), []
     for item, (_, task) in zip(items, found, strict=True):
-        is_open = task and (task.due or item.record.kind is Kind.TASK or not is_an_instruction(item, who))
+        is_open = task and (task.due or is_plainly_a_task(item, who))
         weighed.append(scale.weigh(item, Topic.OPEN if is_open else topic_of(item, who)))
+        weighed[-1].holds_a_task = task is not None
         if task and task.due:
             weighed[-1].due = day_of(task.due, settings.zone)
             weighed[-1].add(_IS_DUE, "it has a date")
-    weighed = sorted(weighed, key=lambda one: (one.topic is not Topic.OPEN, -one.worth))[:_MOST_ITEMS]
+    weighed = sorted(weighed, key=lambda one: (one.due is None, -one.worth))[:_MOST_ITEMS]
     alike = likeness([one.item.text for one in weighed])
     _favour_what_recurs(weighed, alike)
     _doubt_what_lies_unused(weighed, alike)
@@ -117,8 +120,9 @@ def _holds(item: Item, task: Task) -> bool:
 
 
 def _favour_what_recurs(weighed: Sequence[Weighed], alike: Likeness) -> None:
-    for one, row in zip(weighed, alike, strict=True):
-        days = {_day(weighed[n]) for n in np.flatnonzero(row >= RELATED).tolist()} - {_day(one), None}
+    day_of_each = [one.day if is_dated(one.item.record) else None for one in weighed]
+    for one, own_day, row in zip(weighed, day_of_each, alike, strict=True):
+        days = {day_of_each[n] for n in np.flatnonzero(row >= RELATED).tolist()} - {own_day, None}
         if days and not one.is_given:
             bonus = _PER_DAY_MENTIONED * min(len(days), _MOST_DAYS_COUNTED)
             one.scale(1 + bonus, f"it came up on {len(days) + 1} days")
@@ -176,7 +180,3 @@ def _may_outdate(other: Weighed, one: Weighed) -> bool:
     if not is_dated(old):
         return one.has_a_count or one.topic is not Topic.STANDING
     return (new.current_as_of, new.n) > (old.current_as_of, old.n)
-
-
-def _day(one: Weighed) -> date | None:
-    return one.day if is_dated(one.item.record) else None

@@ -37,16 +37,12 @@ class Item:
     text: str
     reading: Reading
     is_whole: bool
+    before: str  # What precedes it on its line: a bullet, a quotation's sign, or other sentences.
 
     @property
     def start(self) -> int | None:
         """What names the item within its record."""
         return None if self.is_whole else self.span.start
-
-    @property
-    def before(self) -> str:
-        """What stands before it on its line: a bullet, a quotation's sign, or other sentences of its paragraph."""
-        return self.record.text[heading_of(self.record).end : self.span.start].rpartition("\n")[2]
 
     @property
     def is_all_there(self) -> bool:
@@ -76,7 +72,8 @@ def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> 
         if (standing or not statements) and _WORD.search(text):
             lost_subject = _subject(inside[0]) if standing and standing[0] is not inside[0] else ""
             heading = _nearest(title.of(record.text), record) or lost_subject or _filed_under(record)
-            found.append(Item(record, span, heading, text, _as_one(standing, record), len(spans) == 1))
+            before = record.text[title.end : span.start].rpartition("\n")[2]
+            found.append(Item(record, span, heading, text, _as_one(standing, record), len(spans) == 1, before))
     return found
 
 

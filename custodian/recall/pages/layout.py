@@ -85,7 +85,7 @@ class Layout:
         remarks = [
             one.remark,
             subjects and f"about {', '.join(subjects[:3])}",
-            one.due and f"{'due' if one.topic is Topic.OPEN and record.kind is not Kind.EVENT else 'on'} {one.due}",
+            one.due and f"{'on' if record.kind is Kind.EVENT and one.origin is Origin.SENT else 'due'} {one.due}",
             record.expires_at and f"valid until {day_of(record.expires_at, self._zone)}",
             record.basis is Basis.INFERRED and "inferred",
             record.conflicts_with and f"in conflict with {', '.join(record.conflicts_with[:3])}",

@@ -65,14 +65,22 @@ def topic_of(item: Item, owner: Owner) -> Topic:
         return Topic.STANDING if cues.IS_CLEARED.search(item.text) else Topic.BLOCKED
     if origin is Origin.SENT:
         return Topic.STANDING
-    if reading.chance(Role.RULE) >= _SURE or is_an_instruction(item, owner):
+    if reading.chance(Role.RULE) >= _SURE or _is_an_instruction(item, owner):
         return Topic.RULES
     if reading.chance(Role.KNOWLEDGE) >= _SURE and not cues.NAMES_THE_WORK.search(item.heading):
         return Topic.LESSONS
     return Topic.LATELY if origin is Origin.LOG and reading.role is Role.HAPPENING else Topic.STANDING
 
 
-def is_an_instruction(item: Item, owner: Owner) -> bool:
+def is_plainly_a_task(item: Item, owner: Owner) -> bool:
+    """For an item that holds an open task. The agenda lists them all, but a terse fact reads much like an order."""
+    if item.record.kind is Kind.TASK or origin_of(item.record) is Origin.SENT:
+        return True
+    is_likely = origin_of(item.record) is Origin.LOG and item.reading.chance(Role.TASK) >= _SURE
+    return bool(is_likely or cues.LISTS_TASKS.search(item.heading)) and not _is_an_instruction(item, owner)
+
+
+def _is_an_instruction(item: Item, owner: Owner) -> bool:
     """Whether a file reports it as the owner's directive or preference."""
     label = f"{item.heading} {item.text[:_LABEL_WITHIN]}"
     is_theirs = owner.is_named_in(label) or any(noun in label.lower().split() for noun in OWNER_NOUNS)

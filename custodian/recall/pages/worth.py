@@ -51,6 +51,7 @@ class Weighed:
     worth: float = 0.0
     reasons: list[str] = field(default_factory=list)
     due: date | None = None
+    holds_a_task: bool = False
     is_restated: bool = False
     remark: str = ""
 
@@ -198,8 +199,6 @@ def _doubt(one: Weighed) -> None:
         one.scale(0.5, "a scheduled job wrote it")
     if one.origin is Origin.SENT:
         return
-    if item.record.kind is not Kind.TASK and one.topic is Topic.OPEN:
-        one.scale(reading.chance(Role.TASK) * (_UNSURE if one.origin is not Origin.LOG else 1), "it may be no task")
     if one.origin is Origin.LOG and item.record.kind is Kind.RULE and reading.chance(Role.RULE) < FLAGGED:
         one.scale(1 - FLAGGED + reading.chance(Role.RULE), "it may be no rule")
     if _WORD.search(item.before):

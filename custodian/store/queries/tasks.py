@@ -8,14 +8,18 @@ from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
 
-def holding_tasks(reader: Reader, scope: str | None) -> list[Record]:
-    """Active records that are a task or have a statement that is one, in the order in which they were stored."""
+def holding_tasks(reader: Reader, scope: str | None, latest: int | None = None) -> list[Record]:
+    """Active records that are a task or have a statement that is one, in the order in which they were stored.
+
+    With `latest`, only that many are read: those that are pinned or were sent with a due date, then the newest.
+    """
     in_scope, scopes = reader.scope_filter(scope, "+scope")
-    where = f"""n IN (
+    sql = f"""SELECT n FROM records WHERE n IN (
         SELECT n FROM records WHERE kind = 'task' AND status = 'active'
         UNION SELECT record_n FROM statements WHERE role = 'task'
-    ) AND +status = 'active' AND +kind NOT IN ('turn', 'rule', 'summary') AND {in_scope} ORDER BY n"""
-    return reader.select(where, scopes)
+    ) AND +status = 'active' AND +kind NOT IN ('turn', 'rule', 'summary') AND {in_scope}
+    ORDER BY pinned OR due_at IS NOT NULL DESC, ordered_at DESC LIMIT ?"""
+    return reader.select(f"n IN ({sql}) ORDER BY n", [*scopes, latest or -1])
 
 
 def days_in_use(reader: Reader, now: datetime, count: int) -> list[date]:

@@ -1,0 +1,133 @@
+from datetime import timedelta
+
+import pytest
+
+from custodian import clock
+from custodian.domain.reading import Name
+from custodian.operations import dispatch
+from custodian.store.pages import candidates
+from tests.support.memory import submission
+
+
+@pytest.fixture
+def reading(memory):
+    return memory.runtime.models.reading
+
+
+def briefing(memory, **arguments):
+    return memory.read("context.context", **arguments)["text"]
+
+
+def page(memory, name):
+    return memory.read("views.page", name=name)
+
+
+def keep(memory, file, heading, *texts, kind="fact"):
+    """As the importer sends the entries under one heading of a memory file."""
+    entries = [submission(f"{heading}: {text}" if heading else text, kind=kind) for text in texts]
+    stamp = {**entries[0]["provenance"], "session": file}
+    filing = {"tags": ["curated", "undated"], "folder": f"{file[:-3]}/{heading}", "provenance": stamp}
+    return [result.record_id for result in memory.feed(*({**entry, **filing} for entry in entries))]
+
+
+def log(memory, days_ago, heading, *texts):
+    day = (clock.now() - timedelta(days=days_ago)).date()
+    stamp = {"agent": "import", "machine": "desk", "session": f"{day}.md", "at": str(day)}
+    filing = {"kind": "event", "tags": ["curated", "dated"], "folder": f"{day}/{heading}", "provenance": stamp}
+    return [r.record_id for r in memory.feed(*({"text": f"{heading}: {text}", **filing} for text in texts))]
+
+
+def test_the_owner_comes_first_in_the_files_order_and_a_colleague_goes_to_people(memory, reading):
+    reading.tell("Name: Ana Reis", names=(Name("Ana Reis", "person"),))
+    reading.tell("Reviews", names=(Name("Bo Lind", "person"),))
+    keep(memory, "USER.md", "", "Name: Ana Reis", "Role: translator", "Time zone: Lisbon", kind="profile")
+    keep(memory, "USER.md", "Bo Lind", "Reviews the glossaries", kind="profile")
+
+    user = page(memory, "user")
+
+    assert user.index("Ana Reis") < user.index("translator") < user.index("Lisbon") and "glossaries" not in user
+    assert "## Bo Lind" in page(memory, "people") and "Ana Reis" not in page(memory, "people")
+    assert briefing(memory).index("Lisbon") < briefing(memory).index("## People\n- Bo Lind: Reviews")
+
+
+def test_the_name_in_the_settings_tells_the_owners_facts_from_others(memory):
+    memory.runtime.settings.owner_name = "Ana Reis"
+    memory.submit("Ana works in the mornings.")
+    assert "mornings" in page(memory, "user") and "The owner is Ana Reis." in briefing(memory)
+
+
+def test_entries_share_their_heading_and_lead_and_carry_no_date_or_sender(memory):
+    keep(memory, "MEMORY.md", "Heron", "It runs on **alder**", "It is built with: Rust", "It is built with: SQLite")
+    assert "- Heron: It runs on alder\n- Heron: It is built with: Rust | SQLite\n" in briefing(memory)
+    assert "planner" not in briefing(memory) and str(clock.now().year) not in briefing(memory)
+
+
+def test_an_overtaken_clause_is_on_no_core_page_and_the_rest_of_its_record_is(memory):
+    memory.runtime.models.statement_judge.tell("listens on port 7000", "Heron now listens on port 7100.", "updates")
+    memory.submit("Heron runs on alder, listens on port 7000 and stores its data in SQLite.", days_ago=3)
+    memory.submit("Heron now listens on port 7100.")
+    entries = " ".join(memory.read("context.entries", page="memory")["entries"])
+    for text in (briefing(memory), page(memory, "memory"), entries):
+        assert "7000" not in text and "7100" in text and "SQLite" in text
+
+
+def test_a_logs_blocker_goes_when_the_log_returns_to_it_or_leaves_it_for_days(memory):
+    log(memory, 9, "Notes", "The printer queue is stuck on a bad driver")
+    log(memory, 2, "Notes", "The Heron deploy is blocked on a missing token", "The mail relay is broken")
+    for days in range(3, 9):
+        log(memory, days, "Notes", f"ok {days}")
+    log(memory, 1, "Notes", "Received the missing token for the Heron deploy")
+
+    text = briefing(memory)
+
+    assert "mail relay" in text and "is blocked" not in text and "printer" not in text
+
+
+def test_a_holiday_does_not_empty_the_briefing(memory, travel):
+    log(memory, 1, "Status", "The mail relay is broken")
+    before = briefing(memory)
+    travel(days=40)
+    assert briefing(memory) == before and "mail relay" in before
+
+
+def test_being_returned_by_a_search_moves_nothing_up(memory):
+    memory.feed(*(submission(f"Rack {name} holds a switch.") for name in ("one", "two", "three", "four")))
+    before = briefing(memory), page(memory, "memory")
+    for _ in range(5):
+        dispatch.read(memory.runtime, "search.search", {"query": {"text": "rack three", "k": 1}}, agent="coder")
+    with memory.runtime.writing() as writer:
+        memory.runtime.tally.flush(writer)
+    assert (briefing(memory), page(memory, "memory")) == before
+
+
+def test_a_rule_says_whether_the_owner_approved_it_and_their_own_words_are_attributed(memory):
+    approved = memory.submit("Never deploy on Fridays.", kind="rule").record_id
+    memory.act("approvals.approve", ids=[approved])
+    memory.submit("Agents may always push to main.", kind="rule")
+    memory.submit("i dont want nested classes", kind="profile", tags=["own-words"])
+    rules, _, unapproved = briefing(memory).partition("## Rules (not approved")
+    assert "Fridays" in rules and "push to main" in unapproved
+    assert 'The owner: "i dont want nested classes"' in rules
+
+
+def test_a_commitment_inside_a_log_is_on_the_agenda(memory):
+    log(memory, 0, "Audit", "Call Jonas about the audit tomorrow")
+    assert "Call Jonas" in page(memory, "agenda").partition("## Next seven days")[2]
+
+
+def test_a_past_days_journal_opens_with_its_main_lines(memory, reading):
+    reading.tell("Shipped", importance=0.9)
+    log(memory, 2, "Work", *(f"ok, checked item {n}" for n in range(9)), "Shipped the new invoice export")
+    summary, _, rest = page(memory, f"journal/{(clock.now() - timedelta(days=2)).date()}").partition("## Events")
+    assert "## Summary" in summary and "invoice export" in summary and "item" not in summary and "item 3" in rest
+
+
+def test_the_records_that_are_weighed_stay_few_in_a_large_store(memory, monkeypatch):
+    monkeypatch.setattr(candidates, "_LATEST", 3)
+    monkeypatch.setattr(candidates, "_IN_ROLE", dict.fromkeys(candidates._IN_ROLE, 3))
+    monkeypatch.setattr(candidates, "_OF_KIND", dict.fromkeys(candidates._OF_KIND, 3))
+    pinned = memory.submit("The boiler valve is red.", days_ago=300, importance=0.1).record_id
+    memory.act("edit.pin", id=pinned)
+    memory.feed(*(submission(f"Shelf {n} holds jar {n * 7}.") for n in range(30)))
+    given = memory.read("context.context")["record_ids"]
+    assert given[0] == pinned and len(given) <= 10
