@@ -11,7 +11,7 @@ from custodian.recall.pages.digest import Digest, dated_and_open, digest_of, gat
 from custodian.recall.pages.layout import Layout, PageLayout
 from custodian.recall.pages.selection import INSIGHT_TAG, Selection, name_of
 from custodian.recall.pages.text import MORE
-from custodian.recall.pages.topics import Topic, other_person
+from custodian.recall.pages.topics import Origin, Topic, other_person
 from custodian.recall.pages.worth import Weighed
 from custodian.store.entities import lookup
 
@@ -81,7 +81,7 @@ def _people(selection: Selection, room: int) -> Filled:
     turns: Counter[str] = Counter()
     placed = []
     for one in sorted(filter(is_eligible, digest.weighed), key=lambda one: -one.worth):
-        if one.topic is not Topic.OWNER and (name := person(one)):
+        if (one.topic, one.origin) != (Topic.OWNER, Origin.MEMORY_FILE) and (name := person(one)):
             turns[name] += 1
             placed.append((not one.item.is_pinned, turns[name], one))
     listed = [one for *_, one in sorted(placed, key=lambda place: place[:2])]
