@@ -9,7 +9,7 @@ GROUPS = {
     "running": ("Running", ["init", "run"]),
     "submit": ("In and out", ["submit"]),
     "transfer": ("In and out", ["import", "export"]),
-    "search": ("Reading", ["search"]),
+    "search": ("Reading", ["search", "ask"]),
     "reading": ("Reading", ["list", "show", "history", "log"]),
     "entities": ("Reading", ["entities"]),
     "agents": ("Agents", ["context", "check", "connect", "mcp", "hook", "token"]),

@@ -1,14 +1,20 @@
-"""search."""
+"""`custodian search` and `custodian ask`."""
 
+import os
 from collections.abc import Mapping
-from typing import Annotated, Any
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from custodian import operations as ops
-from custodian.cli.calls import read
+from custodian.cli.calls import read, runtime
 from custodian.cli.output import AsJson, print_json, say, warn
 from custodian.operations.declaring import as_typed
+
+if TYPE_CHECKING:
+    from custodian.domain.query import Results
+    from custodian.recall.answering import Reply
 
 app = typer.Typer()
 
@@ -57,6 +63,39 @@ def search(
         say(f"{hit['id']}  {hit['tier']:6} {hit['score']:5.1f}  {hit['note']}")
         if hit["explain"]:
             _explain(hit["explain"])
+
+
+@app.command()
+def ask(
+    question: Annotated[list[str], typer.Argument(help="What you want to know.", metavar="QUESTION")],
+    scope: Annotated[str | None, typer.Option(help="This scope and the default one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question from memory, citing records. Without an LLM, print the best notes."""
+    text = " ".join(question)
+    reply = _reply(text, read(ops.search(text, scope=scope)).value)
+    for lack in reply.degraded:
+        warn(f"Degraded: {lack}")
+    if as_json:
+        print_json(reply.model_dump(mode="json"))
+        return
+    if not reply.known:
+        say("Memory does not know." + " The nearest notes:" * bool(reply.sources))
+    elif reply.answer:
+        say(f"{reply.answer}\n")
+    for source in reply.sources:
+        say(f"{source.note}\n    {' '.join(source.record_ids)}")
+
+
+def _reply(question: str, results: "Results") -> "Reply":
+    """The LLM runs in this process, since it may take minutes. A remote client has none."""
+    from custodian import clock
+    from custodian.recall.answering import reply
+
+    if os.environ.get("CUSTODIAN_URL"):
+        return reply(question, results, None, clock.now().date())
+    with closing(runtime()) as here:
+        return reply(question, results, here.models.llm, clock.now().astimezone(here.settings.zone).date())
 
 
 def _explain(explanation: Mapping[str, Any]) -> None:

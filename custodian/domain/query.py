@@ -50,6 +50,11 @@ class Hit(Record):
     context: list[str] = Field(default=[], description="the ids of other records that the note also shows")
     explain: dict[str, Any] | None = None
 
+    @property
+    def record_ids(self) -> list[str]:
+        """The records that the note shows. A compiled answer is no record itself."""
+        return [self.id, *self.context] if self.id.startswith("r_") else self.cites
+
 
 class Results(Value):
     hits: list[Hit]

@@ -14,10 +14,11 @@ from custodian.recall.search.question import Asks, Question
 from custodian.text.sentences import Span
 
 # How many characters the first hits may show, by what is asked. Any later hit shows only what matches.
-ROOM = {Asks.LIST: (900, 450), Asks.WHY: (450, 350), Asks.ACCOUNT: (450, 350)}
+ROOM = {Asks.LIST: (750, 600, 450), Asks.WHY: (450, 350), Asks.ACCOUNT: (450, 350)}
 USUAL_ROOM = (260,)
 # A record that ranks this high is a hit of its own, so no note above it need repeat it.
 OWN_HIT = 3
+SHORT_SECTION = 400  # Characters. A section that is no longer comes whole, since part of a list misleads.
 LEAST_LEAD = 20  # Characters. Anything shorter before the cells of a row is the name of its first column.
 
 
@@ -60,6 +61,8 @@ class Presenter:
         spans = _own_spans(candidate, room)
         room -= sum(span.end - span.start for span in spans)
         others = [other for other in self.beside(candidate) if other.record.id not in shown] if room > 0 else []
+        whole = sum(span.end - span.start for span in (_after_shared_lead(o.record, candidate.record) for o in others))
+        room = whole if room < whole <= SHORT_SECTION else room
         entries = sorted(self._fitting(candidate, others, room, scores), key=lambda entry: entry.record.n)
         note = note_of(Shown(candidate.record, spans), self.zone, self.now, entries, candidate.replaced_by)
         return Presented(candidate, score, note, [entry.record.id for entry in entries])

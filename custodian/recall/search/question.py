@@ -29,6 +29,7 @@ _RUNS = re.compile(
 _NOTES = re.compile(r"\b(?:my|the|our|which|that) (?:\w+ )?(?:notes?|documents?|docs|manual|handbook)\b")
 _DIRECT = re.compile(
     r"(?!(?:can|could|would|will) you\b)"
+    r"(?:(?:in|on|at|to|from|for|by|with|since|until) (?=wh|how))?"
     r"(?:wh(?:at|en|ere|ich|o|ose|y)|how|is|are|was|were|do|does|did|has|have|can|will|would)\b(?:(?![.?!] ).)*"
 )
 _LATIN = re.compile("[A-Za-zÀ-ɏ]")
@@ -48,6 +49,7 @@ _AMOUNT = re.compile(r"\bhow (?:many|much)\b")
 _LIST = re.compile(
     r"^(?:list|name|enumerate)\b|^(?:what|which|who) are\b|\ball (?:of )?(?:the|my|our)\b"
     r"|^(?:what|which) (?:[\w-]+ ){0,2}(?!does )[\w-]+[^\Wsuia]s (?:are|were|do|does|did|have|can|should|must|will)\b"
+    r"|^which (?!does )[\w-]+[^\Wsuia]s\b"
 )
 # The words that name the thing asked for, as in "which PORT does", "the LICENCE of" and "Mara's SHOE SIZE".
 _FOCUS = [

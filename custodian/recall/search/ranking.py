@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+
 from custodian.config.settings import Settings
 from custodian.domain.record import Kind
 from custodian.domain.statement import heading_of
@@ -19,6 +21,9 @@ from custodian.text.words import keywords
 # The signals of the first stage that say how well the words match, which the reranker also judges.
 MATCH = ("keywords", "meaning", "hop")
 PLAIN_LOGIT = -2.0  # From here on, a text plainly bears on the question.
+# A candidate that scores `SPREAD` below another is e times less evidence. Logs that hold less of it than
+# `LEAST_EVIDENCE` say little about each other. What is no line of a log stands level with one at `USUALLY_NEWER`.
+SPREAD, LEAST_EVIDENCE, USUALLY_NEWER = 2.0, 0.4, 0.2
 LEAD = 0.1  # By this much a statement leads the one whose place it takes.
 TRUTH = "truth"  # The tag of a note that the owner keeps as the truth about its subject.
 
@@ -43,6 +48,7 @@ class Ranking:
             one.parts["answers"] = self.weights.answers * self._is_judged_answer(one)
         self._add_the_rerankers_opinion(candidates)
         self._recount_crowds(candidates)
+        self._prefer_the_last_word(candidates)
         self._put_truth_first(candidates)
         self._put_in_order_of_time(candidates)
         return sorted(candidates, key=lambda candidate: -candidate.score)
@@ -74,6 +80,24 @@ class Ranking:
     def _is_judged_answer(self, candidate: Candidate) -> bool:
         is_routed = self.settings.routing and self.question.route is Route.TRUTH
         return is_routed and candidate.is_judged and candidate.is_strong
+
+    def _prefer_the_last_word(self, candidates: list[Candidate]) -> None:
+        """Marks are incomplete, so a line of a log also yields to later lines that bear on the question as much."""
+        lines = [one for one in candidates if one.signals.get("recency")]
+        if not lines:
+            return
+        bearing = np.array([one.score - one.parts.get("recency", 0) for one in candidates])
+        shares = np.exp((bearing - bearing.max()) / SPREAD)
+        evidence = dict(zip(candidates, shares / shares.sum(), strict=True))
+        total, sections = max(sum(evidence[one] for one in lines), LEAST_EVIDENCE), self.shortlist.snapshot["section"]
+
+        def is_later(other: Candidate, one: Candidate) -> bool:
+            side_by_side = sections[one.row] and sections[one.row] == sections[other.row]
+            return not side_by_side and (other.record.occurred_at, other.row) > (one.record.occurred_at, one.row)
+
+        newer = {one: float(sum(evidence[other] for other in lines if is_later(other, one)) / total) for one in lines}
+        for one in candidates:
+            one.parts["last word"] = self.weights.last_word * (USUALLY_NEWER - newer.get(one, USUALLY_NEWER))
 
     def _put_truth_first(self, candidates: list[Candidate]) -> None:
         """If the owner's note on the question's subject answers it, no line of an older log comes before it."""

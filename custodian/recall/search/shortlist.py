@@ -11,6 +11,7 @@ from custodian.recall.search.weights import Weights
 from custodian.store.index import filters
 from custodian.store.index.cache import SECTION, Mask, Rows, Scores, Snapshot
 from custodian.store.reader import Reader
+from custodian.text.dates.periods import COUNTS
 from custodian.text.sentences import Span
 
 RESERVED = 3  # Places for judged records, in the shortlist and before the reranker.
@@ -31,7 +32,7 @@ class Shortlist:
         self._reader = reader
         self._question = question
         self._cosines = cosines
-        self._postings = {word: filters.rows_about(reader, snapshot, word, wanted) for word in question.keywords}
+        self._postings = {word: self._rows_about(word) for word in question.keywords}
         self._reachable = wanted
         self._judged = wanted & routing.judged(snapshot)
         self._crowds: list[Mask] = []
@@ -97,6 +98,13 @@ class Shortlist:
         }
         stages["fused"] = self._total
         return {name: int((scores[self.wanted] > scores[row]).sum()) + 1 for name, scores in stages.items()}
+
+    def _rows_about(self, word: str) -> Rows:
+        """People ask with "five" about what a log writes as "5"."""
+        rows = filters.rows_about(self._reader, self.snapshot, word, self.wanted)
+        if COUNTS.get(word, 0) < 2 or word == "few":
+            return rows
+        return np.union1d(rows, filters.rows_about(self._reader, self.snapshot, str(COUNTS[word]), self.wanted))
 
     def _add(self, name: str, signal: Scores, weight: float = 1.0) -> None:
         self._signals[name] = signal * np.float32(weight)

@@ -29,9 +29,10 @@ class Weights:
     says_when: float = 2.5
     # For each e-fold of age. `recency` is for logs when the question is about the present. The other two are for
     # turns, and for the runs of a job, when it asks for the latest.
-    recency: float = 1.5
+    recency: float = 1.1
     latest_turn: float = 0.4
     latest_run: float = 1.5
+    last_word: float = 5.5  # Against a line of a log, times the share of the evidence that is newer than it.
 
     # For each logit. The reranker reads written text better than keywords and cosines do, so they then keep only
     # `match_kept` of their weight. Among turns they keep all, since they know the conversation and it does not.

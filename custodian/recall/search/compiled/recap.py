@@ -14,7 +14,7 @@ from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record, excerpt
 from custodian.domain.statement import Statement, heading_of
 from custodian.recall.notes import day_text
-from custodian.recall.search.compiled.hit import Line, compiled_hit, fitting
+from custodian.recall.search.compiled.hit import BUDGET, Line, compiled_hit, fitting
 from custodian.recall.search.excerpts import body_of
 from custodian.recall.search.searcher import Search
 from custodian.store import statements
@@ -80,8 +80,12 @@ def recap_hit(search: Search, period: Period) -> Hit | None:
     subjects = _by_subject(search, sorted(records, key=lambda record: record.n))
     zone, last = search.settings.zone, period.end - timedelta(days=1)
     days = list(dict.fromkeys([period.start.date().isoformat(), last.date().isoformat()]))
+    length = min(max(BUDGET // (2 * len(subjects) + 1), LINE_LENGTH), 2 * LINE_LENGTH)
     lines = fitting(
-        Line((f"[{day_text(told.record.occurred_at, zone)}] " if len(days) > 1 else "") + _worded(told), told.record)
+        Line(
+            (f"[{day_text(told.record.occurred_at, zone)}] " if len(days) > 1 else "") + _worded(told, length),
+            told.record,
+        )
         for told in _main_first(subjects)
     )
     title = f"Main events of {' to '.join(days)}"
@@ -105,7 +109,7 @@ def _told(record: Record, read: Sequence[Statement], search: Search) -> Iterator
     for statement in read:
         tells = sum(share * statement.reading.chance(role) for role, share in _TELLS.items())
         has_changed = any(mark.touches(*statement.span) for mark in record.marks_at(search.now))
-        if not has_changed:
+        if not has_changed and (statement.lasts or not any(other.lasts for other in read)):
             yield _Told(tells * statement.reading.importance, statement.text, record)
 
 
@@ -123,7 +127,7 @@ def _main_first(subjects: list[list[_Told]]) -> Iterator[_Told]:
     return (told for *_, told in sorted(ranked, key=lambda entry: entry[:2]))
 
 
-def _worded(told: _Told) -> str:
+def _worded(told: _Told, length: int) -> str:
     heading = re.split(" > | / ", heading_of(told.record).of(told.record.text))[-1]
-    text = excerpt(told.text.replace("**", ""), LINE_LENGTH if heading else LINE_LENGTH + HEADING_LENGTH)
+    text = excerpt(told.text.replace("**", ""), length if heading else length + HEADING_LENGTH)
     return f"{excerpt(heading, HEADING_LENGTH)}: {text}" if heading else text
