@@ -117,6 +117,7 @@ class Case:
     evidence: frozenset[str]  # Submission ids.
     groups: tuple[str, ...]
     options: Json = field(default_factory=dict)
+    answer: str = ""
 
 
 def score(running: Daemon, cases: Sequence[Case], stored: set[str], fast: bool, diagnose: bool) -> None:

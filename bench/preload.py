@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.harness import Json, submission
 from custodian import clock
 from custodian.config.home import Home
-from custodian.domain.record import Record
+from custodian.domain.record import DEFAULT_SCOPE, Record
 from custodian.inference.protocols import Vectors
 from custodian.runtime.process import Runtime
 from custodian.store.database import insert
@@ -51,6 +51,7 @@ def _own_columns(item: Json) -> Json:
         "submission_id": item["id"],
         "text": item["text"],
         "kind": item.get("kind", "fact"),
+        "scope": item.get("scope", DEFAULT_SCOPE),
         "folder": item.get("folder"),
         "session": stamp["session"],
         "automated": stamp["automated"],
