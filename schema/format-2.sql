@@ -333,6 +333,13 @@ WHERE status = 'active' AND (session LIKE 'memory.md' OR session LIKE 'user.md')
 CREATE INDEX records_told_lately ON records (ordered_at) WHERE status = 'active' AND kind != 'turn' AND NOT automated;
 CREATE INDEX records_pinned ON records (n) WHERE status = 'active' AND pinned;
 CREATE INDEX records_kept_out ON records (n) WHERE status = 'active' AND tags LIKE '%"kept-out%';
+CREATE TABLE rated_questions (mention_n INTEGER PRIMARY KEY REFERENCES mentions, question TEXT NOT NULL, scope TEXT);
+CREATE TRIGGER rated_questions_go_with_their_record AFTER UPDATE OF purged ON records WHEN new.purged
+BEGIN
+    DELETE FROM rated_questions WHERE question IN (
+        SELECT question FROM rated_questions JOIN mentions ON n = mention_n WHERE record_id = new.id
+    );
+END;
 CREATE TABLE statements (
     record_n INTEGER NOT NULL REFERENCES records,
     start INTEGER NOT NULL,

@@ -11,6 +11,7 @@ from custodian.cli.output import AsJson, print_json, say, table
 from custodian.domain.record import excerpt
 
 if TYPE_CHECKING:
+    from custodian.upkeep.score.questions import Question
     from custodian.upkeep.score.results import Answer, Tally
 
 app = typer.Typer()
@@ -24,13 +25,20 @@ _SHOWN_RUNS = 12
 def add(
     text: Annotated[str, typer.Argument(metavar="QUESTION", help="The search that went wrong.")],
     expect: Annotated[
-        list[str], typer.Option("--expect", "-e", help="Words of the right answer, or its record's id. Repeatable.")
-    ],
+        list[str] | None,
+        typer.Option(
+            "--expect", "-e", help="Words of the right answer, or its record's id. Of several, one is enough."
+        ),
+    ] = None,
+    require: Annotated[list[str] | None, typer.Option(help="The same, but each one must be found.")] = None,
+    forbid: Annotated[list[str] | None, typer.Option(help="A stale answer that must not be served.")] = None,
     scope: Annotated[str | None, typer.Option(help="Ask it in this scope.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn a bad search into a question that is asked every week, and say why it fails."""
-    answer = act(ops.add_question(question=text, expect=expect, scope=scope))
+    answer = act(
+        ops.add_question(question=text, expect=expect or [], scope=scope, require=require or [], forbid=forbid or [])
+    )
     if as_json:
         print_json(answer.json)
     else:
@@ -44,7 +52,7 @@ def listing(as_json: AsJson = False) -> None:
     if as_json:
         print_json(questions.json)
         return
-    rows = [(n, q.scope, f"{q.ask} -> {' | '.join(q.expect)}") for n, q in enumerate(questions.value, 1)]
+    rows = [(n, q.scope, f"{q.ask} -> {_expected(q)}") for n, q in enumerate(questions.value, 1)]
     table(["No", "Scope", "Question"], rows, empty="No questions yet. `custodian question add` makes one.")
 
 
@@ -69,15 +77,29 @@ def results(as_json: AsJson = False) -> None:
         return
     scores = returned.value
     runs = scores.runs[-_SHOWN_RUNS:]
-    rows = [(r.at.astimezone().date(), *map(_tally, (r.owner, r.generated))) for r in runs]
+    rows = [
+        (r.at.astimezone().date(), *map(_tally, (r.owner, r.rated, r.changed, r.generated)), _percent(r.stale_share))
+        for r in runs
+    ]
     table(
-        ["Date", "Your questions", "Generated"], rows, empty="No self-score yet. `custodian job run score` makes one."
+        ["Date", "Your questions", "Rated", "Changed", "Generated", "Stale served"],
+        rows,
+        empty="No self-score yet. `custodian job run score` makes one.",
     )
     if scores.falling:
         say(f"\n{scores.falling}")
     for miss in runs[-1].misses if runs else []:
-        say(f"\n{'Generated' if miss.origin == 'generated' else 'Yours'}: {excerpt(miss.question, 200)}")
+        say(f"\n{'Yours' if miss.origin == 'owner' else miss.origin.title()}: {excerpt(miss.question, 200)}")
         say(f"  {_explained(miss, scores.texts)}")
+
+
+def _expected(asked: "Question") -> str:
+    parts = [" | ".join(asked.expect), *asked.require, *(f"not {stale}" for stale in asked.forbid)]
+    return " & ".join(filter(None, parts))
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
 
 
 def _tally(tally: "Tally") -> str:
@@ -90,6 +112,8 @@ def _explained(answer: "Answer", texts: Mapping[str, str]) -> str:
 
     if answer.cause is None:
         return f"answered, by hit {answer.rank}."
+    if answer.cause == "stale served":
+        return f"stale served. {named(answer.stale_id)} is given as current."
     if answer.cause == "outranked":
         above = "".join(f"\n    {named(record_id)}" for record_id in answer.outranked_by)
         return f"outranked. {named(answer.record_id)} is hit {answer.rank}, below:{above}"

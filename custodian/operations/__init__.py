@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import custodian.review.operations
     import custodian.upkeep.backup
     import custodian.upkeep.operations
+    import custodian.upkeep.score.operations
     import custodian.upkeep.views.operations
     from custodian.domain.query import Results
 else:
@@ -100,10 +101,10 @@ reindex = owners("reindex.step", lambda: custodian.owner.reindex.step)
 finish_reindex = owners("reindex.finish", lambda: custodian.owner.reindex.finish)
 
 # The self-score.
-add_question = owners("views.add_question", lambda: custodian.upkeep.views.operations.add_question)
-list_questions = owners("views.list_questions", lambda: custodian.upkeep.views.operations.list_questions)
-remove_question = owners("views.remove_question", lambda: custodian.upkeep.views.operations.remove_question)
-scores = owners("views.scores", lambda: custodian.upkeep.views.operations.scores)
+add_question = owners("views.add_question", lambda: custodian.upkeep.score.operations.add_question)
+list_questions = owners("views.list_questions", lambda: custodian.upkeep.score.operations.list_questions)
+remove_question = owners("views.remove_question", lambda: custodian.upkeep.score.operations.remove_question)
+scores = owners("views.scores", lambda: custodian.upkeep.score.operations.scores)
 
 # Jobs.
 run_job = owners("upkeep.run_job", lambda: custodian.upkeep.operations.run_job)

@@ -30,6 +30,16 @@ def sample(reader: Reader, now: datetime, longest: int, limit: int) -> list[Reco
     return reader.select(where, [*scopes, longest, utc_text(now), limit])
 
 
+def changed(reader: Reader, limit: int) -> list[Record]:
+    """The records that were last replaced, or had a statement overtaken."""
+    in_scope, scopes = reader.scope_filter(column="+scope")
+    where = f"""id IN (
+        SELECT record_id FROM overtakings WHERE undone_at IS NULL AND how = 'overtaken'
+        UNION SELECT id FROM records WHERE superseded_by IS NOT NULL AND kind NOT IN ('document', 'summary', 'task')
+    ) AND NOT purged AND {in_scope} ORDER BY n DESC LIMIT ?"""
+    return reader.select(where, [*scopes, limit])
+
+
 def texts(reader: Reader, scope: str | None) -> Iterator[tuple[str, str]]:
     """Every record's id and text, the latest first. It uses no index, since a broken one may be what is sought."""
     in_scope, scopes = reader.scope_filter(scope, "+scope")

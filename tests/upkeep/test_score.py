@@ -2,7 +2,7 @@ import pytest
 
 from custodian.domain.errors import CustodianError
 from custodian.operations import dispatch
-from custodian.upkeep.score import falling, score, trend
+from custodian.upkeep.score import falling, score, stale_share, trend
 from custodian.upkeep.score.questions import path_of
 from tests.support.memory import submission
 
@@ -87,3 +87,59 @@ def test_a_faulty_questions_file_fails_the_job_and_is_named(memory):
         path_of(memory.home).write_text(content)
         with pytest.raises(CustodianError, match=r"questions\.toml"):
             score(memory.runtime)
+
+
+def rate(memory, question, record_id, verdict):
+    dispatch.read(memory.runtime, "search.search", {"query": {"text": question}}, agent="planner")
+    memory.submit(op="feedback", target=record_id, verdict=verdict)
+    with memory.runtime.writing() as writer:
+        memory.runtime.tally.flush(writer)
+
+
+def test_a_question_can_demand_several_answers_and_forbid_a_stale_one(memory):
+    texts = ["Birch is a spare server.", "Alder is a spare server.", "Rowan is a spare server."]
+    *_, stale = memory.feed(*map(submission, texts))
+
+    def ask(**fields):
+        return memory.act("views.add_question", question="Which is a spare server?", expect=[], **fields)
+
+    assert ask(require=["Birch", "Alder"])["cause"] is None
+    assert ask(require=["Birch", "Aspen"])["cause"] == "never stored"
+    served = ask(require=["Birch"], forbid=["Rowan"])
+    assert (served["cause"], served["stale_id"]) == ("stale served", stale.record_id)
+    memory.act("edit.forget", ids=[stale.record_id])
+    assert ask(require=["Birch"], forbid=["Rowan"])["cause"] is None
+    with pytest.raises(CustodianError, match="expect or require"):
+        ask(forbid=["Rowan"])
+
+
+def test_the_score_falls_when_an_unmarked_copy_of_what_changed_is_served(memory):
+    memory.runtime.models.statement_judge.tell("port 5432", "port 6000", "updates")
+    memory.submit(PORT, kind="event", days_ago=9)
+    memory.submit("The staging database listens on port 6000.", kind="event", days_ago=5)
+    assert "what changed: 1 of 1" in score(memory.runtime)
+    assert read(memory, stale_share) == 0
+    memory.submit(f"Handbook\n{PORT}", kind="document")
+    score(memory.runtime)
+    assert read(memory, stale_share) == 1
+    assert "0 of 1 of the questions about what changed" in read(memory, falling)
+    assert read(memory, trend)[-1].misses[0].question == "What is the latest on staging database listens port?"
+
+
+def test_only_a_question_that_an_agent_rated_is_kept_and_asked_again(memory):
+    port, key = memory.feed(submission(PORT), submission(KEY))
+    dispatch.read(memory.runtime, "search.search", {"query": {"text": "an unrated zebra"}}, agent="planner")
+    rate(memory, "Where is the spare key?", key.record_id, "helpful")
+    rate(memory, "staging database port", port.record_id, "stale")
+    assert "agents rated: 1 of 2" in score(memory.runtime)
+    (miss,) = read(memory, trend)[0].misses
+    assert (miss.question, miss.stale_id) == ("staging database port", port.record_id)
+    assert memory.files_holding("unrated zebra") == []
+
+
+def test_a_rated_question_is_masked_and_is_purged_with_its_record(memory):
+    key = memory.submit(KEY)
+    rate(memory, "spare key whereabouts password=Tr0ub4dor-x9", key.record_id, "helpful")
+    assert memory.files_holding("whereabouts") != [] == memory.files_holding("Tr0ub4dor")
+    memory.act("purge.purge", ids=[key.record_id])
+    assert memory.files_holding("whereabouts") == []

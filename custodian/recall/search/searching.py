@@ -1,5 +1,6 @@
 """The one search, as an operation: a compiled answer first, if the question has one, and then the ranked records."""
 
+from custodian import clock
 from custodian.domain.query import Hit, Query, Results
 from custodian.recall.pages.routing import page_hit, plain_question
 from custodian.recall.search.compiled import recap
@@ -7,7 +8,11 @@ from custodian.recall.search.compiled.lists import list_hit
 from custodian.recall.search.compiled.open_tasks import task_hits
 from custodian.recall.search.searcher import Search, Searcher
 from custodian.runtime.access import Call
+from custodian.store.rated import Asked
 from custodian.store.reader import Reader
+from custodian.text.secrets.masking import mask
+
+LONGEST_KEPT = 300  # Characters. Anything longer is a pasted text, and no question for the self-score.
 
 
 def search(call: Call, query: Query) -> Results:
@@ -16,7 +21,10 @@ def search(call: Call, query: Query) -> Results:
     results = search_with(searcher, call.reader, query)
     if call.agent:
         strong = [hit for hit in results.hits if hit.tier == "strong"]
-        runtime.tally.used({name for hit in strong for name in ([hit.id] if hit.n else hit.cites)})
+        runtime.tally.used({name for hit in strong for name in hit.record_ids})
+        if len(query.text) <= LONGEST_KEPT and not (query.all or query.as_of):
+            given = [name for hit in results.hits for name in hit.record_ids]
+            runtime.tally.asked(Asked(call.agent, mask(query.text), query.scope, given, clock.now()))
     return results
 
 

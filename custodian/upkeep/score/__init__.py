@@ -1,6 +1,6 @@
 """The weekly self-score: can search still find what it should?"""
 
-from custodian.upkeep.score.results import Answer, ScoreRun, Tally, falling, trend
+from custodian.upkeep.score.results import Answer, ScoreRun, Tally, falling, stale_share, trend
 from custodian.upkeep.score.run import score
 
-__all__ = ["Answer", "ScoreRun", "Tally", "falling", "score", "trend"]
+__all__ = ["Answer", "ScoreRun", "Tally", "falling", "score", "stale_share", "trend"]

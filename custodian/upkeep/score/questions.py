@@ -1,10 +1,10 @@
 """The owner's fixed questions, in a file that they edit."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import tomlkit
-from pydantic import ConfigDict, Field, StringConstraints, ValidationError, field_validator
+from pydantic import ConfigDict, StringConstraints, ValidationError, field_validator, model_validator
 from tomlkit.exceptions import TOMLKitError
 
 from custodian.config.home import Home
@@ -16,7 +16,8 @@ from custodian.text.decode import decode
 _INTRODUCTION = """\
 # Questions that search must be able to answer. The weekly self-score asks each of them.
 # `expect` lists what counts as an answer: words that a hit must contain, or a record's id, which stands for the
-# record's current version. Any one of them is enough. `scope` is optional.
+# record's current version. Any one of them is enough. `require` lists several that must all be found, and `forbid`
+# stale ones that must not be served as current. Both are optional, and so is `scope`.
 """
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -26,13 +27,21 @@ class Question(Value):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     ask: Words
-    expect: list[Words] = Field(min_length=1)
+    expect: list[Words] = []
     scope: str | None = None
+    require: list[Words] = []
+    forbid: list[Words] = []
 
-    @field_validator("expect", mode="before")
+    @field_validator("expect", "require", "forbid", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return value if isinstance(value, list) else [value]
+
+    @model_validator(mode="after")
+    def _has_an_answer(self) -> Self:
+        if not (self.expect or self.require):
+            raise ValueError("expect is missing")
+        return self
 
 
 def path_of(home: Home) -> Path:
@@ -49,10 +58,14 @@ def add(home: Home, fields: dict[str, Any]) -> Question:
     document = _document(home)
     asked = [(known.ask, known.scope) for known in _questions(home, document)]
     tables = document.setdefault("question", tomlkit.aot())
+    written = question.model_dump(exclude_defaults=True)
     if (question.ask, question.scope) in asked:
-        tables[asked.index((question.ask, question.scope))]["expect"] = question.expect
+        table = tables[asked.index((question.ask, question.scope))]
+        table.update(written)
+        for name in table.keys() - written.keys():
+            del table[name]
     else:
-        tables.append(question.model_dump(exclude_none=True))
+        tables.append(written)
     write_atomically(path_of(home), tomlkit.dumps(document))
     return question
 
@@ -89,6 +102,5 @@ def _checked(fields: object, place: str) -> Question:
         return Question.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise CustodianError(
-            f"{place}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}. Give ask, expect and perhaps scope."
-        ) from error
+        where = ": ".join(filter(None, [place, ".".join(map(str, fault["loc"]))]))
+        raise CustodianError(f"{where}: {fault['msg']}. Give ask, and expect or require.") from error

@@ -1,24 +1,29 @@
-"""Asks the questions through the one search, and finds out why each miss was missed."""
+"""Asks the questions through the one search, and keeps how each fared."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from custodian import clock
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Hit, Query
-from custodian.domain.record import Record, Status
+from custodian.domain.record import Record
 from custodian.recall.search.searcher import SHORTLIST
 from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
-from custodian.store import scores
+from custodian.store import rated, scores
+from custodian.store.index import filters
 from custodian.store.reader import Reader
 from custodian.upkeep.score import questions
+from custodian.upkeep.score.changes import change_of
 from custodian.upkeep.score.generating import LONGEST_STATEMENT, opening, question_from
+from custodian.upkeep.score.grading import Expectation, Wanted, grade
 from custodian.upkeep.score.questions import Question
-from custodian.upkeep.score.results import ANSWERS, Answer, Origin, tally, trend
+from custodian.upkeep.score.results import ANSWERS, LABELS, Answer, tally, trend
 
 RECORD_ID = re.compile(r"r_[0-9a-f]{6,}")
+MOST_RATED = 100
 # Some statements are too short to make a question of.
 _SAMPLE_MARGIN = 2
 
@@ -34,11 +39,13 @@ def score(runtime: Runtime) -> str:
         before = trend(writer, limit=1)
         scores.add(writer, clock.now(), ANSWERS.dump_json(answers, exclude_defaults=True).decode())
     parts = []
-    labels: dict[Origin, str] = {"owner": "Your questions", "generated": "Generated questions"}
-    for origin, label in labels.items():
+    for origin, label in LABELS.items():
         now, then = tally(answers, origin), getattr(before[0], origin) if before else None
         was = f" (before: {then.found} of {then.asked})" if then and then.asked else ""
-        parts.append(f"{label}: {f'{now.found} of {now.asked} answered{was}' if now.asked else 'none yet'}.")
+        if now.asked or origin in ("owner", "generated"):
+            parts.append(
+                f"{label.capitalize()}: {f'{now.found} of {now.asked} answered{was}' if now.asked else 'none yet'}."
+            )
     if any(answer.cause for answer in answers):
         parts.append("`custodian question results` explains each miss.")
     return " ".join(parts)
@@ -46,40 +53,67 @@ def score(runtime: Runtime) -> str:
 
 def ask(runtime: Runtime, reader: Reader, question: Question) -> Answer:
     """One of the owner's questions."""
-    named = filter(None, (reader.find(name) for name in question.expect if RECORD_ID.fullmatch(name)))
-    heads = [reader.head(record) for record in named]
-    ids = {head.id for head in heads}
-    phrases = [_phrase(words) for words in question.expect if not RECORD_ID.fullmatch(words)]
+    groups = filter(None, [question.expect, *([one] for one in question.require)])
+    wanted = [_named(reader, names, current=True) for names in groups]
+    expectation = Expectation("owner", wanted, _named(reader, question.forbid, current=False), question.scope)
+    return _graded(runtime, reader, question.ask, expectation).model_copy(update={"question": question.ask})
 
-    def holds(text: str) -> bool:
-        return any(phrase.search(text) for phrase in phrases)
 
-    hits = _search(runtime, reader, question.ask, question.scope)
-    answer = _placed(runtime, hits, lambda hit: bool(ids & {hit.id, *hit.cites}) or holds(hit.text), "owner")
-    if not answer:
-        holders = [name for name, text in scores.texts(reader, question.scope) if holds(text)] if phrases else []
-        answer = _unretrieved([*heads, *reader.by_ids(holders).values()], "owner")
-    return answer.model_copy(update={"question": question.ask})
+def _named(reader: Reader, names: Sequence[str], current: bool) -> Wanted:
+    """With `current`, a record's id stands for the record's current version."""
+    records = filter(None, (reader.find(name) for name in names if RECORD_ID.fullmatch(name)))
+    phrases = [words for words in names if not RECORD_ID.fullmatch(words)]
+    return Wanted([reader.head(record) if current else record for record in records], phrases)
 
 
 def _answers(runtime: Runtime) -> Iterator[Answer]:
+    """Each question has a read of its own, so that none is long."""
+    count = runtime.settings.score_generated
     for question in questions.load(runtime.home):
         with runtime.reading() as reader:
             yield ask(runtime, reader, question)
-    wanted = runtime.settings.score_generated
     with runtime.reading() as reader:
-        sample = scores.sample(reader, clock.now(), LONGEST_STATEMENT, _SAMPLE_MARGIN * wanted)
-    for record in [record for record in sample if opening(record.text)][:wanted]:
-        with runtime.reading() as reader:
-            yield _ask_about(runtime, reader, reader.get(record.id))
+        ratings, changed = rated.latest(reader, MOST_RATED), scores.changed(reader, _SAMPLE_MARGIN * count)
+        sample = scores.sample(reader, clock.now(), LONGEST_STATEMENT, _SAMPLE_MARGIN * count)
+    yield from filter(None, (_ask_again(runtime, rating) for rating in ratings))
+    yield from islice(filter(None, (_ask_what_holds_now(runtime, record) for record in changed)), count)
+    yield from (_ask_about(runtime, record) for record in [one for one in sample if opening(one.text)][:count])
 
 
-def _ask_about(runtime: Runtime, reader: Reader, record: Record) -> Answer:
+def _ask_again(runtime: Runtime, rating: rated.Rated) -> Answer | None:
+    """A helpful record must be found again. One that is still doubted must be neither first nor strong."""
+    with runtime.reading() as reader:
+        record = reader.get(rating.record_id)
+        if rating.is_helpful:
+            expectation = Expectation("rated", [Wanted([reader.head(record)])], scope=rating.scope)
+        elif filters.feedback(reader, [record.id]).get(record.id, {}).keys() & {"wrong", "stale"}:
+            expectation = Expectation("rated", [], Wanted([record]), rating.scope)
+        else:
+            return None
+        return _graded(runtime, reader, rating.question, expectation).model_copy(update={"source": str(rating.n)})
+
+
+def _ask_what_holds_now(runtime: Runtime, old: Record) -> Answer | None:
+    with runtime.reading() as reader:
+        if not (change := change_of(reader, reader.get(old.id), clock.now())):
+            return None
+        expectation = Expectation("changed", [Wanted([change.current])], Wanted(phrases=[change.stale]), old.scope)
+        return _graded(runtime, reader, change.question, expectation).model_copy(update={"source": old.id})
+
+
+def _ask_about(runtime: Runtime, sampled: Record) -> Answer:
     """Any record that begins in the same way answers such a question just as well."""
-    start = opening(record.text) or record.text
-    hits = _search(runtime, reader, question_from(record.text) or "", record.scope)
-    answer = _placed(runtime, hits, lambda hit: hit.id == record.id or hit.text.startswith(f"{start} "), "generated")
-    return (answer or _unretrieved([record], "generated")).model_copy(update={"record_id": record.id})
+    with runtime.reading() as reader:
+        record = reader.get(sampled.id)
+        wanted = Wanted([record], list(filter(None, [opening(record.text)])))
+        answer = _graded(
+            runtime, reader, question_from(record.text) or "", Expectation("generated", [wanted], scope=record.scope)
+        )
+    return answer.model_copy(update={"record_id": record.id})
+
+
+def _graded(runtime: Runtime, reader: Reader, text: str, expectation: Expectation) -> Answer:
+    return grade(reader, _search(runtime, reader, text, expectation.scope), expectation, runtime.settings.score_depth)
 
 
 def _search(runtime: Runtime, reader: Reader, text: str, scope: str | None) -> list[Hit]:
@@ -88,30 +122,3 @@ def _search(runtime: Runtime, reader: Reader, text: str, scope: str | None) -> l
     if results.degraded:
         raise CustodianError(f"Search is degraded, so a score would mean nothing. {results.degraded[0]}")
     return results.hits
-
-
-def _placed(runtime: Runtime, hits: Sequence[Hit], answers: Callable[[Hit], bool], origin: Origin) -> Answer | None:
-    if not (rank := next((place for place, hit in enumerate(hits, 1) if answers(hit)), None)):
-        return None
-    depth = runtime.settings.score_depth
-    if rank <= depth:
-        return Answer(origin=origin, rank=rank, record_id=hits[rank - 1].id)
-    above = [hit.id for hit in hits[:depth]]
-    return Answer(origin=origin, rank=rank, record_id=hits[rank - 1].id, cause="outranked", outranked_by=above)
-
-
-def _unretrieved(holders: Sequence[Record], origin: Origin) -> Answer:
-    """An answer that memory holds only as history counts as never stored, and says what became of it."""
-    if current := [record for record in holders if record.is_current(clock.now())]:
-        return Answer(origin=origin, cause="not retrieved", record_id=current[0].id)
-    if not holders:
-        return Answer(origin=origin, cause="never stored")
-    last = max(holders, key=lambda record: record.n)
-    status = "expired" if last.status is Status.ACTIVE else last.status.value
-    return Answer(origin=origin, cause="never stored", record_id=last.id, status=status)
-
-
-def _phrase(words: str) -> re.Pattern[str]:
-    """Whole words, so that 543 is not found in 5433. Scripts without spaces have no such edges."""
-    edge, spelled = "[0-9A-Za-zÀ-ɏ]", r"\s+".join(map(re.escape, words.split()))
-    return re.compile(f"(?<!{edge}){spelled}(?!{edge})", re.IGNORECASE)
