@@ -5,6 +5,8 @@ import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from custodian.domain.reading import InContext
+
 FOLDER = Path(__file__).parent / "reading"
 # In the order of the reading model's roles, flags and name types.
 ROLE_LETTERS, FLAG_LETTERS, TYPE_LETTERS = "SHTRKN", "opbxqyzg", "pjmtagl"
@@ -44,6 +46,15 @@ class Document:
     def held_out(self) -> bool:
         """The same for all documents of one style, and unchanged as the corpus grows."""
         return zlib.crc32(self.style.encode()) % HELD_OUT_ONE_IN == 0
+
+
+@dataclass(frozen=True)
+class Example:
+    """The names in `statement` are still marked. A borrowed line has no `line`: only its possible roles are known."""
+
+    statement: InContext
+    roles: str
+    line: Line | None = None
 
 
 def read_documents(folder: Path = FOLDER) -> list[Document]:

@@ -4,20 +4,19 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from custodian.domain.reading import InContext, as_spoken
 from training.corpus import read_pairs
 from training.made_up_names import identifier, made_up_name, with_capitals
-from training.reading_corpus import NAME, Document, Line, unmarked
+from training.reading_corpus import NAME, Document, Example, unmarked
+from training.reading_counterparts import FLAGS_FROM_CONTEXT, counterparts, has_no_visible_reason
 
 DOOR = Path(__file__).parent / "door"
 # Lines borrowed from the other corpora in each epoch, as a share of this corpus.
 BORROWED = 0.1
-# Without what came before them, nobody could tell these flags.
-FLAGS_FROM_CONTEXT = set("qyz")
 RARE_FLAGS = set("xyzg")
 # Of the names that are swapped, the share that is made up, by type. Tools and places are best known by heart.
 MADE_UP = {"p": 0.3, "j": 0.7, "m": 0.6, "t": 0.2, "a": 0.7, "g": 0.4, "l": 0.15}
@@ -26,22 +25,13 @@ BULLETS = ("- ", "* ", "1. ", "3. ", "• ")
 _MARKUP = re.compile(r"\*\*|`|~~")
 
 
-@dataclass(frozen=True)
-class Example:
-    """The names in `statement` are still marked. A borrowed line has no `line`: only its possible roles are known."""
-
-    statement: InContext
-    roles: str
-    line: Line | None = None
-
-
 def as_written(documents: Sequence[Document]) -> list[Example]:
     """Each line once, unchanged, under its headings or after what was said before it."""
     return [example for document in documents for example in _in_context(document)]
 
 
 def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
-    """Each line varied afresh, and some lines from the corpora of the door and the pair judge."""
+    """Each line varied afresh, its counterparts, and some lines from the corpora of the door and the pair judge."""
     names = name_pool(documents)
     examples = []
     for document in documents:
@@ -51,6 +41,8 @@ def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
                 varied = _vary_spoken(example, rng) if document.spoken else _vary_written(example, before, rng)
                 examples.append(_swap_names(varied, names, rng) if rng.random() < 0.6 else varied)
             before = first_words(example.statement.text)
+    examples = [example for example in examples if not has_no_visible_reason(example)]
+    examples += counterparts(as_written([document for document in documents if document.spoken]), rng)
     return examples + [rng.choice(kind) for kind in _borrowed() for _ in range(int(len(examples) * BORROWED / 3))]
 
 

@@ -11,8 +11,7 @@ from torch.nn import functional
 from custodian.inference.reading import layout
 from custodian.inference.reading.layout import Tokens, Vocabulary
 from training.fitting import choice_loss, padded
-from training.reading_corpus import FLAG_LETTERS, NAME, ROLE_LETTERS, TYPE_LETTERS, unmarked
-from training.reading_examples import Example
+from training.reading_corpus import FLAG_LETTERS, NAME, ROLE_LETTERS, TYPE_LETTERS, Example, unmarked
 
 UNKNOWN = -100  # Torch leaves this target out of a loss.
 # The labels are a model's, and a few are wrong: do not push any probability all the way to one.

@@ -18,11 +18,11 @@ from custodian.inference.reading.model import ADAPTER, EncoderReadingModel
 from training import fitting, reading_examples, reading_targets
 from training.fitting import padded
 from training.measure_reading import measure
-from training.reading_corpus import FLAG_LETTERS, FOLDER, ROLE_LETTERS, Document, read_documents
+from training.reading_corpus import FLAG_LETTERS, ROLE_LETTERS, Document, Example, read_documents
 from training.reading_targets import Target
 
 RANK = 16
-EPOCHS = 4
+EPOCHS = 6
 RATE = 2e-3
 STEP_TOKENS = 1024
 # The loss is summed and then divided by this, so that a statement counts the same in a batch of long ones.
@@ -76,7 +76,7 @@ class Trainee:
             "token_head.bias": token_bias,
         }
 
-    def _batches(self, examples: Sequence[reading_examples.Example], rng: random.Random) -> list[list[Target]]:
+    def _batches(self, examples: Sequence[Example], rng: random.Random) -> list[list[Target]]:
         targets = [reading_targets.target_of(example, self.vocabulary) for example in examples]
         return fitting.in_batches(targets, lambda target: len(target.tokens.ids), STEP_TOKENS, rng)
 
@@ -101,20 +101,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=EPOCHS)
     parser.add_argument("--minutes", type=float, help="end the run within this time")
-    parser.add_argument("--resume", type=Path, metavar="ADAPTER", help="start from this adapter")
-    parser.add_argument("--corpus", type=Path, default=FOLDER)
-    parser.add_argument("--out", type=Path, default=ADAPTER)
+    parser.add_argument("--resume", action="store_true", help="start from the shipped adapter")
     parser.add_argument("--measure", action="store_true", help="train nothing")
     options = parser.parse_args()
     torch.manual_seed(0)
-    documents = read_documents(options.corpus)
+    documents = read_documents()
     held_out = [document for document in documents if document.held_out]
     if not options.measure:
-        trainee = Trainee(options.resume)
+        trainee = Trainee(ADAPTER if options.resume else None)
         trainee.fit([document for document in documents if not document.held_out], options.epochs, options.minutes)
         trainee.calibrate(held_out)
-        fitting.save(trainee.adapter, options.out, MINILM.name)
-    measure(EncoderReadingModel(adapter=options.out), held_out)
+        fitting.save(trainee.adapter, ADAPTER, MINILM.name)
+    measure(EncoderReadingModel(), held_out)
 
 
 if __name__ == "__main__":
