@@ -78,6 +78,3 @@ def as_model_error(model: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise ModelError(f"The {model} failed: {type(error).__name__}: {str(error)[:200]}") from error
-
-
-blaming = as_model_error

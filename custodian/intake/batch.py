@@ -11,7 +11,7 @@ from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE, CURATED, VERBATIM, Kind, Record
 from custodian.domain.speech import EXTRACTED
 from custodian.domain.submission import MalformedError
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake import instructions, outcomes
 from custodian.intake.admit import Entry
 from custodian.intake.approval_policy import ApprovalPolicy, NotReadYetError
@@ -68,7 +68,7 @@ def _at_the_door(runtime: Runtime, record: Record, passages: Passages) -> Decisi
     if meant or record.scope == CANARY_SCOPE:
         return None
     vector, embedder = passages[record.text][0].vector, runtime.models.embedder.name
-    with blaming("door"):
+    with as_model_error("door"):
         why = classifier.reason_to_skip(record.text, vector, automated=record.provenance.automated, embedder=embedder)
     return outcomes.skipped(why, classifier.VERSION) if why else None
 

@@ -1,7 +1,7 @@
 """Rebuilding the indexes, a step at a time, so that an interrupted run goes on where it stopped."""
 
 from custodian.domain.errors import RefusedError
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import statements
 from custodian.store.index import search_index
@@ -12,7 +12,7 @@ def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int
     model = runtime.models.embedder
     if embedder != runtime.settings.embedder:
         raise RefusedError(f"The daemon still runs with {model.name}. Stop it, reindex, and start it again.")
-    with blaming("embedder"):
+    with as_model_error("embedder"):
         name, size = model.name, model.size
     with runtime.writing() as writer:
         if everything or not search_index.is_built_by(writer, name, size):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from custodian.domain.record import Basis, Kind
 from custodian.inference.llm.base import NonsenseError
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Judge, Llm
 from custodian.intake.extraction.facts import Fact
 
@@ -46,7 +46,7 @@ def ask(statements: Sequence[Statement], llm: Llm, judge: Judge) -> list[tuple[i
         for n, fact in _claims(statements[start : start + _STATEMENTS_AT_ONCE], llm)
     ]
     pairs = [(f"The owner said: {statements[n].before} {statements[n].text}", fact.text) for n, fact in claims]
-    with blaming("judge"):
+    with as_model_error("judge"):
         support = judge.entails(pairs) if pairs else []
     return [claim for claim, probability in zip(claims, support, strict=True) if probability >= _SUPPORTED]
 

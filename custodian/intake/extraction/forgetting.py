@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from custodian.domain.record import Basis, Record, Status
 from custodian.domain.speech import ASSISTANT, USER
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import capture
 from custodian.store.index.neighbours import nearest
@@ -33,7 +33,7 @@ def meant(runtime: Runtime, turn: Record, request: str, scopes: Collection[str])
     if not any(word.isalnum() for word in keywords(subject)):
         with runtime.reading() as reader:
             return [(record, Basis.INFERRED) for record in capture.drawn_before(reader, turn)]
-    with blaming("embedder"):
+    with as_model_error("embedder"):
         vector = runtime.models.embedder.embed_query(subject)
     with runtime.reading() as reader:
         found = (nearest(reader, runtime.cache, scope, [subject], [vector], 2, [Status.ACTIVE])[0] for scope in scopes)

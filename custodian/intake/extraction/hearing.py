@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from custodian.domain.speech import spoken
-from custodian.inference.models import Models, blaming
+from custodian.inference.models import Models, as_model_error
 from custodian.intake.extraction.facts import Sentence
 from custodian.text.echo import strip_recalled
 from custodian.text.scaffolding import strip_scaffolding
@@ -12,7 +12,7 @@ from custodian.text.scaffolding import strip_scaffolding
 def hear(models: Models, messages: Sequence[tuple[str, str]]) -> list[list[Sentence]]:
     """The sentences of each message, which is given with the turn before it."""
     split = [[sentence for _, sentence in spoken(_typed(text), before)] for text, before in messages]
-    with blaming("reading model"):
+    with as_model_error("reading model"):
         readings = iter(
             models.reading.read([sentence for message in split for sentence in message]) if any(split) else []
         )

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from custodian.domain.judging.findings import PairScores, checked
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake import naming
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.deciding import decide
@@ -77,7 +77,7 @@ def _judge(runtime: Runtime, pairs: Sequence[Pair]) -> list[tuple[Pair, PairScor
     """In the order of time, so that a state is overtaken by the first statement that changed it."""
     if not pairs:
         return []
-    with blaming("statement judge"):
+    with as_model_error("statement judge"):
         texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
         scores = checked(runtime.models.statement_judge.compare(texts), len(pairs))
     judged = zip(pairs, scores, strict=True)

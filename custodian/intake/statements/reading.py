@@ -6,7 +6,7 @@ from custodian.domain.errors import ModelError
 from custodian.domain.judging.overtaking import Said
 from custodian.domain.record import Record
 from custodian.domain.statement import Statement, split
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import statements
 from custodian.store.statements import Embedded
@@ -23,7 +23,7 @@ def models_in_use(runtime: Runtime) -> str:
 def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:
     """The statements of each record, by its id. `passages` spares embedding a record of one statement again."""
     parts = [(record, span, text) for record in records for span, text in split(record)]
-    with blaming("reading model"):
+    with as_model_error("reading model"):
         readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
     if len(readings) != len(parts):
         raise ModelError("The reading model left statements unread. Restart the daemon.")

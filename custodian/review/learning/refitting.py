@@ -10,7 +10,7 @@ from custodian.domain.judging.findings import PairScores, Relation
 from custodian.domain.judging.tuning import Tuning, origin_of
 from custodian.domain.record import Record, Value
 from custodian.domain.submission import Submission
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake.exam import grading
 from custodian.review.items import Answer
 from custodian.runtime.process import Runtime
@@ -90,7 +90,7 @@ def refit(runtime: Runtime) -> Refit:
 
     from custodian.review.learning import fitting
 
-    with blaming("judge"):
+    with as_model_error("judge"):
         scores = judge.compare([(old.text, new.text) for _, old, new, _ in labelled])
     examples = [
         fitting.Example(n, old.text, new.text, score, origin_of(new), label)
@@ -109,7 +109,7 @@ def refit(runtime: Runtime) -> Refit:
         candidate = fitting.fit(recipe, examples)
         if fitting.agreement((candidate, example) for example in examples).agreed < overall.agreed:
             continue
-        with blaming("judge"):
+        with as_model_error("judge"):
             sat = sitting()
         if not _no_worse(graded(candidate, *sat), graded(present, *sat)):
             verdict = "each refit that suited your answers better did worse on the exam"

@@ -9,7 +9,7 @@ from custodian.domain.errors import StoreError
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, same_text_key
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.intake.outcomes import SAME_TEXT
 from custodian.recall.derived import is_derived
 from custodian.store import tuning
@@ -87,7 +87,7 @@ def _is_open(night: Night, reader: Reader, one: Record, other: Record, cosine: f
 
 def _judge(night: Night, pairs: Sequence[Pair]) -> None:
     judge = night.runtime.models.judge
-    with blaming("judge"):
+    with as_model_error("judge"):
         scores = checked(judge.compare([(old.text, new.text) for old, new, _ in pairs]), len(pairs))
     night.counts["judged"] += len(pairs)
     with night.runtime.reading() as reader:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Judge
 from custodian.text.language import is_measured
 from custodian.text.names.mentions import find_mentions
@@ -19,7 +19,7 @@ _AND = frozenset({"and", "but", "und", "et", "y"})
 def supported(judge: Judge, claims: Sequence[tuple[str, Sequence[str]]]) -> list[bool]:
     """For each statement with the texts that it cites."""
     asked = [place for place, (claim, sources) in enumerate(claims) if _stays_close(claim, sources)]
-    with blaming("judge"):
+    with as_model_error("judge"):
         scores = judge.entails([(" ".join(claims[place][1]), claims[place][0]) for place in asked])
         passed = {place for place, score in zip(asked, scores, strict=True) if score >= LEAST_SUPPORT}
     return [place in passed for place in range(len(claims))]

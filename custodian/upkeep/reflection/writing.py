@@ -8,7 +8,7 @@ from custodian.domain.changes import Change, Create, Link, LinkType, next_versio
 from custodian.domain.errors import ModelError
 from custodian.domain.record import CONFIDENCE, Basis, Kind, Provenance, Record, Status, same_text_key
 from custodian.inference.llm.base import NonsenseError
-from custodian.inference.models import blaming
+from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Llm
 from custodian.recall import derived
 from custodian.recall.pages.selection import INSIGHT_TAG
@@ -115,7 +115,7 @@ def _usable(night: Night, records: Sequence[Record]) -> list[Record]:
 def _ask(llm: Llm, topic: Topic) -> list[Statement]:
     numbered = dict(enumerate(topic.sources, 1))
     data: dict[str, Any] = {"records": [{"n": n, "text": record.text} for n, record in numbered.items()]}
-    with blaming("LLM"):
+    with as_model_error("LLM"):
         reply = llm.ask(topic.prompt, {"subject": topic.name, **data} if topic.name else data, _REPLY)
         return [
             (" ".join(statement["text"].split()), [numbered[n] for n in sorted({*statement["records"]} & {*numbered})])
