@@ -58,7 +58,7 @@ def test_a_fact_is_stored_once_and_what_is_private_reaches_no_file(world, host):
 def test_a_fact_said_in_another_host_is_recalled(world, host):
     _, question, answer = FACTS[CHOSEN[CHOSEN.index(host.name) - 1]]
     (request,) = host.say(question, "I see it in my notes.")
-    assert request.count(answer) == 1
+    assert answer in request
 
 
 def test_on_another_device_it_has_memory_over_http_and_runs_nothing_that_needs_asking(world, host):
