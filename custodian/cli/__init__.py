@@ -33,6 +33,12 @@ def main() -> None:
 
         run_hook(words[1:])
         return
+    if words[:1] == ["mcp"]:
+        # Also past Typer: a host waits only a moment for the server's first answer.
+        from custodian.servers.mcp import stdio
+
+        if stdio.run(words[1:]):
+            return
     from custodian.cli.app import run
 
     run(words)

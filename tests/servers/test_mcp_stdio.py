@@ -64,9 +64,9 @@ def test_the_quick_greeting_is_the_sdks_own(version, read_only):
     assert answers[0] == answers[1]
 
 
-def test_the_greeting_names_the_project(memory, tmp_path):
+def test_the_greeting_needs_no_package_and_names_the_project(memory, tmp_path):
     (tmp_path / "shop/.git").mkdir(parents=True)
-    with client(*OURS, cwd=tmp_path / "shop") as server:
+    with client("-S", *OURS, cwd=tmp_path / "shop") as server:
         assert "'shop'" in server.greeting["instructions"] and len(server.ask("tools/list")["tools"]) == 10
 
 
