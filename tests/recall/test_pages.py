@@ -98,6 +98,7 @@ def test_no_page_shows_another_scope_or_an_expired_record(memory):
 
 
 def test_a_question_for_the_whole_picture_gets_the_page_and_never_a_stale_fact(memory):
+    memory.runtime.settings.approval = "none"
     ids = [result.record_id for result in memory.feed(*map(submission, ATLAS))]
     memory.submit("Atlas listens on port 6000.", replaces=ids[1])
     first = memory.found("What do we know about Atlas?")[0]
