@@ -6,6 +6,8 @@ which YAML refuses or misreads, and a value is wanted as it was typed.
 
 import re
 
+# The heading under which a note's properties are stored.
+PROPERTIES = "Properties"
 FRONT_MATTER = re.compile(
     r"\A\s*---[ \t]*\n(?P<fields>(?:[ \t]*(?:#.*)?\n)*[\"']?\w[^:\n]{0,60}:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 )

@@ -8,7 +8,7 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from custodian.text.front_matter import FRONT_MATTER, properties
+from custodian.text.front_matter import FRONT_MATTER, PROPERTIES, properties
 
 # About what a prompt can spare for one passage. A single block that is longer stays whole, up to the second size.
 _PASSAGE_CHARACTERS = 1500
@@ -34,7 +34,6 @@ _HOUSEKEEPING = re.compile(
     r"cssclass(?:es)?|publish|permalink|layout|slug|draft|u?u?id|banner.*|icon|title"
     r"|(?:date|last)?[ _-]?(?:created|modified|updated)(?:[ _-]?(?:at|on))?|date|lastmod"
 )
-PROPERTIES = "Properties"
 _SEPARATOR = re.compile(r"(?m)^[ \t]*§[ \t]*$")
 _OTHER_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪–][ \t]+")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")

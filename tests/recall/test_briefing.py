@@ -3,7 +3,6 @@ from datetime import timedelta
 import pytest
 
 from custodian import clock
-from custodian.domain.reading import Name
 from custodian.operations import dispatch
 from custodian.store.pages import candidates
 from tests.support.memory import submission
@@ -38,14 +37,15 @@ def log(memory, days_ago, heading, *texts):
 
 
 def test_the_owner_comes_first_in_the_files_order_and_a_colleague_goes_to_people(memory, reading):
-    reading.tell("Name: Ana Reis", names=(Name("Ana Reis", "person"),))
-    reading.tell("Reviews", names=(Name("Bo Lind", "person"),))
+    reading.tell("Reviews", about_person=0.9)
     keep(memory, "USER.md", "", "Name: Ana Reis", "Role: translator", "Time zone: Lisbon", kind="profile")
-    keep(memory, "USER.md", "Bo Lind", "Reviews the glossaries", kind="profile")
+    keep(memory, "USER.md", "Bo Lind", "Reviews the glossaries", "Works on Fridays", kind="profile")
+    keep(memory, "USER.md", "Accountant", "Name: Cy Voss", "Rate: 90 an hour", kind="profile")
 
     user = page(memory, "user")
 
-    assert user.index("Ana Reis") < user.index("translator") < user.index("Lisbon") and "glossaries" not in user
+    assert user.index("Ana Reis") < user.index("translator") < user.index("Lisbon")
+    assert "Fridays" not in user and "90 an hour" not in user and "## Cy Voss" in page(memory, "people")
     assert "## Bo Lind" in page(memory, "people") and "Ana Reis" not in page(memory, "people")
     assert briefing(memory).index("Lisbon") < briefing(memory).index("## People\n- Bo Lind: Reviews")
 

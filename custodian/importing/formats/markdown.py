@@ -11,8 +11,8 @@ from custodian.importing.formats.markdown_0_1 import FormerIds
 from custodian.importing.plan import import_id
 from custodian.importing.source import Found, Guess, Source
 from custodian.intake.dating import DATE, DAY_NAME, TIME, UPDATED_LINE, Dating, When
-from custodian.text.front_matter import properties
-from custodian.text.markdown import PROPERTIES, Block, blocks, is_drawing, property_blocks
+from custodian.text.front_matter import PROPERTIES, properties
+from custodian.text.markdown import Block, blocks, is_drawing, property_blocks
 from custodian.text.secrets.masking import mask
 
 # Files that instruct the agents of the repository which they lie in.

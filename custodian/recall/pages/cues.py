@@ -16,6 +16,7 @@ NAMES_THE_WORK = _any_of(r"current(?:ly)?|active|projects?|goals?|priorit(?:y|ie
 DESCRIBES_THE_PRESENT = _any_of(r"status|state|decisions?|infrastructure|set-?up|stack|environment|identity|who|next")
 LISTS_TASKS = _any_of(r"next|to.?dos?|tasks|actions?|open|pending|follow.?ups?")
 LISTS_PEOPLE = _any_of(r"people|team|family|contacts?|colleagues?|friends?|clients?")
+IS_THE_OWNERS = _any_of(r"user|owner|me|human|identity|background|context|profile|preferences|work|personal")
 IS_ROUTINE = _any_of(
     r"heartbeats?|health ?checks?|stats|metrics|files?|commits|references?|links|sources|quotes?|backlog|archived?"
     r"|concepts?|glossary|examples?|template"
@@ -24,6 +25,10 @@ IS_ROUTINE = _any_of(
 OBLIGES = re.compile(
     r"(?i)\b(?:must|never|always|should|prefers?|wants?|requires?d?|approval|ask (?:first|before))\b"
     r"|(?:^|[.:;,] )(?:do not|don['’]t)\b"
+)
+NAMES_A_RELATION = _any_of(
+    r"colleague|co-?worker|co-?founder|manager|boss|client|friend|partner|wife|husband|sister|brother|mother|father"
+    r"|son|daughter"
 )
 IS_CLEARED = re.compile(r"(?i)✅|(?<!not )(?<!until )\b(?:unblocked|(?:is|are|was|now|all) (?:resolved|fixed))\b")
 IS_AN_OUTCOME = _any_of(

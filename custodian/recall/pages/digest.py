@@ -16,7 +16,7 @@ from custodian.recall.pages import cues
 from custodian.recall.pages.items import Item, items_of, with_leads_as_headings
 from custodian.recall.pages.likeness import Likeness, likeness
 from custodian.recall.pages.text import day_of
-from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of
+from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of, with_their_people
 from custodian.recall.pages.worth import Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks
 from custodian.store import statements
@@ -77,7 +77,7 @@ def digest_of(
     in_use = days_in_use(reader, now, _DAYS_COUNTED)[::-1] if fading else []
     by_number = {record.n: record for record in (*records, *(task.record for task in tasks))}
     found = list(_items(reader, [by_number[n] for n in sorted(by_number)], tasks, now))
-    items = with_leads_as_headings([item for item, _ in found])
+    items = with_their_people(with_leads_as_headings([item for item, _ in found]), who)
     scale, weighed = Scale(items, who, in_use, settings.zone), []
     for item, (_, task) in zip(items, found, strict=True):
         is_open = task and (task.due or is_plainly_a_task(item, who))

@@ -38,6 +38,7 @@ class Item:
     reading: Reading
     is_whole: bool
     before: str  # What precedes it on its line: a bullet, a quotation's sign, or other sentences.
+    person: str = ""  # Whom its section of the owner's profile is about, if not the owner.
 
     @property
     def start(self) -> int | None:

@@ -74,6 +74,10 @@ class Layout:
         record = one.item.record
         is_passing = one.topic is Topic.BLOCKED or (one.origin is Origin.LOG and one.topic is Topic.STANDING)
         may_be_stale = one.age and is_passing
+        if one.item.person and one.item.person not in one.item.heading:
+            return f"{one.item.heading} / {one.item.person}"
+        if one.item.heading == self._section_of(one):
+            return ""
         if may_be_stale and is_dated(record):
             return f"{one.item.heading} ({one.day})" if one.item.heading else f"As of {one.day}"
         return one.item.heading

@@ -1,10 +1,13 @@
 """Where an item comes from, and which part of the briefing it belongs in."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, StrEnum, auto
+from itertools import groupby
 
 from custodian.domain.judging.overtaking import FLAGGED
-from custodian.domain.owner import Owner
+from custodian.domain.owner import Owner, declared_in
 from custodian.domain.reading import Role
 from custodian.domain.record import CURATED, Kind, Record
 from custodian.domain.speech import CAPTURED
@@ -14,6 +17,7 @@ from custodian.text.names.mentions import concerns_a_person
 from custodian.text.owner import OWNER_NOUNS, is_owner, opens_with_owner
 
 _DAY_IN_NAME = re.compile(r"\d{4}[-_]?\d\d[-_]?\d\d")
+_NAME = re.compile(r"[^\W\d_a-z][\w.'’-]*(?: [^\W\d_a-z][\w.'’-]*){0,2}")
 # Against an entry's kind, the reading model must be this sure.
 _SURE = 0.8
 # A name this near the start of an item is its subject.
@@ -87,19 +91,37 @@ def _is_an_instruction(item: Item, owner: Owner) -> bool:
     return is_theirs and bool(cues.INSTRUCTS.search(label)) and item.reading.role is not Role.HAPPENING
 
 
+def with_their_people(items: Sequence[Item], owner: Owner) -> list[Item]:
+    """A profile may have a section on someone else, whose entries do not each say so."""
+    found: list[Item] = []
+    for _, section in groupby(items, key=lambda item: (item.record.provenance.session, item.heading)):
+        entries = list(section)
+        person = _person_of_section(entries, owner)
+        found += [replace(item, person=person) for item in entries] if person else entries
+    return found
+
+
+def _person_of_section(entries: Sequence[Item], owner: Owner) -> str:
+    first = entries[0]
+    if first.record.kind is not Kind.PROFILE or not (first.heading and owner.name):
+        return ""
+    if owner.is_named_in(first.heading) or owner.opens(first.text) or cues.IS_THE_OWNERS.search(first.heading):
+        return ""
+    if (named := declared_in([first.text]).name) and not owner.is_called(named):
+        return named
+    is_of_a_person = first.reading.about_person >= FLAGGED or cues.NAMES_A_RELATION.search(first.text)
+    is_a_name = _NAME.fullmatch(first.heading) and not cues.LISTS_PEOPLE.search(first.heading)
+    return first.heading if is_of_a_person and is_a_name else ""
+
+
 def other_person(item: Item, owner: Owner) -> str | None:
     """The person other than the owner whom the item, or the heading above it, is about."""
-    reading, opening = item.reading, item.text[:_SUBJECT_WITHIN]
-    if owner.opens(item.text) or owner.is_named_in(item.heading):
-        return None
-    for name in (name.text for name in reading.names if name.type == "person" and name.text[:1].isupper()):
-        is_subject = name in item.heading or name.split()[0] in opening
-        # Until the owner has a name, a person in their profile may well be they.
-        heads_a_profile = owner.name and item.record.kind is Kind.PROFILE and name in item.heading
-        is_told_apart = reading.about_person >= FLAGGED or heads_a_profile
-        if is_subject and is_told_apart and not owner.is_named_in(name):
-            return name
-    return None
+    if item.person or owner.opens(item.text) or owner.is_named_in(item.heading):
+        return item.person or None
+    people = (name.text for name in item.reading.names if name.type == "person" and name.text[:1].isupper())
+    subjects = (name for name in people if name in item.heading or name.split()[0] in item.text[:_SUBJECT_WITHIN])
+    others = (name for name in subjects if not owner.is_named_in(name))
+    return next(others, None) if item.reading.about_person >= FLAGGED else None
 
 
 def is_of_the_owner(record: Record) -> bool:

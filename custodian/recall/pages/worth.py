@@ -15,13 +15,14 @@ from custodian.recall.pages import cues
 from custodian.recall.pages.items import Item
 from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, origin_of
+from custodian.text.front_matter import PROPERTIES
 
 PINNED = 10.0
 # That someone chose to send or keep a line says as much as the reading model does. Most of a log is passing detail.
 _START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.1, Origin.LOG: 0.1, Origin.NOTE: 0.0}
 _PER_IMPORTANCE = 0.6
 # A memory file begins with what matters most. The bonus halves every so many entries.
-_FIRST_IN_FILE, _ENTRIES_TO_HALVE, _LEAD_OF_A_NOTE = 0.2, 20, 4
+_FIRST_IN_FILE, _ENTRIES_TO_HALVE, _LEAD_OF_A_NOTE = 0.2, 20, 5
 # The fewer entries a file has, the more it says that one of them was kept.
 _IN_A_SHORT_FILE, _SHORT_FILE = 0.25, 40
 _LABEL_WORDS = 4
@@ -123,9 +124,11 @@ class Scale:
         if one.origin is Origin.MEMORY_FILE:
             early = _FIRST_IN_FILE * 0.5 ** (self._in_file[file] / _ENTRIES_TO_HALVE)
             one.add(early + _IN_A_SHORT_FILE * min(_SHORT_FILE / self._sizes[file], 1), f"it is kept in {file}")
-        is_named = any(name in record.text.partition("\n")[0].split(" > ") for name in _own_names(one.item))
-        if one.origin is Origin.NOTE and is_named and self._in_file[file] < _LEAD_OF_A_NOTE:
-            one.add(_FIRST_IN_FILE, "it opens your note on that subject")
+        title, _, heading = one.item.heading.partition(" / ")
+        if heading == PROPERTIES and not cues.DESCRIBES_THE_PRESENT.match(one.item.text):
+            return  # Aliases and telephone numbers are looked up when they are needed.
+        if one.origin is Origin.NOTE and title in self._sources and self._in_file[file] < _LEAD_OF_A_NOTE:
+            one.add(_FIRST_IN_FILE + _CUED, "it opens your note on that subject")
         if one.origin is not Origin.SENT and not self._under_heading[section]:
             one.add(_FIRST_UNDER_HEADING, "it opens its section")
         self._in_file[file] += 1

@@ -13,6 +13,8 @@ from custodian.authority.terms import terms_of
 from custodian.domain.decision import Logged
 from custodian.domain.record import Kind, Record, Status, Value
 from custodian.owner.undo import blockers
+from custodian.recall.pages import catalog
+from custodian.recall.pages.journal import summary
 from custodian.review.selection import find
 from custodian.servers.web.visit import PAGE_SIZE, Visit, url
 from custodian.store.pages import shelf
@@ -82,14 +84,16 @@ def folders(visit: Visit) -> Response:
 
 
 def journal(visit: Visit) -> Response:
-    zone, asked = visit.runtime.settings.zone, visit.asked(_Days)
+    settings, asked = visit.runtime.settings, visit.asked(_Days)
+    zone = settings.zone
     day = asked.day or clock.now().astimezone(zone).date()
     start, end = _midnight(visit, day), _midnight(visit, day + timedelta(days=1))
     with visit.runtime.reading() as reader:
         found = browse.between(reader, start, end, PAGE_SIZE + 1, asked.skip)
         before, after = (at and at.astimezone(zone).date() for at in browse.moments_around(reader, start, end))
+        main = [] if asked.skip else summary(catalog.select(reader, settings, None, settings.journal_budget), day)
     rest = url("/journal", day=day, skip=asked.skip + PAGE_SIZE) if len(found) > PAGE_SIZE else None
-    return visit.page("journal", day=day, records=found[:PAGE_SIZE], before=before, after=after, rest=rest)
+    return visit.page("journal", day=day, main=main, records=found[:PAGE_SIZE], before=before, after=after, rest=rest)
 
 
 def log(visit: Visit) -> Response:
