@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import custodian.authority.check
     import custodian.intake.entry_kinds
     import custodian.owner.approvals
+    import custodian.owner.briefing
     import custodian.owner.correcting
     import custodian.owner.edit
     import custodian.owner.purge
@@ -72,6 +73,7 @@ add = owners("edit.add", lambda: custodian.owner.edit.add)
 forget = owners("edit.forget", lambda: custodian.owner.edit.forget)
 restore = owners("edit.restore", lambda: custodian.owner.edit.restore)
 pin = owners("edit.pin", lambda: custodian.owner.edit.pin)
+choose_line = owners("briefing.choose_line", lambda: custodian.owner.briefing.choose_line)
 undo = owners("undo.undo", lambda: custodian.owner.undo.undo)
 undo_batch = owners("undo.undo_batch", lambda: custodian.owner.undo.undo_batch)
 clear = owners("review.clear", lambda: custodian.review.operations.clear)
