@@ -119,6 +119,14 @@ def test_the_speaker_whom_the_question_names_comes_first(memory):
     assert memory.found("What does Ben grow?")[0].startswith("Ben")
 
 
+def test_the_owners_turn_comes_before_the_assistants_when_they_ask_about_themselves(memory):
+    memory.feed(
+        *turns("Beans grow here.", tags=["user"]), *turns("Kale may grow here.", session="b", tags=["assistant"])
+    )
+    assert memory.found("What did I say would grow?")[0] == "Beans grow here."
+    assert memory.found("What did you say would grow?")[0] == "Kale may grow here."
+
+
 def test_a_named_period_lifts_what_occurred_in_it(memory):
     days = {"pump": "2025-03-10T12:00:00Z", "gate": "2025-05-10T12:00:00Z", "roof": "2025-08-10T12:00:00Z"}
     memory.feed(*(submission(f"We repaired the {thing}.", at=at, kind="event") for thing, at in days.items()))

@@ -71,7 +71,7 @@ def test_a_long_record_leads_with_the_statement_that_matches(memory):
     ],
 )
 def test_a_hit_on_the_subject_is_strong_only_if_it_has_what_is_asked_for(memory, question, tier):
-    memory.submit("The Heron server uses port 7000 and four workers.")
+    memory.submit("The Heron server uses port 7000 and four workers.", kind="event")
     memory.runtime.models.reranker.score = lambda _, texts: [2.0] * len(texts)
     assert hits(memory, question)[0]["tier"] == tier
 
@@ -117,6 +117,12 @@ def test_a_recap_cites_the_events_of_its_period_and_no_others(memory, diary, que
 def test_a_question_with_a_subject_or_about_an_empty_period_gets_no_recap(memory, diary):
     assert memory.found("What happened to the archive last week?", asked_at="2025-12-25")[0] == WEEK["2025-12-15"]
     assert {hit["tier"] for hit in hits(memory, "What happened yesterday?", asked_at="2025-12-25")} == {"weak"}
+
+
+@pytest.mark.parametrize("text", ["Finish everything this week.", "What should I do this week?"])
+def test_an_order_or_a_question_about_plans_gets_no_recap(memory, diary, text):
+    assert "recap" not in [hit["id"] for hit in hits(memory, text, asked_at="2025-12-19")]
+    assert hits(memory, "What have we done this week?", asked_at="2025-12-19")[0]["id"] == "recap"
 
 
 def test_a_recap_of_a_busy_day_has_a_line_for_each_subject_before_any_has_two(memory):

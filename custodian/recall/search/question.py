@@ -160,7 +160,9 @@ def _about(lower: str, asks: Asks, periods: list[Period], now: datetime) -> Abou
     is_past = bool(verb and verb[0].startswith(_PAST_TENSE))
     if _FORMERLY.search(lower):
         return About.FORMER
-    if any(period.end <= now for period in periods) or (periods and (is_past or not verb)):
+    if any(period.end <= now for period in periods) or (
+        periods and (not verb or is_past or verb[0].startswith(("has", "have")))
+    ):
         return About.PAST
     if _LATEST.search(lower):
         return About.PRESENT

@@ -18,6 +18,7 @@ from custodian.text.dates.periods import COUNTS
 # The least logits. An answer in other words than the question's scores down to the first. With much of the question
 # left out a hit needs the second, and without the very thing that is asked for, the third.
 ANSWERING_LOGIT, PARTIAL_LOGIT, UNNAMED_LOGIT = -3.0, 0.0, 4.0
+UNNAMED_FACT_LOGIT = 1.0  # A fact is a full sentence, which the reranker judges better than a line of a log.
 CLOSE = 0.55  # How near in meaning is enough with one word in common, on a scale from unrelated (0) to the same (1).
 FAIRLY_CLOSE, SOME_WORDS = 0.45, 0.4
 MOST_WORDS = 0.75
@@ -70,7 +71,7 @@ def _least_logit(candidate: Candidate, question: Question) -> float:
     if not question.is_direct or question.asks not in _ONE_VALUE:
         return ANSWERING_LOGIT
     if not candidate.held.issuperset(question.focus) or not _has_the_sort_of_value(candidate, question):
-        return UNNAMED_LOGIT
+        return UNNAMED_FACT_LOGIT if candidate.is_judged else UNNAMED_LOGIT
     return ANSWERING_LOGIT if question.focus or candidate.coverage >= MOST_WORDS else PARTIAL_LOGIT
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from custodian.domain import speech
 from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import CURATED, Kind, Record, Status
 from custodian.store.index import search_index
@@ -236,7 +237,9 @@ class VectorCache:
         self._sessions[scope, session] = (row, count + 1)
         stretch = self._stretches.code((scope, session, count // STRETCH))
         named = SPEAKER.match(opening)
-        speaker = names.speakers.code(named[1].casefold()) if named else 0
+        spoke = next((tag for tag in (speech.USER, speech.ASSISTANT) if f'"{tag}"' in filed[0]), None)
+        spoke = spoke or (named and named[1].casefold())
+        speaker = names.speakers.code(spoke) if spoke else 0
         return (*common, automated, occurred, False, True, 0, stretch, speaker, asks, before)
 
     def _filing(

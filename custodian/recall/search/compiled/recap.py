@@ -37,6 +37,11 @@ _GENERAL = f"""happen go going do done get work ship build make finish complete 
     through give tell show remind please main key big important major thing stuff event activity progress new news
     anything everything day night morning afternoon evening session log quick short like far {" ".join(WEEKDAYS)}"""
 _GENERAL_STEMS = frozenset(map(stem, words(_GENERAL)))
+# An order such as "Finish everything today" has only general words too, and so has "What should I do today?".
+_ASKS_FOR_ONE = re.compile(
+    r"\b(?:recap|summar|rundown|overview|digest|highlights|main events|up to speed|(?:catch|fill|brief|update|walk) me)"
+    r"|\b(?:what|anything)\b(?! (?:do|does|should|will|can|must|am|are|is|to)\b)"
+)
 _LATELY = re.compile(r"\b(?:lately|recently)\b")
 # How much a statement of each role tells of what happened.
 _TELLS = {Role.HAPPENING: 1.0, Role.STATE: 0.5, Role.KNOWLEDGE: 0.5, Role.RULE: 0.4, Role.TASK: 0.2}
@@ -52,7 +57,7 @@ def period_asked(search: Search, asked: str) -> Period | None:
     """The period, if the question names one and no subject."""
     text = _LATELY.sub("in the past week", asked.casefold())
     periods = periods_in(text, search.question.asked_at)
-    if not periods or any(
+    if not (periods and _ASKS_FOR_ONE.search(text)) or any(
         not word.endswith(FUNCTION_MARK) and stem(word) not in _GENERAL_STEMS for word in words(without_periods(text))
     ):
         return None
