@@ -9,10 +9,10 @@ _HOST_TAGS = (
     r"|(?:local-command|bash|ide|task)[-_][a-z_-]+|command-message|[a-z-]{1,40}-hook"
 )
 # The patterns are compiled only when a text calls for them, because every hook imports this file.
-_BLOCK = rf"(?s)<({_HOST_TAGS}|recalled-memory)(?: [^<>\n]{{0,200}})?>(?P<rest>.*?)(?:</\1>|(?P<open>\Z))"
+_OPENING_TAG = rf"<({_HOST_TAGS}|recalled-memory)(?: [^<>\n]{{0,200}})?>"
 _OPENCLAW_CONTEXT = r"(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
 _OPENCLAW_METADATA = r"(?sm)^[^\n]{1,60} \(untrusted[^\n)]{0,60}\):\n```json\n.*?\n```"
-_COMMAND_TAG = r"(?:\s*</?command-(?:name|args)>)+\s*"
+_COMMAND_TAG = r" ?(?:</?command-(?:name|args)>\s*)+"
 _BRACKETED = r"\[(?:System note:|System:|Runtime note:|IMPORTANT: MCP servers|Note: model was)[^\[\]]*\]"
 # A weekday or a time zone tells a host's stamp from the first line of a pasted log.
 _TIME = (
@@ -42,7 +42,7 @@ def strip_scaffolding(text: str) -> str:
     """A turn without what the host, or our own hook, put into it. Empty if the host wrote all of it."""
     said = re.sub(_OPENCLAW_METADATA, "", text) if "(untrusted" in text else text
     if "<" in said:
-        said = re.sub(_BLOCK, _unless_mentioned, re.sub(_OPENCLAW_CONTEXT, "", said))
+        said = _without_blocks(re.sub(_OPENCLAW_CONTEXT, "", said))
         said = re.sub(_COMMAND_TAG, " ", said) if "<command-" in said else said
     said = said.strip()
     while (shorter := _without_opening(said)) != said:
@@ -55,10 +55,21 @@ def defuse(text: str) -> str:
     return re.sub(_TAG_OPENING, "‹", text) if "<" in text else text
 
 
-def _unless_mentioned(block: re.Match[str]) -> str:
-    """A tag that is never closed was cut off if it starts a line, and is otherwise only named in a sentence."""
-    starts_line = block.start() == 0 or block.string[block.start() - 1] == "\n"
-    return block[0] if block["open"] is not None and not starts_line and block["rest"][:1] != "\n" else ""
+def _without_blocks(text: str) -> str:
+    """A tag that is never closed was cut off if it starts or ends a line, and is otherwise only named in a sentence."""
+    kept, position, never_closed = [], 0, set()
+    for tag in re.finditer(_OPENING_TAG, text):
+        if tag.start() < position:
+            continue
+        closing = f"</{tag[1]}>"
+        end = -1 if closing in never_closed else text.find(closing, tag.end())
+        if end < 0:
+            never_closed.add(closing)
+            if text[tag.start() - 1 : tag.start()] not in ("", "\n") and not text.startswith("\n", tag.end()):
+                continue
+        kept.append(text[position : tag.start()])
+        position = len(text) if end < 0 else end + len(closing)
+    return "".join(kept) + text[position:]
 
 
 def _without_opening(text: str) -> str:
