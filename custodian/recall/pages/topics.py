@@ -139,7 +139,7 @@ def _describes_the_owner(item: Item, owner: Owner) -> bool:
         return False
     if origin is Origin.SENT and (reading.about_owner >= _SURE or any(map(owner.is_called, item.record.about))):
         return True
-    return owner.opens(item.text) or (origin is not Origin.LOG and owner.opens(item.heading))
+    return owner.opens(item.text) or (origin is not Origin.LOG and owner.opens(item.heading.removeprefix("About ")))
 
 
 def _tells_a_session(record: Record) -> bool:

@@ -25,6 +25,8 @@ _PER_IMPORTANCE = 0.6
 _FIRST_IN_FILE, _ENTRIES_TO_HALVE, _LEAD_OF_A_NOTE = 0.2, 20, 5
 # The fewer entries a file has, the more it says that one of them was kept.
 _IN_A_SHORT_FILE, _SHORT_FILE = 0.25, 40
+# Hosts load these at every start. Other files beside them are read when they are needed.
+_MAIN_FILES, _BESIDE_A_MAIN_FILE = ("memory.md", "user.md", "claude.md", "agents.md"), 0.6
 _LABEL_WORDS = 4
 _CUED, _ROUTINE, _IN_PASSING, _UNSURE = 0.12, 0.7, 0.85, 0.6
 _DECLARED, _FIRST_UNDER_HEADING, _NAMES_THE_OWNER = 0.15, 0.06, 0.1
@@ -85,6 +87,7 @@ class Scale:
         self._owner, self._in_use, self._zone = owner, in_use, zone
         self._in_file: Counter[str] = Counter()
         self._sizes = Counter(item.record.provenance.session for item in items)
+        self._has_a_main_file = _MAIN_FILES[0] in map(str.lower, self._sizes)
         self._ages: dict[str, list[int]] = defaultdict(list)
         for record in (item.record for item in items if is_dated(item.record)):
             self._ages[record.provenance.session].append(self._days_since(record))
@@ -123,7 +126,9 @@ class Scale:
         file, section = record.provenance.session, (record.provenance.session, record.folder, one.item.heading)
         if one.origin is Origin.MEMORY_FILE:
             early = _FIRST_IN_FILE * 0.5 ** (self._in_file[file] / _ENTRIES_TO_HALVE)
-            one.add(early + _IN_A_SHORT_FILE * min(_SHORT_FILE / self._sizes[file], 1), f"it is kept in {file}")
+            bonus = early + _IN_A_SHORT_FILE * min(_SHORT_FILE / self._sizes[file], 1)
+            is_beside_it = self._has_a_main_file and file.lower() not in _MAIN_FILES
+            one.add(bonus * (_BESIDE_A_MAIN_FILE if is_beside_it else 1), f"it is kept in {file}")
         title, _, heading = one.item.heading.partition(" / ")
         if heading == PROPERTIES and not cues.DESCRIBES_THE_PRESENT.match(one.item.text):
             return  # Aliases and telephone numbers are looked up when they are needed.
