@@ -91,7 +91,7 @@ def digest_of(
     _favour_what_recurs(weighed, alike)
     _doubt_what_lies_unused(weighed, alike)
     _favour_changes(weighed)
-    _let_the_latest_speak(weighed, alike)
+    _mark_restated(weighed, alike)
     return Digest(who, weighed, alike)
 
 
@@ -152,7 +152,7 @@ def _favour_changes(weighed: Sequence[Weighed]) -> None:
             one.scale(1 + _CHANGED_SOMETHING, "it changed what was known")
 
 
-def _let_the_latest_speak(weighed: Sequence[Weighed], alike: Likeness) -> None:
+def _mark_restated(weighed: Sequence[Weighed], alike: Likeness) -> None:
     """Where a log comes back to a matter, an earlier line about it may be stale, although no judge was sure of that.
 
     Leaving it off a page hides nothing: search still finds it.

@@ -18,20 +18,33 @@ from custodian.recall.pages.topics import Origin, Topic, origin_of
 from custodian.text.front_matter import PROPERTIES
 
 PINNED = 10.0
-# That someone chose to send or keep a line says as much as the reading model does. Most of a log is passing detail.
+# What an item starts from. Someone chose to send or to keep it, or a writer's note merely has it.
 _START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.1, Origin.LOG: 0.1, Origin.NOTE: 0.0}
 _PER_IMPORTANCE = 0.6
-# A memory file begins with what matters most. The bonus halves every so many entries.
-_FIRST_IN_FILE, _ENTRIES_TO_HALVE, _LEAD_OF_A_NOTE = 0.2, 20, 5
-# The fewer entries a file has, the more it says that one of them was kept.
-_IN_A_SHORT_FILE, _SHORT_FILE = 0.25, 40
+
+# These are added.
+_FIRST_IN_FILE = 0.2  # A file begins with what matters most.
+_IN_A_SHORT_FILE = 0.25  # The fewer entries a file has, the more it says that one of them was kept.
+_FIRST_UNDER_HEADING = 0.06
+_DECLARED = 0.15
+_CUED = 0.12
+_NAMES_THE_OWNER = 0.1
+_MAIN_NAME = 0.1
+
+# These multiply.
+_BESIDE_A_MAIN_FILE = 0.6
+_IN_PASSING = 0.85
+_ROUTINE = 0.7
+_UNSURE = 0.6
+
 # Hosts load these at every start. Other files beside them are read when they are needed.
-_MAIN_FILES, _BESIDE_A_MAIN_FILE = ("memory.md", "user.md", "claude.md", "agents.md"), 0.6
+_MAIN_FILES = ("memory.md", "user.md", "claude.md", "agents.md")
+# In entries: how soon the bonus for an early place halves, what is a short file, and how long a note's opening is.
+_ENTRIES_TO_HALVE, _SHORT_FILE, _LEAD_OF_A_NOTE = 20, 40, 5
 _LABEL_WORDS = 4
-_CUED, _ROUTINE, _IN_PASSING, _UNSURE = 0.12, 0.7, 0.85, 0.6
-_DECLARED, _FIRST_UNDER_HEADING, _NAMES_THE_OWNER = 0.15, 0.06, 0.1
 # A name is a main one once this many other files or conversations have it.
-_MAIN_NAME, _SOURCES_OF_A_MAIN_NAME = 0.1, 4
+_SOURCES_OF_A_MAIN_NAME = 4
+# Below this share of its first worth, an item is said to be possibly out of date.
 _FADED = 0.8
 # A line with no date is taken to be this many days old, since memory files lag behind the logs.
 _AGE_IF_UNDATED = 2
