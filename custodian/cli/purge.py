@@ -13,7 +13,6 @@ from custodian.domain.record import Record, excerpt
 
 if TYPE_CHECKING:
     from custodian.owner.purge import Purged
-    from custodian.upkeep.backup import BackupsPurged
 
 app = typer.Typer()
 
@@ -22,31 +21,24 @@ _SHOWN_LENGTH = 200
 
 @app.command()
 def purge(
-    ids: Annotated[list[str] | None, typer.Argument(help="Record ids, or the decision that skipped a text.")] = None,
+    ids: Annotated[list[str], typer.Argument(help="Record ids, or the decision that skipped a text.")],
     versions: Annotated[bool, typer.Option("--versions", help="Also their earlier and later versions.")] = False,
     sources: Annotated[bool, typer.Option("--sources", help="Also the turns in which they were said.")] = False,
-    backups: Annotated[
-        bool, typer.Option("--backups", help="Also erase from the backups all that was ever purged. Needs no id.")
-    ] = False,
+    backups: Annotated[bool, typer.Option("--backups", help="Also from the backups, as `backup purge` does.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Erase records' content for good, with their duplicates and derived text."""
-    if not ids and not backups:
-        raise typer.BadParameter("Name what to purge, or give --backups.")
-    if ids and not yes and sys.stdin.isatty() and sys.stdout.isatty():
+    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
         ids, versions, sources = _ask(ids, versions, sources), False, False
-    purged = act(ops.purge(ids=ids, versions=versions, sources=sources)).value if ids else None
-    cleared = act(ops.purge_backups()).value if backups else None
+    purged = act(ops.purge(ids=ids, versions=versions, sources=sources)).value
+    if backups:
+        cleared = act(ops.purge_backups()).value
+        purged = purged.after(cleared.still_in_backups, cleared.warnings)
     if as_json:
-        print_json(_together(purged, cleared))
-        return
-    if purged:
-        _print_purged(purged, with_backups=not cleared)
-    if cleared:
-        say(f"Erased purged text from {len(cleared.purged_backups)} backup(s).")
-    for warning in cleared.warnings if cleared else purged.warnings if purged else ():
-        warn(warning)
+        print_json(purged.model_dump(mode="json"))
+    else:
+        _print_purged(purged, backups_tried=backups)
 
 
 def _ask(ids: list[str], versions: bool, sources: bool) -> list[str]:
@@ -67,19 +59,15 @@ def _offer(records: Sequence[Record], what: str, wanted: bool) -> list[str]:
     return [record.id for record in records if taken]
 
 
-def _print_purged(purged: "Purged", *, with_backups: bool) -> None:
+def _print_purged(purged: "Purged", *, backups_tried: bool) -> None:
     print_decisions([purged.decision], as_json=False)
     if versions := purged.other_versions:
         say(f"Its other versions were not erased. To erase them: custodian purge {' '.join(versions)}")
     if holders := [name for name in purged.still_in_records if name not in versions]:
         say(f"These records are its source or contain it; purge them too if you wish: {' '.join(holders)}")
-    if with_backups and purged.still_in_backups:
+    if purged.still_in_backups and not backups_tried:
         for path in purged.still_in_backups:
             say(f"This backup still holds it, and is purged again if it is restored: {path}")
-        say("To erase it from the backups now: custodian purge --backups")
-
-
-def _together(purged: "Purged | None", cleared: "BackupsPurged | None") -> dict[str, object]:
-    """What the clearing of the backups says of them is the later word."""
-    printed: dict[str, object] = purged.model_dump(mode="json") if purged else {}
-    return printed | (cleared.model_dump(mode="json") if cleared else {})
+        say("To erase it from the backups now: custodian backup purge")
+    for warning in purged.warnings:
+        warn(warning)

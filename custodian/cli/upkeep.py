@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 job = typer.Typer(no_args_is_help=True, help="The scheduled jobs: run one now, or see their history.")
-backup = typer.Typer(no_args_is_help=True, help="List backups, or restore one. `job run backup` makes one.")
+backup = typer.Typer(no_args_is_help=True, help="List backups, restore one, or purge them. `job run backup` makes one.")
 service = typer.Typer(no_args_is_help=True, help="Run the daemon under systemd, or under launchd on macOS.")
 app.add_typer(job, name="job")
 app.add_typer(backup, name="backup")
@@ -102,6 +102,18 @@ def restore(
         say("Whatever was stored or approved after the backup is only in that file. To go back, restore it.")
     if restored.purged_again:
         say(f"Purged again: {restored.purged_again} record(s) that were purged after the backup was made.")
+
+
+@backup.command("purge")
+def purge_backups(as_json: AsJson = False) -> None:
+    """Erase all that was ever purged from each backup, which keeps the rest, and from Litestream's folder."""
+    cleared = calls.act(ops.purge_backups())
+    if as_json:
+        print_json(cleared.json)
+        return
+    say(f"Erased purged text from {len(cleared.value.purged_backups)} backup(s).")
+    for warning in cleared.value.warnings:
+        warn(warning)
 
 
 @service.command()

@@ -13,7 +13,8 @@ from custodian.operations.declaring import DECLARED, Operation
 from custodian.runtime.access import Call
 from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
-from custodian.store.database import DatabaseError, explain
+from custodian.store.database import DatabaseError
+from custodian.store.failures import explain
 
 
 def read(

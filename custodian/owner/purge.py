@@ -37,6 +37,10 @@ class Purged(Value):
     still_in_backups: list[str]
     warnings: list[str]
 
+    def after(self, still_in_backups: list[Path], warnings: list[str]) -> "Purged":
+        """With what is left once the backups have been purged too."""
+        return self.model_copy(update={"still_in_backups": list(map(str, still_in_backups)), "warnings": warnings})
+
 
 class _Content(NamedTuple):
     records: list[Record]

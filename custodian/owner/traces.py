@@ -15,16 +15,16 @@ from custodian.files import write_atomically
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
 from custodian.store import erasure
-from custodian.store.database import litestream_folder
 from custodian.store.log import PURGED
+from custodian.store.paths import litestream_folder
 
 WAL_BUSY = (
     "A reader keeps the write-ahead log from being emptied, so that file may still hold the text. "
-    "The daemon keeps trying; without one, run `custodian purge --backups` when the reader has finished."
+    "The daemon keeps trying; without one, run `custodian backup purge` when the reader has finished."
 )
 LITESTREAM = (
     "Litestream keeps the text in {folder} and in its replica. To erase it: stop Litestream, "
-    "run `custodian purge --backups`, delete the replica, and start Litestream again."
+    "run `custodian backup purge`, delete the replica, and start Litestream again."
 )
 REPLICA = "Litestream's replica still holds the text. Delete it before you start Litestream again."
 

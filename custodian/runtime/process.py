@@ -17,7 +17,7 @@ from custodian.domain.errors import CustodianError, ModelError, OlderFormatError
 from custodian.inference.models import Models, as_model_error
 from custodian.runtime.demand import Demand
 from custodian.store.connections import ReaderPool, open_writer
-from custodian.store.database import explaining_failures
+from custodian.store.failures import explaining_failures
 from custodian.store.index.cache import VectorCache
 from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock

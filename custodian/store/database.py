@@ -12,6 +12,7 @@ from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
 
 from custodian.domain.errors import OlderFormatError, StoreError
 from custodian.store.migrations import FORMAT, migrate
+from custodian.store.paths import litestream_folder
 
 # The driver's own base class. The standard library's sqlite3.Error does not catch it.
 DatabaseError: type[Exception] = sqlite3.Error
@@ -20,8 +21,6 @@ DatabaseError: type[Exception] = sqlite3.Error
 AMONG = "IN (SELECT value FROM json_each(?))"
 AMONG_IDS = AMONG.replace("?", ":ids")
 
-# SQLITE_CORRUPT and SQLITE_NOTADB.
-_DAMAGED = (11, 26)
 _BUSY_SECONDS = 15
 _MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
@@ -61,34 +60,6 @@ def open_for_writing(path: Path) -> Database:
         db.execute(f"PRAGMA {pragma}").fetchall()
     migrate(db)
     return db
-
-
-def explain(error: Exception) -> str:
-    """A failure of the driver, with the way out."""
-    if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
-        return (
-            f"The database is damaged: {error}. "
-            "Stop the daemon, and run `custodian backup restore`, which keeps what it replaces."
-        )
-    return f"The database failed: {error}. `custodian health` says more."
-
-
-@contextmanager
-def explaining_failures() -> Iterator[None]:
-    try:
-        yield
-    except DatabaseError as error:
-        raise StoreError(explain(error)) from error
-
-
-def side_files(path: Path) -> tuple[Path, Path]:
-    """The write-ahead log of a database, and that log's index."""
-    return path.with_name(f"{path.name}-wal"), path.with_name(f"{path.name}-shm")
-
-
-def litestream_folder(path: Path) -> Path:
-    """Where Litestream keeps recent changes to a database that it replicates."""
-    return path.with_name(f".{path.name}-litestream")
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from pathlib import Path
 from custodian.domain.errors import StoreError
 from custodian.files import flush, identity
 from custodian.store import backup
-from custodian.store.database import DatabaseError, open_for_reading, side_files
+from custodian.store.database import DatabaseError, open_for_reading
 from custodian.store.erasure import truncate_wal
+from custodian.store.paths import side_files
 from custodian.store.reader import Reader
 from custodian.store.transfer.tables import last_hash
 from custodian.store.writer import Writer

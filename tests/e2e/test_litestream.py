@@ -79,7 +79,7 @@ def test_export_and_purge_work_beside_it_and_the_way_that_purge_names_erases_the
             other.run("import", str(export))
             assert other.json("log") == command.json("log")
 
-        assert "Delete it before" in command.json("purge", "--backups")["warnings"][0]
+        assert "Delete it before" in command.json("backup", "purge")["warnings"][0]
         # Litestream compresses its files, so only their absence shows that they hold nothing.
         assert not folder.exists()
         files = [path for path in command.home.path.rglob("*") if path.is_file()]

@@ -20,7 +20,8 @@ from custodian.intake.inbox.lanes import Lanes, age
 from custodian.intake.inbox.pace import BATCH_ITEMS, Pace
 from custodian.runtime.background import in_background
 from custodian.runtime.process import Runtime
-from custodian.store.database import DatabaseError, explain
+from custodian.store.database import DatabaseError
+from custodian.store.failures import explain
 
 _FIRST_RETRY_SECONDS = 0.1
 _LAST_RETRY_SECONDS = 30.0

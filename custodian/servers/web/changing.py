@@ -68,7 +68,7 @@ def purge(visit: Visit) -> Response:
     purged = visit.act(ops.purge(ids=[visit.id, *ticked]))
     if visit.field("backups"):
         cleared = visit.act(ops.purge_backups())
-        purged = purged.model_copy(update={"still_in_backups": cleared.still_in_backups, "warnings": cleared.warnings})
+        purged = purged.after(cleared.still_in_backups, cleared.warnings)
     return visit.page("purge", id=visit.id, purged=purged)
 
 

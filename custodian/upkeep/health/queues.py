@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from custodian.owner import traces
 from custodian.store import statements as stored
-from custodian.store.database import litestream_folder
+from custodian.store.paths import litestream_folder
 from custodian.upkeep.health.findings import RESTART, Exam, Finding, broken, news, span
 
 # The queue moves every few seconds, even while the daemon is busy with intake.
