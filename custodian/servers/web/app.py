@@ -65,6 +65,8 @@ def application(site: Site) -> Starlette:
         "GET /log/{id}": browsing.decision,
         "GET /entities": entities.listing,
         "GET /entities/{id}": entities.entity,
+        "GET /entities/{id}/correct": entities.correction_form,
+        "POST /entities/{id}": entities.correct,
         "GET /add": changing.add_form,
         "POST /add": changing.add,
         "POST /records/{id}": changing.change,

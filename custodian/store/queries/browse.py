@@ -1,15 +1,13 @@
 """Paged lists and counts for the web pages and the report. None reads more whole records than it shows."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from custodian.domain.decision import INTAKE, Logged
-from custodian.domain.entity import best_type, name_key
 from custodian.domain.record import Kind, Record, Status, Value
 from custodian.store.database import scalar
 from custodian.store.pages.shelf import OF_ENTITY
@@ -51,14 +49,6 @@ class LogFilter(Value):
     since: datetime | None = None
     until: datetime | None = None
     before: RowNumber | None = None
-
-
-class Named(NamedTuple):
-    id: str
-    name: str
-    type: str
-    scope: str
-    mentions: int
 
 
 def records(reader: Reader, wanted: RecordFilter, limit: int) -> list[Record]:
@@ -129,24 +119,6 @@ def outcomes(reader: Reader) -> list[str]:
     return _distinct(reader, "decisions", "outcome")
 
 
-def entities(reader: Reader, containing: str, limit: int) -> list[Named]:
-    """The most often named first, by records of any status."""
-    where, parameters = reader.scope_filter(column="e.scope")
-    sql = f"""
-        SELECT e.id, e.scope, counted.mentions,
-            (SELECT json_group_array(type) FROM entities WHERE root = e.n),
-            (SELECT name FROM entity_names JOIN entities own ON own.n = entity_n WHERE own.root = e.n
-                ORDER BY own.n != e.n, length(name) DESC LIMIT 1)
-        FROM (
-            SELECT root, sum((SELECT count(*) FROM entity_mentions WHERE entity_n = e.n)) AS mentions FROM entities e
-            WHERE {where} AND root IN (SELECT root FROM entity_names JOIN entities ON n = entity_n WHERE instr(key, ?))
-            GROUP BY root HAVING mentions ORDER BY mentions DESC, root LIMIT ?
-        ) counted JOIN entities e ON e.n = counted.root ORDER BY counted.mentions DESC, e.n
-    """
-    found = reader.db.conn.execute(sql, [*parameters, name_key(containing), limit])
-    return [Named(id_, name, best_type(json.loads(types)), scope, count) for id_, scope, count, types, name in found]
-
-
 def named_in(reader: Reader, record: Record) -> list[tuple[str, str]]:
     """The id and name of each entity that a record names."""
     sql = """
@@ -155,18 +127,6 @@ def named_in(reader: Reader, record: Record) -> list[tuple[str, str]]:
         WHERE m.record_n = ? GROUP BY head.n
     """
     return list(reader.db.conn.execute(sql, [record.n]))
-
-
-def companions(reader: Reader, entity_id: str, among: int, limit: int) -> list[tuple[str, str]]:
-    """The id and name of the entities most often named together with one, in its latest `among` active records."""
-    sql = f"""
-        SELECT head.id, max(name.name) FROM (
-            SELECT n FROM records WHERE {OF_ENTITY} AND +status = 'active' ORDER BY n DESC LIMIT ?
-        ) r CROSS JOIN entity_mentions m ON m.record_n = r.n JOIN entities e ON e.n = m.entity_n
-        JOIN entities head ON head.n = e.root JOIN entity_names name ON name.entity_n = e.n AND name.key = m.key
-        WHERE head.id != ? GROUP BY head.n ORDER BY count(*) DESC, head.n LIMIT ?
-    """
-    return list(reader.db.conn.execute(sql, [entity_id, among, entity_id, limit]))
 
 
 def outcomes_by_agent(reader: Reader, since: datetime) -> list[tuple[str, str, int]]:
