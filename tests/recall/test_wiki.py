@@ -66,6 +66,12 @@ def test_a_title_that_is_an_everyday_word_or_a_phrase_is_no_entity(memory, write
     assert memory.read("entities.listing") == []
 
 
+def test_a_numbered_row_of_an_imported_table_is_about_its_first_name(memory):
+    filing = {"tags": ["curated"], "folder": "Services", "about": ["Heron", "Alder"]}
+    memory.submit("Services: Slot: 1; Service: Heron; Host: Alder", **filing)
+    assert relations(memory, "Heron") == {("Heron", "runs_on", "Alder")}
+
+
 def test_the_cells_of_a_table_relate_to_the_name_that_begins_their_row(memory, write):
     rows = [
         "| Service | Host | Owner |",

@@ -17,6 +17,19 @@ LEAST_SUPPORT_IF_PLAIN, LEAST_RATE_IF_PLAIN = 0.85, 0.5
 LEAST_BY_SHAPE = 4
 # One stated type outweighs any number of guesses, and a full name is worth a few for its first word.
 STATED_VOTES, FULL_NAME_VOTES = 1000.0, 3.0
+# The model misses most uses of an abbreviation. One sighting is enough for words that are written as a name this
+# often, and this many times as often as in lower case.
+LEAST_WITH_CAPITAL, CAPITAL_RATIO = 5, 4
+# An everyday word that stands out so needs this support.
+LEAST_SUPPORT_IF_COMMON = 3.0
+# Words that stand alone less often than this are a piece of longer names.
+LEAST_ALONE = 0.35
+# Words that head this many records, and are in no sentence, are a heading.
+LEAST_AS_A_HEADING = 10
+
+_BEFORE, _AFTER = re.compile(r"(?:\w |[*`])[A-Z][\w-]* $"), re.compile(r" [A-Z][a-z]")
+_ANY_WORD = re.compile(r" (?!(?:is|was|has|and|or|for|to|in|on|with)\b)\w")
+_SOFTWARE = ("project", "tool", "agent")
 
 
 class Excerpt(NamedTuple):
@@ -33,6 +46,7 @@ class Usage:
 
     read: int = 0
     with_capital: int = 0  # In the middle of a sentence.
+    alone: int = 0  # With no capitalised word next to them.
     in_lower_case: int = 0
     in_headings: int = 0
 
@@ -53,6 +67,8 @@ def usage_of(name: str, excerpts: Iterable[Excerpt]) -> Usage:
                 continue
             if body is not None:
                 records["read"].add(record)
+            if _stands_alone(text, *found.span()):
+                records["alone"].add(record)
             if is_mid_sentence(text, found.start()):
                 records["in_lower_case" if found[0].islower() else "with_capital"].add(record)
     return Usage(**{field: len(numbers) for field, numbers in records.items()})
@@ -78,7 +94,16 @@ def type_of(sightings: Iterable[Sighting], for_a_person: float = 0) -> str:
         if sighting.type:
             weight = STATED_VOTES if sighting.source in STATED else sighting.certainty
             votes[sighting.type] = votes.get(sighting.type, 0) + weight
-    return max(votes, key=votes.__getitem__, default="")
+    # The model draws the lines between these loosely, so they stand together against the other types.
+    software = sum(votes.get(kind, 0) for kind in _SOFTWARE)
+    running = [kind for kind in votes if kind in _SOFTWARE or votes[kind] > software]
+    return max(running, key=lambda kind: (kind not in _SOFTWARE, votes[kind]), default="")
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Not beside another capitalised word, and not as an adjective before any word."""
+    is_an_adjective = text[start:end].lower().endswith(("ic", "al", "ive", "ous")) and _ANY_WORD.match(text, end)
+    return not (is_an_adjective or _BEFORE.search(text, max(0, start - 30), start) or _AFTER.match(text, end))
 
 
 def _usual_spelling(name: str, sightings: Sequence[Sighting]) -> str:
@@ -110,14 +135,20 @@ def _is_declared(name: str, sightings: Sequence[Sighting], usage: Usage) -> bool
 def _is_recognised(name: str, sightings: Sequence[Sighting], usage: Usage) -> bool:
     support = sum(sighting.certainty for sighting in sightings if sighting.source is Source.MODEL)
     rate = support / max(usage.read, 1)
+    if " " not in name and usage.read >= LEAST_BY_SHAPE and usage.alone < LEAST_ALONE * usage.read:
+        return False
+    if usage.in_headings >= max(LEAST_AS_A_HEADING, 2 * usage.read) and not (usage.with_capital or name.islower()):
+        return False
+    stands_out = usage.with_capital >= max(LEAST_WITH_CAPITAL, CAPITAL_RATIO * usage.in_lower_case)
+    is_sure = support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN
     if is_ordinary(name):
         is_written_so = name.islower() or usage.with_capital >= usage.in_lower_case
         is_a_heading = usage.in_headings > 0 and not usage.with_capital and " " in name
-        return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN and is_written_so and not is_a_heading
+        return (is_sure and is_written_so and not is_a_heading) or (stands_out and support >= LEAST_SUPPORT_IF_COMMON)
     if " " in name and name.split()[-1].islower():  # Often a name and the noun after it.
-        return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN
+        return is_sure
     if name.islower():
         return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE
     shaped = sum(sighting.source is Source.SHAPE for sighting in sightings)
-    is_spelt_so = shaped >= LEAST_BY_SHAPE and usage.with_capital >= max(usage.in_lower_case, 1)
-    return is_spelt_so or (support >= LEAST_SUPPORT and rate >= LEAST_RATE)
+    is_spelt_so = shaped >= LEAST_BY_SHAPE and usage.with_capital > CAPITAL_RATIO * usage.in_lower_case
+    return is_spelt_so or (support >= LEAST_SUPPORT and rate >= LEAST_RATE) or (support > 0 and stands_out)

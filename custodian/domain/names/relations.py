@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from custodian.domain.names.occurrences import Occurrence
@@ -40,6 +41,7 @@ _LABELS = {
     "runs_on": "host hosts server machine runs_on hosted_on deployed_on deployed_to hardware hosting",
     "uses": "uses stack tech_stack database db language languages framework tools model runtime built_with",
     "depends_on": "depends_on dependencies requires",
+    "waits_on": "blocked_by waiting_on waiting_for",
     "part_of": "part_of parent",
     "works_on": "works_on projects",
     "works_at": "works_at company employer organisation organization",
@@ -55,6 +57,7 @@ _LABELS = {
 _BY_LABEL = {label: kind for kind, labels in _LABELS.items() for label in lexicon.word_set(labels)} | {
     role: f"<{role}_of" for role in lexicon.RELATIVES
 }
+_LINE = re.compile(r"[^\n]+")
 _WORD = re.compile(r"\w")
 # After the name that an entry begins with, this shows that the rest is about it.
 _LEADS_ON = re.compile(r"[*`\]]*+(?: v?\d[\d.]*)?[^\w\n,/→]{0,6}?[:—–(]| - ")
@@ -69,6 +72,14 @@ class Relation(NamedTuple):
     object: str
     start: int
     end: int
+
+
+class _Cell(NamedTuple):
+    """A label and its value. `kind` is the relation that the label gives, if any."""
+
+    kind: str
+    names: list[Occurrence]
+    is_one_name: bool
 
 
 def relations_in(
@@ -152,17 +163,28 @@ def _labelled(record: Record, statements: Sequence[Statement], names: Sequence[O
     """Properties are about the name in their heading, and a table's cells about the name that begins their row."""
     body = statements[0].start if statements else 0
     headed = [name.key for name in _within(names, 0, body) if _is_whole_heading(record.text, name)]
-    for line in re.finditer(r"[^\n]+", record.text[:MOST_CHARACTERS]):
-        cells = list(_CELL.finditer(line[0]))
-        values = [_names_of(record.text, names, *(line.start() + at for at in c.span("value"))) for c in cells]
+    for line in _LINE.finditer(record.text, body, MOST_CHARACTERS):
+        cells = [_cell(record.text, line.start(), found, names) for found in _CELL.finditer(line[0])]
         is_a_row = len(cells) > 1 and "; " in line[0]
-        subjects = [name.key for name in values[0]] if is_a_row and _kind(cells[0]) not in ("uses", "part_of") else []
-        for subject in (subjects or ([] if is_a_row else headed))[-1:]:
-            for cell, named in zip(cells, values, strict=True):
-                kind = _kind(cell)
-                for name in named if kind else ():
-                    ends = (name.key, subject) if kind.startswith("<") else (subject, name.key)
-                    yield Relation(ends[0], kind.lstrip("<"), ends[1], name.start, name.end)
+        subjects = _subject_of_a_row(cells) if is_a_row else headed[-1:]
+        for subject, cell in product(subjects, cells):
+            for name in cell.names if cell.kind else ():
+                ends = (name.key, subject) if cell.kind.startswith("<") else (subject, name.key)
+                yield Relation(ends[0], cell.kind.lstrip("<"), ends[1], name.start, name.end)
+
+
+def _cell(text: str, offset: int, found: re.Match[str], names: Sequence[Occurrence]) -> _Cell:
+    start, end = (offset + place for place in found.span("value"))
+    listed = _names_of(text, names, start, end)
+    is_one_name = len(listed) == 1 and not _WORD.search(re.sub(r"\([^()]*\)", "", text[listed[0].end : end]))
+    return _Cell(_kind(found), listed, is_one_name)
+
+
+def _subject_of_a_row(cells: list[_Cell]) -> list[str]:
+    """The name that fills the first cell, or the second after a row's number."""
+    first = next((cell for cell in cells[:2] if cell.names), None)
+    is_the_subject = first and first.is_one_name and (first is cells[0] or not first.kind)
+    return [first.names[0].key] if first and is_the_subject else []
 
 
 def _is_whole_heading(text: str, name: Occurrence) -> bool:

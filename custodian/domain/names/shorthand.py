@@ -21,8 +21,8 @@ _CUES = [
     for words, kind, types in (
         ("(?:published|released|pushed|uploaded|shipped|live|available) (?:on|to)", "published_on", _HOSTS),
         ("(?:deployed|installed) (?:on|to)|(?:runs|running|hosted|lives) on", "runs_on", _HOSTS),
-        ("via|using|uses?|(?:built|written) (?:in|with|on)|powered by|switched to", "uses", _SOFTWARE),
-        ("(?:waits|waiting|blocked) (?:on|by|for)", "waits_on", _ANY),
+        ("via|using|uses?|(?:built|written) (?:in|with|on)|powered by|switched to|chose|adopted", "uses", _SOFTWARE),
+        ("(?:waits|waiting|blocked) (?:on|by|for)|awaiting", "waits_on", _ANY),
         ("depends on|requires", "depends_on", _SOFTWARE | _HOSTS),
         ("(?:connected|connects|wired) (?:to|into)|(?:integrated|integrates) (?:with|into)", "connects_to", _ANY),
         ("part of", "part_of", _ANY),
@@ -95,9 +95,13 @@ def _of_neighbours(text: str, left: Occurrence, right: Occurrence, types: Mappin
         yield left.key, "uses" if ours == "person" and theirs == "tool" else "owns", right.key
     elif bare in (" to ", " on ") and (sent := re.search(rf"\b({_SENT}) $", _bare(before))) and theirs in _HOSTS:
         yield left.key, "runs_on" if sent[1] == "deployed" else "published_on", right.key
+    elif bare == " ↔ " and {ours, theirs} <= _SOFTWARE | {"machine"}:
+        yield left.key, "connects_to", right.key
+    elif bare in (" deployed ", " implements ", " built ") and theirs in _SOFTWARE and ends_its_phrase:
+        yield left.key, "works_on", right.key
     elif bare == " on " and ours in _SOFTWARE and theirs in _HOSTS and ends_its_phrase:
         yield left.key, "runs_on", right.key
-    elif bare == " (" and ours in _SOFTWARE and theirs in ("tool", "machine") and re.match(r"[^,/()]{0,24}\)", after):
+    elif bare == " (" and ours in _SOFTWARE and theirs in ("tool", "machine") and re.match(r"[^,/()'’]{0,24}\)", after):
         yield left.key, "runs_on" if theirs == "machine" else "uses", right.key
 
 

@@ -36,7 +36,11 @@ _TYPE_BY_FOLDER = {"people": "person", "persons": "person", "hosts": "machine", 
 }
 # A number belongs to the name before it, unless it counts what follows, as in "gave Heron 3 days".
 _NUMBER = re.compile(r" (?:\d{1,3}|[A-HJ-Z])(?![\w%]|[.,:/-]\w)(?! (?!(?:i|wa|ha|doe|run|use|need|a)s\b)[a-z]+s\b)")
-_NOT_A_PERSON = re.compile(r"[A-Z]+-[A-Z]+|[\w-]{2,}(?:\.[\w-]{2,})+")
+# A version is a state of the thing, and no part of its name.
+_VERSION = re.compile(r" (?:v\d[\d.]*|\d+(?:\.\d+)+)$")
+# With a number, these only count the parts of something.
+_COUNTED = lexicon.word_set("step phase stage tier level layer round day week session part batch option table section")
+_NOT_A_PERSON = re.compile(r"[A-Z]+-[A-Z]+|[a-z]+ [A-Z].*|[\w-]{2,}(?:\.[\w-]{2,})+")
 _CODE = re.compile(r"[A-Z][A-Za-z]*-?\d[\w-]*")
 
 
@@ -153,11 +157,12 @@ def _is_worded_like_a_name(title: str) -> bool:
 
 def _by_model(name: Name, text: str) -> Iterator[Sighting]:
     whole = whole_name(name.text, text).removeprefix("Project ")
+    whole = _VERSION.sub("", whole)
     if name.type in ("project", "machine", "agent") and whole and not whole[-1].isdigit():
         whole += _number_after(text, text.find(whole) + len(whole))
     if can_be_a_name(whole):
         is_misread = name.type == "person" and (_CODE.fullmatch(whole) or _NOT_A_PERSON.fullmatch(whole))
-        yield Sighting(whole, Source.MODEL, "" if is_misread else name.type, name.certainty)
+        yield Sighting(whole, Source.MODEL, "project" if is_misread else name.type, name.certainty)
 
 
 def _number_after(text: str, end: int) -> str:
@@ -187,5 +192,5 @@ def _by_shape(text: str) -> Iterator[Sighting]:
         number = _number_after(text, word.end) if word.text.istitle() and word.text.isalpha() else ""
         is_capital = not word.text.islower() and not word.text.isupper() and is_mid_sentence(text, word.start)
         is_spelt_so = number or _CODE.fullmatch(word.text) or (is_capital and not is_ordinary(word.text))
-        if is_spelt_so and can_be_a_name(word.text):
+        if is_spelt_so and can_be_a_name(word.text) and not (number[1:].isdigit() and word.text.lower() in _COUNTED):
             yield Sighting(word.text + number, Source.SHAPE)

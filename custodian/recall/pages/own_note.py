@@ -42,7 +42,7 @@ def note_lines(reader: Reader, entity: Entity, now: datetime) -> list[NoteLine]:
 
 def _lines(record: Record, marks: list[Mark]) -> Iterator[NoteLine]:
     headings = heading_of(record)
-    heading = headings.of(record.text).partition(" > ")[2]
+    heading = headings.of(record.text).partition(" > ")[2].rpartition(" > ")[2]
     for line in _LINE.finditer(record.text, headings.end):
         start, end = line.span("words")
         touching = [mark for mark in marks if mark.touches(start, end)]

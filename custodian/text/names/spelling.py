@@ -1,5 +1,6 @@
 """The words of a text as names are spelt, and what the spelling alone says about a name."""
 
+import errno
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -19,8 +20,8 @@ _NOT_PROSE = re.compile(
 _WORD = re.compile(r"[^\W_]\w*+(?:(?:[.-]|['’](?!s\b|ll\b|d\b|re\b|ve\b|t\b|m\b))\w++)*+(?:\+\+|#(?!\w))?")
 _FILE = re.compile(r"(?i).\.(?:md|txt|py|rs|ts|tsx|go|sh|json|jsonl|ya?ml|toml|ini|cfg|log|csv|html|css|png|pdf|exe)$")
 _DATA = re.compile(r"(?i)(?=[a-f]*\d)[\da-f-]{7,}|v?\d[\d.,:-]*[a-z]{0,3}|(?=.*\d.*\d)[a-z\d]{20,}")
-# Priorities, quarters and the plurals of abbreviations.
-_CONVENTIONAL = re.compile(r"[PQH]\d|[A-Z]{2,}s")
+# Priorities, quarters, levels, error codes and the plurals of abbreviations.
+_CONVENTIONAL = re.compile("|".join([r"[PQHL]\d", "[A-Z]{2,}s", *errno.errorcode.values()]))
 _RUNS_ON = re.compile(r"(?:[^\W\d_]|[,&])[ ][*_`\[\"“(]{0,3}$")
 
 

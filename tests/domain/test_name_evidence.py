@@ -1,0 +1,50 @@
+import pytest
+
+from custodian.domain.names.evidence import Excerpt, type_of, usage_of, weigh
+from custodian.domain.names.sightings import Sighting, Source, whole_name
+from custodian.text.names.spelling import can_be_a_name
+
+
+def is_believed(name, sighted, *texts):
+    """The model took the name for one in `sighted` of the texts. What stands before a colon is a heading."""
+    excerpts = [Excerpt(n, text, text.find(": ") + 1) for n, text in enumerate(texts)]
+    sightings = [Sighting(name, Source.MODEL, "tool", 0.9)] * sighted
+    return weigh(name, sightings, usage_of(name, excerpts), believed=False, begins_a_name=False).believed
+
+
+def test_one_sure_sighting_is_enough_unless_many_records_speak_against_it():
+    assert is_believed("Zorvik", 1, "Zorvik is late")
+    assert not is_believed("Zorvik", 1, "Zorvik is late", *["a zorvik again"] * 9)
+
+
+def test_an_abbreviation_that_the_model_mostly_misses_is_believed_by_how_it_is_written():
+    assert is_believed("QVX", 1, *["moved the queue to QVX today"] * 20)
+    assert not is_believed("QVX", 0, *["moved the queue to QVX today"] * 20)
+
+
+def test_a_heading_is_no_name():
+    assert not is_believed("Day Shift", 1, "Day Shift begins", *["Day Shift: fixed a thing"] * 3)
+    assert not is_believed("Zorvik Sweep", 1, "Zorvik Sweep begins", *["Zorvik Sweep: fixed a thing"] * 12)
+
+
+def test_a_piece_of_longer_names_is_no_name():
+    assert not is_believed("Zorvik", 4, *["see Zorvik Relay", "see Zorvik Ledger"] * 2)
+
+
+def test_the_kinds_of_software_stand_together_against_a_person():
+    votes = ["person"] * 3 + ["tool"] * 2 + ["project"] * 2
+    assert type_of([Sighting("Zorvik", Source.MODEL, kind) for kind in votes]) in ("tool", "project")
+    assert type_of([Sighting("Zorvik", Source.MODEL, kind) for kind in votes[:5]]) == "person"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["549ea1d0", "notes.md", "v4.1", "2026-03-02", "Monday", "P1", "ENOENT", "aGVsbG8gd29ybGQ1MjM0NTY3OA", "a/b"],
+)
+def test_data_is_no_name(text):
+    assert not can_be_a_name(text)
+
+
+def test_a_name_that_the_model_cut_is_made_whole_and_one_inside_an_address_is_none():
+    assert whole_name("gh42", "ask mira-gh42 about it") == "mira-gh42"
+    assert whole_name("heron", "see https://example.org/heron") == ""
