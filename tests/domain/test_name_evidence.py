@@ -1,6 +1,6 @@
 import pytest
 
-from custodian.domain.names.evidence import Excerpt, type_of, usage_of, weigh
+from custodian.domain.names.evidence import Excerpt, Usage, type_of, usage_of, weigh
 from custodian.domain.names.sightings import Sighting, Source, whole_name
 from custodian.text.names.spelling import can_be_a_name
 
@@ -25,6 +25,14 @@ def test_an_abbreviation_that_the_model_mostly_misses_is_believed_by_how_it_is_w
 def test_a_heading_is_no_name():
     assert not is_believed("Day Shift", 1, "Day Shift begins", *["Day Shift: fixed a thing"] * 3)
     assert not is_believed("Zorvik Sweep", 1, "Zorvik Sweep begins", *["Zorvik Sweep: fixed a thing"] * 12)
+
+
+def test_everyday_words_that_once_look_like_a_person_are_none():
+    def believed(*certainties):
+        sightings = [Sighting("Amber Stone", Source.MODEL, "person", certainty) for certainty in certainties]
+        return weigh("Amber Stone", sightings, Usage(read=len(sightings)), believed=False, begins_a_name=False).believed
+
+    assert (believed(0.9), believed(0.9, 0.9), believed(0.99)) == (False, True, True)
 
 
 def test_a_piece_of_longer_names_is_no_name():

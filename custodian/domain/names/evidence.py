@@ -13,6 +13,7 @@ from custodian.text.names.spelling import is_mid_sentence, is_ordinary, prose
 LEAST_SUPPORT, LEAST_RATE = 0.7, 0.15
 # Everyday words, and words without a capital, are taken for names by mistake far more often.
 LEAST_SUPPORT_IF_PLAIN, LEAST_RATE_IF_PLAIN = 0.85, 0.5
+LEAST_SUPPORT_IF_DOUBTED = 0.95
 # Without the model, a name must be spelt like one in this many records.
 LEAST_BY_SHAPE = 4
 # One stated type outweighs any number of guesses, and a full name is worth a few for its first word.
@@ -141,6 +142,9 @@ def _is_recognised(name: str, sightings: Sequence[Sighting], usage: Usage) -> bo
         return False
     stands_out = usage.with_capital >= max(LEAST_WITH_CAPITAL, CAPITAL_RATIO * usage.in_lower_case)
     is_sure = support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE_IF_PLAIN
+    if " " in name and type_of(sightings) == "person" and any(map(is_ordinary, name.split())):
+        # Any two capitalised words look like a person, so it takes a second sighting, or one without any doubt.
+        return support >= LEAST_SUPPORT_IF_DOUBTED and rate >= LEAST_RATE
     if is_ordinary(name):
         is_written_so = name.islower() or usage.with_capital >= usage.in_lower_case
         is_a_heading = usage.in_headings > 0 and not usage.with_capital and " " in name

@@ -40,6 +40,7 @@ _NUMBER = re.compile(r" (?:\d{1,3}|[A-HJ-Z])(?![\w%]|[.,:/-]\w)(?! (?!(?:i|wa|ha
 _VERSION = re.compile(r" (?:v\d[\d.]*|\d+(?:\.\d+)+)$")
 # With a number, these only count the parts of something.
 _COUNTED = lexicon.word_set("step phase stage tier level layer round day week session part batch option table section")
+_THE_PROJECT = re.compile(r"\b[Tt]he ([A-Z][a-z]{2,30}) project\b")
 _NOT_A_PERSON = re.compile(r"[A-Z]+-[A-Z]+|[a-z]+ [A-Z].*|[\w-]{2,}(?:\.[\w-]{2,})+")
 _CODE = re.compile(r"[A-Z][A-Za-z]*-?\d[\w-]*")
 
@@ -170,6 +171,7 @@ def _number_after(text: str, end: int) -> str:
 
 
 def _labelled(text: str) -> Iterator[Sighting]:
+    yield from (Sighting(found[1], Source.LABEL, "project") for found in _THE_PROJECT.finditer(text))
     words = words_of(text)
     for index, (label, word) in enumerate(pairwise(words)):
         kind = _TYPE_BY_LABEL.get(label.text.lower())
