@@ -57,7 +57,7 @@ def models(names: dict[str, str], device: Device, checked: bool) -> dict[str, Ru
     embedder, reranker = SentenceEmbedder(names["encoder"], device), CrossReranker(names["reranker"], device)
     reading = EncoderReadingModel(names["encoder"], device, checked=checked)
     judge = NliJudge(names["small"], device, names["large"], checked=checked)
-    statements = NliStatementJudge(names["small"], device, checked=checked)
+    statements = NliStatementJudge(names["small"], device, names["large"], checked=checked)
     return {
         "embedder": lambda pairs: embedder.embed([old for old, _ in pairs]),
         "reranker": lambda pairs: 1 / (1 + np.exp(-np.array(reranker.score(pairs[0][0], [new for _, new in pairs])))),

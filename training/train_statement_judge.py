@@ -3,51 +3,54 @@
 import argparse
 import random
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from custodian.inference.downloads import SMALL_NLI
+from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
 from custodian.inference.embedder import SentenceEmbedder
-from custodian.inference.judge.nli import QUICK
-from custodian.inference.judge.statements import ADAPTER, PARTS, NliStatementJudge, pair_tokens
+from custodian.inference.judge import nli
+from custodian.inference.judge.statements import CAREFUL, PARTS, QUICK, NliStatementJudge, pair_tokens
 from training import fitting, statement_pairs
 from training.corpus import LABELS
 from training.pair_trainee import Recipe, Row, Trainee, allowed
-from training.reading_corpus import FOLDER, read_documents
+from training.reading_corpus import read_documents
 from training.statement_pairs import StatementPair, plain
 
-RECIPE = Recipe(SMALL_NLI, rank=8, first_layer=0, epochs=3, rate=1e-3, step_tokens=1024, eight_bit=True)
-# The stories are dense with changes. Of the pairs met in real logs, at most about this share overtakes anything.
-UPDATES_IN_USE = 0.05
+# Each adapter's recipe, and the pair judge's adapter that it starts from.
+RECIPES = {
+    QUICK: (Recipe(SMALL_NLI, rank=8, first_layer=0, epochs=3, rate=1e-3, step_tokens=768, eight_bit=True), nli.QUICK),
+    CAREFUL: (Recipe(LARGE_NLI, rank=8, first_layer=3, epochs=3, rate=6e-4, step_tokens=768), nli.CAREFUL),
+}
+# The stories are dense with changes. Of the pairs met in real logs, about this share overtakes anything.
+UPDATES_IN_USE = 0.08
 THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=RECIPE.epochs)
-    parser.add_argument("--minutes", type=float, help="end the run within this time")
-    parser.add_argument("--resume", type=Path, default=QUICK, metavar="ADAPTER", help="start from this adapter")
-    parser.add_argument("--corpus", type=Path, default=FOLDER)
-    parser.add_argument("--out", type=Path, default=ADAPTER)
+    parser.add_argument("--only", choices=[path.stem for path in RECIPES], help="train this adapter alone")
+    parser.add_argument("--epochs", type=int, help="instead of the recipe's number")
+    parser.add_argument("--minutes", type=float, help="end each adapter's run within this time")
+    parser.add_argument("--resume", action="store_true", help="start from the shipped adapter")
     parser.add_argument("--measure", action="store_true", help="train nothing")
     options = parser.parse_args()
-    stories, embedder = [story for story in read_documents(options.corpus) if not story.spoken], SentenceEmbedder()
+    stories, embedder = [story for story in read_documents() if not story.spoken], SentenceEmbedder()
     held_out = statement_pairs.as_met(statement_pairs.mine([story for story in stories if story.held_out], embedder))
-    if not options.measure:
-        torch.manual_seed(0)
-        rng, written = random.Random(len(stories)), [story for story in stories if not story.held_out]
-        pairs = statement_pairs.mine(written, embedder)
-        trainee = Trainee(replace(RECIPE, epochs=options.epochs), options.resume)
-        trainee.add_parts(PARTS)
-        epochs = [rows_of(statement_pairs.epoch(pairs, written, rng), trainee) for _ in range(options.epochs)]
-        trainee.fit(epochs, rng, options.minutes)
-        trainee.save(options.out)
-        calibrate(trainee, held_out)
-        trainee.save(options.out)
-    measure(NliStatementJudge(adapter=options.out), held_out)
+    held_out += statement_pairs.from_logs(held_out=True)
+    written = [story for story in stories if not story.held_out]
+    pairs = [] if options.measure else statement_pairs.mine(written, embedder)
+    for path, (recipe, start) in RECIPES.items():
+        if not options.measure and options.only in (None, path.stem):
+            torch.manual_seed(0)
+            rng, trainee = random.Random(len(pairs)), Trainee(recipe, path if options.resume else start)
+            trainee.add_parts(PARTS)
+            epochs = [statement_pairs.epoch(pairs, written, rng) for _ in range(options.epochs or recipe.epochs)]
+            trainee.fit([rows_of(epoch, trainee) for epoch in epochs], rng, options.minutes)
+            calibrate(trainee, held_out)
+            trainee.save(path)
+    if QUICK.exists() and CAREFUL.exists():
+        measure(NliStatementJudge(), held_out)
 
 
 def rows_of(pairs: Sequence[StatementPair], trainee: Trainee) -> list[Row]:

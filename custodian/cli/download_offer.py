@@ -11,7 +11,7 @@ from custodian.inference import downloads
 from custodian.inference.models import Models, reading_base
 
 # The 8-bit copies that are made from the default models, on a machine without a GPU.
-COPIES_MEGABYTES = 450
+COPIES_MEGABYTES = 500
 
 
 def offer_download(settings: Settings) -> None:

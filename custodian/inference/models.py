@@ -39,7 +39,7 @@ class Models:
             CrossReranker(settings.reranker, device),
             NliJudge(settings.judge, device, settings.careful_judge),
             EncoderReadingModel(reading_base(settings), device),
-            NliStatementJudge(settings.judge, device),
+            NliStatementJudge(settings.judge, device, settings.careful_judge),
             open_llm(settings),
             device=lambda: device.in_use,
             device_problem=lambda: device.problem,

@@ -100,7 +100,7 @@ def test_the_shipped_judge_keeps_the_bar_on_hidden_facts(real_models):
     grades = grading.grade(grading.sit(real_models.judge), Thresholds(), grading.cosines(real_models.embedder))
     assert grades.lost <= grading.MOST_LOST
     assert grades.updates >= 0.8
-    assert sum(path.stat().st_size for path in ADAPTERS.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in ADAPTERS.iterdir()) < 7_000_000
 
 
 def test_a_habit_of_the_owner_is_not_taken_for_a_routine_run(real_memory):

@@ -1,6 +1,7 @@
 """The statement judge: does a newer statement overtake an older state, or end an older task?
 
-It is the small NLI model with an adapter of its own, trained on statements under their headings.
+It is the pair judge's two models with adapters of their own, trained on statements under their headings. The quick
+one reads every pair, and the careful one those in which something may have changed.
 """
 
 import re
@@ -12,11 +13,13 @@ from custodian.domain.judging.findings import PairScores
 from custodian.domain.reading import InContext
 from custodian.inference.compact import short_digest
 from custodian.inference.devices import Device
-from custodian.inference.downloads import SMALL_NLI
+from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
 from custodian.inference.judge.classifier import ADAPTERS, PairClassifier, Vocabulary
-from custodian.inference.judge.nli import without_hiding
+from custodian.inference.judge.nli import combine, without_hiding
 
-ADAPTER = ADAPTERS / "statements.safetensors"
+QUICK, CAREFUL = ADAPTERS / "statements.safetensors", ADAPTERS / "statements_careful.safetensors"
+# From this probability of a change on, the quick model does not have the last word.
+DOUBTFUL = 0.15
 TEXT_TOKENS, CONTEXT_TOKENS = 96, 24
 # Far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
 MOST_CHARACTERS = 2000
@@ -42,23 +45,33 @@ class NliStatementJudge:
         self,
         name: str = SMALL_NLI.name,
         device: str | Device = "auto",
+        careful_name: str = LARGE_NLI.name,
         *,
-        adapter: Path = ADAPTER,
+        adapters: tuple[Path, Path] = (QUICK, CAREFUL),
         checked: bool = True,
     ) -> None:
-        self._name, self._adapter = name, adapter
-        trained_on = SMALL_NLI if checked else None
-        self._model = PairClassifier(name, trained_on, "statement judge", device, adapter, has_parts=True)
+        self._adapters = adapters
+        small, large = (SMALL_NLI, LARGE_NLI) if checked else (None, None)
+        self._quick = PairClassifier(name, small, "quick statement judge", device, adapters[0], has_parts=True)
+        self._careful = PairClassifier(
+            careful_name, large, "careful statement judge", device, adapters[1], has_parts=True, precise=True
+        )
 
     @property
     def version(self) -> str:
-        return f"{Path(self._name).name}+{short_digest(self._adapter)}"
+        return f"statements+{short_digest(*self._adapters)}"
 
     def compare(self, pairs: Sequence[tuple[InContext, InContext]]) -> list[PairScores]:
-        encoded = [pair_tokens(older, newer, self._model.vocabulary) for older, newer in pairs]
-        rows = self._model.classify([pair.ids for pair in encoded], [pair.parts for pair in encoded])
-        scores = [PairScores(*row) for row in rows]
+        encoded = [pair_tokens(older, newer, self._quick.vocabulary) for older, newer in pairs]
+        scores = _classify(self._quick, encoded)
+        doubtful = [index for index, score in enumerate(scores) if score.updates + score.partial >= DOUBTFUL]
+        for index, second in zip(doubtful, _classify(self._careful, [encoded[n] for n in doubtful]), strict=True):
+            scores[index] = combine(scores[index], second)
         return [score if pair.is_whole else without_hiding(score) for score, pair in zip(scores, encoded, strict=True)]
+
+
+def _classify(model: PairClassifier, pairs: Sequence[PairTokens]) -> list[PairScores]:
+    return [PairScores(*row) for row in model.classify([pair.ids for pair in pairs], [pair.parts for pair in pairs])]
 
 
 def pair_tokens(older: InContext, newer: InContext, vocabulary: Vocabulary) -> PairTokens:
