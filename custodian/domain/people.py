@@ -5,13 +5,16 @@ from collections.abc import Collection, Sequence
 
 from custodian.domain.statement import Statement
 from custodian.text.language import is_english
-from custodian.text.names.lexicon import is_common
+from custodian.text.names import lexicon
 from custodian.text.names.mentions import concerns_a_person
 
-# From this probability on, the model's reading counts as personal. An error here costs only a question.
-PERSONAL = 0.3
+# From this probability on, the model's reading counts as personal.
+PERSONAL = 0.5
+# With an unfamiliar subject less is enough: this much if the model explains it as a thing, and this much if not.
+PERSONAL_IF_EXPLAINED, PERSONAL_IF_UNEXPLAINED = 0.2, 0.03
 # A name is explained when the model is this sure that it belongs to a thing.
-EXPLAINED = 0.8
+EXPLAINED = 0.6
+
 # A first word that is followed by another, and so may be the subject. A label or an identifier is none.
 _SUBJECT = re.compile(r"[\W_]*([^\W\d_]{2,})(?:['’]s)?[*_]* \w")
 
@@ -19,20 +22,24 @@ _SUBJECT = re.compile(r"[\W_]*([^\W\d_]{2,})(?:['’]s)?[*_]* \w")
 def may_concern_a_person(statement: Statement, about: Sequence[str], known_people: Collection[str]) -> bool:
     """`known_people` holds casefolded names."""
     reading = statement.reading
-    if max(reading.about_person, reading.about_owner) >= PERSONAL or any(n.type == "person" for n in reading.names):
-        return True
     # The model was trained and measured on English alone.
-    if not is_english(statement.text):
+    if max(reading.about_person, reading.about_owner) >= PERSONAL or not is_english(statement.text):
         return True
-    types = {name.text.casefold(): str(name.type) for name in reading.names if name.certainty >= EXPLAINED}
-    if _has_unexplained_subject(statement.text, types):
+    # The model takes many a product for a person. Its reading of the whole statement then has the last word.
+    names = [name for name in reading.names if name.text.casefold() not in lexicon.TOOLS]
+    if any(name.type == "person" for name in names):
         return True
-    types |= dict.fromkeys(known_people, "person")
+    types = {name.text.casefold(): str(name.type) for name in names if name.certainty >= EXPLAINED}
+    if subject := _unfamiliar_subject(statement.text):
+        is_explained = any(subject in name.split() for name in types)
+        if reading.about_person >= (PERSONAL_IF_EXPLAINED if is_explained else PERSONAL_IF_UNEXPLAINED):
+            return True
+    types |= {name: "person" for name in known_people if name not in lexicon.TOOLS}
     return concerns_a_person(f"{statement.context} {statement.text}".strip(), about, types)
 
 
-def _has_unexplained_subject(text: str, explained: Collection[str]) -> bool:
+def _unfamiliar_subject(text: str) -> str | None:
     if not (found := _SUBJECT.match(text)) or not found[1].istitle():
-        return False
+        return None
     word = found[1].casefold()
-    return not is_common(word) and not any(word in name.split() for name in explained)
+    return None if lexicon.is_common(word) or word in lexicon.TOOLS else word

@@ -42,12 +42,12 @@ def test_the_real_model_lets_technical_facts_change_and_asks_about_people(real_m
 @pytest.mark.parametrize(
     ("reading", "outcome"),
     [
-        ({"names": (Name("Zorvik", "project"),)}, "retracted"),
+        ({"names": (Name("Zorvik", "project"),), "about_person": 0.05}, "retracted"),
         ({"names": (Name("Zorvik", "project"),), "about_person": 0.35}, "pending"),
-        ({"names": (Name("Zorvik", "project"),), "about_owner": 0.35}, "pending"),
+        ({"names": (Name("Zorvik", "project"),), "about_owner": 0.5}, "pending"),
         ({"names": (Name("Zorvik", "person", 0.4),)}, "pending"),
-        ({"names": (Name("Zorvik", "project", 0.5),)}, "pending"),
-        ({"names": ()}, "pending"),
+        ({"names": (Name("Zorvik", "project", 0.5),), "about_person": 0.05}, "pending"),
+        ({"names": (), "about_person": 0.05}, "pending"),
     ],
 )
 def test_a_name_waives_an_approval_only_if_the_model_is_sure_that_it_is_a_things(memory, reading, outcome):

@@ -1,3 +1,4 @@
+import html
 import re
 from functools import partial
 
@@ -9,7 +10,7 @@ from custodian.servers.web.app import application
 from custodian.servers.web.login import Login
 from custodian.servers.web.visit import Site
 from tests.support.memory import submission
-from tests.support.review import MARKUP, NEW, OLD, pair
+from tests.support.review import MARKUP, NEW, OLD, moves, pair
 
 pytestmark = pytest.mark.slow
 
@@ -158,3 +159,93 @@ def test_the_purge_page_offers_other_versions_and_the_backups(owner, memory):
 
     owner.submit(f"/purge/{new}", backups="on", **{f"also-{old}": "on"})
     assert memory.files_holding("listens on port") == []
+
+
+def form_of(page, marker):
+    """The fields that a browser would send for the form that has this attribute, untouched."""
+    form = page[page.index(marker) :].partition("</form>")[0]
+    found = re.findall(r'<input[^>]* name="(\w+)" value="([^"]*)"', form)
+    found += re.findall(r'<textarea name="(\w+)"[^>]*>(.*?)</textarea>', form, re.DOTALL)
+    found += re.findall(r'<select name="(\w+)">.*?value="(\w*)" selected', form, re.DOTALL)
+    return {name: html.unescape(value).replace("\n", "\r\n") for name, value in found}
+
+
+@pytest.mark.parametrize("page", ["records", "review"])
+def test_a_form_offers_dates_and_terms_and_changes_only_what_was_edited(owner, memory, page):
+    fields = {"effect": "require", "governs": ["deploy", "release"], "requires": ["Run the tests"]}
+    old = memory.record(
+        memory.submit("Tset first.", kind="rule", expires_at="2999-01-01T10:00:45Z", **fields).record_id
+    )
+    form = form_of(owner.get(f"/{page}/{old.id}").text, "data-draft")
+    assert (form["effect"], form["expires_at"]) == ("require", "2999-01-01T10:00")
+
+    edited = form | {"text": "Test first.", "review_at": "2998-05-01T08:00"}
+    owner.post("/review" if page == "review" else f"/records/{old.id}", data=edited)
+
+    new = memory.record(memory.record(old.id).superseded_by)
+    assert (new.text, new.review_at.year, new.approved) == ("Test first.", 2998, page == "review")
+    assert all(getattr(new, name) == getattr(old, name) for name in (*fields, "expires_at", "occurred_at"))
+
+
+def test_logging_out_ends_that_session_and_the_whole_link_logs_in(owner, memory):
+    cookies = dict(owner.cookies)
+    owner.submit("/logout")
+    owner.cookies.update(cookies)
+    assert owner.get("/log").url.path == "/login"
+
+    owner.cookies.clear()
+    owner.log_in(f" {Login(memory.home).link('https://desk.example')}\n")
+    assert owner.get("/log").url.path == "/log"
+
+
+def test_the_badge_leaves_out_what_was_put_off_and_the_review_still_links_to_it(owner, memory):
+    *_, vienna = moves(memory)
+    assert 'approval">1<' in owner.get("/log").text
+
+    page = owner.submit("/review", id=vienna.decision_id, answer="skip").text
+
+    assert 'class="badge"' not in page and f'href="/review/{vienna.decision_id}"' in page
+
+
+def test_the_health_page_gives_its_verdict_at_once_and_says_how_to_mend_a_damaged_database(owner, memory):
+    memory.submit(OLD)
+    assert "Custodian needs you: daemon" in owner.get("/health").text
+    with memory.runtime.writing() as writer:
+        writer.db.execute("DROP TABLE answers")
+        writer.db.execute("DROP TABLE mentions")
+
+    page = owner.get("/health").text
+
+    assert "custodian backup restore" in page and "Remove that cause" not in page
+    assert "The health page says" in owner.get("/review").text
+
+
+def test_the_log_is_searched_by_text_and_filtered_by_any_sender(owner, memory):
+    memory.feed(submission(OLD), submission("The disk is 100% full of logs."), submission("Thanks!", agent="chat"))
+
+    assert 'value="chat"' in owner.get("/log").text
+    for asked, found in (("postgres", OLD), ("thanks", "Thanks!"), ("%25", "100% full")):
+        page = owner.get(f"/log?q={asked}").text
+        assert found in page and page.count('class="decision"') == 1
+
+
+def test_an_undo_that_is_blocked_shows_what_blocks_it_and_offers_to_undo_that_too(owner, memory):
+    first = memory.submit(OLD, id="a")
+    later = [memory.submit(text, replaces="a") for text in (NEW, "Staging Postgres listens on port 6000.")]
+
+    page = owner.submit("/undo", decision=first.decision_id).text
+    assert "Nothing was undone" in page and all(f'href="/log/{result.decision_id}"' in page for result in later)
+    owner.submit("/undo", decision=re.findall(r'name="decision" value="(\w+)"', page))
+    assert (memory.active(), memory.problems()) == ([], [])
+
+
+def test_a_marked_statement_is_struck_out_and_leads_to_its_successor_and_its_undo(owner, memory):
+    memory.runtime.models.statement_judge.tell("5432", "5433", "updates")
+    old = memory.submit(f"The cluster is small. {OLD}", days_ago=3)
+    new = memory.submit(NEW, kind="event")
+
+    assert f"<s>{OLD}</s>" in owner.get("/records").text
+    page = owner.get(f"/records/{old.record_id}").text
+    assert f"<s>{OLD}</s>" in page and f'href="/records/{new.record_id}"' in page
+    owner.submit("/undo", decision=re.search(r'href="/log/(\w+)">Why, or undo', page)[1])
+    assert memory.record(old.record_id).marks == []
