@@ -19,8 +19,9 @@ from custodian.config.settings import Settings
 from custodian.domain.errors import RefusedError
 from custodian.runtime.process import Runtime
 from custodian.upkeep.reflection import reflect
-from tests.support.fakes import NEW, VERDICTS, ScriptedJudge, fake_models
+from tests.support.fakes import NEW, VERDICTS, ScriptedJudge, ScriptedStatementJudge, fake_models
 from tests.support.memory import Memory, submission
+from tests.support.review import ref
 
 SUBJECTS = ["The cache port is", "The proxy port is", "My desk number is"]
 subjects, values, scopes = st.sampled_from(SUBJECTS), st.integers(1, 4), st.sampled_from(["default", "work"])
@@ -66,6 +67,9 @@ class Custodian(RuleBasedStateMachine):
 
     def records(self):
         return {r["id"]: r for r in self.memory.read("records.listing", all=True)}
+
+    def served(self):
+        return [(r["id"], r["marks"], r["proposed"]) for r in self.memory.read("records.listing")]
 
     def pick(self, n):
         return list(self.records().values())[n % len(self.texts)]
@@ -120,9 +124,27 @@ class Custodian(RuleBasedStateMachine):
         if waiting := self.memory.read("records.waiting"):
             proposal = waiting[n % len(waiting)]
             (decision,) = self.memory.act(f"approvals.{answer}", ids=[proposal["id"]])
-            if proposal["record_id"]:
-                status = {"approved": "active", "declined": "archived", "pending": "pending"}[decision["outcome"]]
-                assert self.records()[proposal["record_id"]]["status"] == status
+            if proposal["action"] == "replace":
+                statuses = {"approved": "active", "declined": "archived", "historical": "superseded"}
+                assert self.records()[proposal["record_id"]]["status"] == statuses.get(decision["outcome"], "pending")
+
+    @rule(n=picks, choice=picks, keep=st.booleans())
+    def review(self, n, choice, keep):
+        """Any answer to any item can be given, and taking it back leaves memory as it was."""
+        if not (items := self.memory.act("review.queue", more=True)["items"]):
+            return
+        item, before = items[n % len(items)], self.served()
+        given = item["choices"][choice % len(item["choices"])]["answer"]
+        text = f"{subject_of((item['new'] or item['old'])['text'])} 4." if given == "edit" else None
+        try:
+            reply = self.memory.act("review.answer", ids=[ref(item)], answer=given, text=text)
+        except RefusedError:
+            assert item["topic"] not in ("approval", "retraction", "update") and self.served() == before
+            return
+        assert reply["answered"] == [item["id"]]
+        if not keep:
+            self.memory.act("review.take_back", n=reply["n"])
+            assert self.served() == before
 
     @precondition(lambda self: self.log)
     @rule(back=st.integers(1, 4))
@@ -172,12 +194,114 @@ class Custodian(RuleBasedStateMachine):
         assert self.memory.problems() == []
 
 
-Custodian.TestCase.settings = settings(
-    derandomize=True,
-    max_examples=25,
-    stateful_step_count=30,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-TestRandomHistories = pytest.mark.slow(Custodian.TestCase)
+class TrueStatementJudge(ScriptedStatementJudge):
+    def _compare(self, older, newer):
+        return VERDICTS["updates"] if subject_of(older) == subject_of(newer) else NEW
+
+
+class Approvals(RuleBasedStateMachine):
+    """One fact about the owner changes again and again, as a record or as a line in a log, and each value is new.
+
+    The owner approves by any way in, in any order and grouping, from pages that may be stale, and takes answers back.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.stack = ExitStack()
+        self.values = {}  # each value that was sent, with how many days ago it was said
+        self.pages = []
+        self.answers = []
+
+    @initialize(kind=st.sampled_from(["profile", "event"]), ages=st.permutations(range(1, 5)))
+    def start(self, kind, ages):
+        models = fake_models()
+        models.judge = TrueJudge() if kind == "profile" else ScriptedJudge()
+        models.statement_judge = TrueStatementJudge()
+        home = Home(Path(self.stack.enter_context(tempfile.TemporaryDirectory())) / "home")
+        runtime = Runtime(home, Settings(timezone="UTC", review_size=5), models)
+        self.stack.enter_context(runtime.as_writer("a test"))
+        self.memory, self.kind, self.ages = Memory(runtime), kind, [9, *ages]
+        for _ in range(3):
+            self.move()
+
+    def teardown(self):
+        with self.stack:
+            if self.values:
+                self.memory.act("approvals.approve_all")
+                self.memory.act("approvals.approve", ids=self.waiting())
+                assert self.current() == [min(self.values, key=self.values.get)]
+
+    def current(self):
+        return [record["text"] for record in self.memory.read("records.listing") if not record["marks"]]
+
+    def waiting(self):
+        return [proposal["id"] for proposal in self.memory.read("records.waiting")]
+
+    def items(self):
+        return [item for item in self.memory.act("review.queue")["items"] if item["proposals"]]
+
+    def approving(self, name, **arguments):
+        """No approval takes the newest of what is served out of service for something older."""
+        newest = min(map(self.values.get, self.current()))
+        result = self.memory.act(name, **arguments)
+        assert min(map(self.values.get, self.current())) <= newest
+        return result
+
+    @precondition(lambda self: self.ages)
+    @rule()
+    def move(self):
+        text = f"My desk number is {len(self.values)}."
+        self.values[text] = self.ages.pop(0)
+        self.memory.submit(text, kind=self.kind, days_ago=self.values[text])
+        self.answers.clear()
+
+    @rule()
+    def open_a_page(self):
+        self.pages += self.items()
+
+    @precondition(lambda self: self.pages)
+    @rule(n=picks)
+    def approve_on_a_page(self, n):
+        shown = self.pages.pop(n % len(self.pages))
+        is_stale, before = ref(shown) not in map(ref, self.items()), (self.current(), self.waiting())
+        reply = self.approving("review.answer", ids=[ref(shown)], answer="agree")
+        if is_stale:
+            assert (reply["answered"], (self.current(), self.waiting())) == ([], before)
+        else:
+            assert not set(shown["proposals"]) & set(self.waiting())
+            self.answers.append((reply["n"], before))
+
+    @rule(places=st.lists(picks, min_size=1, max_size=3))
+    def approve_by_id(self, places):
+        if waiting := self.waiting():
+            self.approving("approvals.approve", ids=[waiting[n % len(waiting)] for n in places])
+            self.answers.clear()
+
+    @precondition(lambda self: self.answers)
+    @rule()
+    def take_back(self):
+        n, before = self.answers.pop()
+        self.memory.act("review.take_back", n=n)
+        assert (self.current(), self.waiting()) == before
+
+    @invariant()
+    def one_thing_is_one_question(self):
+        assert self.kind == "event" or (len(self.items()) <= 1 and len(self.current()) == 1)
+        assert sorted(name for item in self.items() for name in item["proposals"]) == sorted(self.waiting())
+        assert self.memory.problems() == []
+
+
+def seeded(machine, examples, steps):
+    machine.TestCase.settings = settings(
+        derandomize=True,
+        max_examples=examples,
+        stateful_step_count=steps,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    return pytest.mark.slow(machine.TestCase)
+
+
+TestRandomHistories = seeded(Custodian, examples=25, steps=30)
+TestRandomApprovals = seeded(Approvals, examples=25, steps=10)

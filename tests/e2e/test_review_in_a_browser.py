@@ -14,14 +14,25 @@ from custodian.runtime.process import Runtime
 from custodian.runtime.status import last_status
 from custodian.servers.http.tokens import Tokens
 from custodian.servers.web import address_file
+from custodian.transport import local_socket
 from tests.support.fake_cli import configured
-from tests.support.memory import Memory
+from tests.support.memory import Memory, submission
 from tests.support.processes import Command, wait_for
-from tests.support.review import MARKUP, NEW, OLD, pair
+from tests.support.review import BERLIN, MARKUP, MOVES, NEW, OLD, VIENNA, moves, pair
+from tests.support.tls import tls_proxy
 
 pytestmark = pytest.mark.slow
 
 DENTISTS = "The user's dentist is Dr. Okafor.", f"The user's dentist is Dr. Haldane. {MARKUP}"
+# What a finger on the main button would reach, 350 ms after the page appeared. The clock of the page's animations is
+# set by hand, so that a slow machine cannot pass or fail this.
+SECOND_TAP = """addEventListener("load", () => {
+    for (const animation of document.getAnimations()) animation.currentTime = 350;
+    const button = document.querySelector("button[value=agree]");
+    button.scrollIntoView();
+    const {x, y} = button.getBoundingClientRect();
+    window.secondTap = document.elementFromPoint(x + 20, y + 20).closest("button") ? "hit" : "missed";
+})"""
 # Only a machine that has hung takes this long.
 PATIENCE_MS = 60_000
 
@@ -33,7 +44,7 @@ def page():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        page = browser.new_page()
+        page = browser.new_page(ignore_https_errors=True, has_touch=True)
         page.set_default_timeout(PATIENCE_MS)
         yield page
         browser.close()
@@ -100,7 +111,7 @@ def test_the_owner_logs_in_approves_overturns_and_searches(home, waiting, page):
     assert not address_file(home).exists()
 
 
-def test_with_no_daemon_the_printed_link_logs_in_and_an_edit_is_stored(home, waiting, page):
+def test_with_no_daemon_the_printed_link_logs_in_and_an_edit_outlasts_a_new_key(home, waiting, page):
     command = Command(home.path)
     words = [*command.words, "ui", "--port", "0", "--json"]
     with subprocess.Popen(words, env=command.env, stdout=subprocess.PIPE) as process:
@@ -110,9 +121,19 @@ def test_with_no_daemon_the_printed_link_logs_in_and_an_edit_is_stored(home, wai
             page.wait_for_url("**/review")
             assert page.evaluate("document.documentElement.scrollWidth") == 360
             page.keyboard.press("e")
-            expect(page.locator("textarea")).to_be_focused()
-            page.locator("textarea").fill("The user's dentist is Dr. Sousa.")
+            expect(page.locator("textarea[name=text]")).to_be_focused()
+            page.locator("textarea[name=text]").fill("The user's dentist is Dr. Sousa.")
+            expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+
+            link = command.json("ui", "--new-key")["login"]
             press(page, "Control+Enter")
+            expect(page.get_by_role("alert")).to_contain_text("login had ended")
+            page.goto(link.partition("#")[0])
+            page.goto(link)
+            expect(page.locator("textarea[name=text]")).to_have_value("The user's dentist is Dr. Sousa.")
+            with page.expect_navigation():
+                page.get_by_role("button", name="Save").click()
+            expect(page.locator(".draft")).to_be_hidden()
             expect(page.get_by_role("status").first).to_contain_text("You answered")
         finally:
             process.terminate()
@@ -120,6 +141,73 @@ def test_with_no_daemon_the_printed_link_logs_in_and_an_edit_is_stored(home, wai
         "The user's dentist is Dr. Sousa."
     ]
     assert waiting not in [item["id"] for item in command.json("review")]
+
+
+def test_a_chain_of_changes_ends_on_the_newest_from_a_phone_through_a_tls_proxy(home, page, tmp_path):
+    runtime = Runtime(home, models=configured(Settings()))
+    with runtime.as_writer("a test"):
+        chains = {
+            scope: moves(Memory(runtime), scope=scope) for scope in ("singly", "reverse", "stale", "tap", "unseen")
+        }
+
+    def visit(scope, step=1):
+        page.goto(f"{proxy.url}/review/{chains[scope][step].decision_id}")
+
+    def tap(name):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name).first.tap()
+
+    def inbox(text, scope):
+        (home.inbox / "later.json").write_text(
+            json.dumps(submission(text, scope=scope, replaces=chains[scope][0].record_id))
+        )
+        wait_for((home.receipts / "later.json").exists)
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tls_proxy(port, tmp_path) as proxy:
+        command = Command(home.path, ui=True, ui_port=port, ui_url=proxy.url)
+        with command.daemon():
+            wait_for(address_file(home).exists)
+            page.set_viewport_size({"width": 360, "height": 740})
+            page.goto(command.json("ui")["login"])
+            page.wait_for_url(f"{proxy.url}/review")
+            assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+            expect(page.locator(".badge")).to_have_text("5")
+
+            visit("singly")
+            expect(page.locator(".statement")).to_have_text(MOVES)
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            tap("This one is true now")
+            expect(page.get_by_role("status").first).to_contain_text("You answered")
+            tap("Take back")
+            for step in (1, 2):
+                local_socket.call(home.owner_socket, "approvals.approve", {"ids": [chains["singly"][step].record_id]})
+                page.reload()
+                expect(page.locator(".statement")).to_have_text(MOVES[step:])
+            tap("Approve")
+
+            local_socket.call(home.owner_socket, "approvals.approve", {"ids": [chains["reverse"][3].record_id]})
+            visit("reverse", 2)
+            expect(page.locator("h1")).to_contain_text("said later")
+            tap("The current one")
+
+            visit("stale")
+            inbox("The owner lives in Zurich.", "stale")
+            tap("Approve all")
+            expect(page.get_by_role("alert")).to_contain_text("was not applied")
+            expect(page.locator(".statement")).to_have_text([*MOVES, "The owner lives in Zurich."])
+            tap("Approve all")
+
+            # The second tap comes as soon as the next item is there, in the place of its own button.
+            visit("tap")
+            page.add_init_script(SECOND_TAP)
+            tap("Approve all")
+            assert page.evaluate("window.secondTap") == "missed"
+            expect(page.locator(".badge")).to_have_text("1")
+
+            served = {record["scope"]: record["text"] for record in command.json("list")}
+    assert served == dict.fromkeys(chains, VIENNA) | {"stale": "The owner lives in Zurich.", "unseen": BERLIN}
 
 
 def test_a_port_that_is_taken_is_a_fault_and_not_the_daemons_end(home, waiting):

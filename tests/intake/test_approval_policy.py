@@ -28,8 +28,9 @@ GOES_AHEAD = [
 ]
 
 
-def retracting(memory, text, **fields):
-    return memory.submit(op="retract", target=memory.submit(text, tags=["curated"], **fields).record_id).outcome
+def retracting(memory, text, scope="default", **fields):
+    stored = memory.submit(text, tags=["curated"], scope=scope, **fields)
+    return memory.submit(op="retract", target=stored.record_id, scope=scope).outcome
 
 
 @pytest.mark.models
