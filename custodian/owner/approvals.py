@@ -11,6 +11,7 @@ from custodian.intake.statements.marking import marking
 from custodian.owner import new_rules, waiting
 from custodian.owner.decisions import Transaction, by_owner, holds_now, transaction
 from custodian.runtime.process import Runtime
+from custodian.store import statements
 from custodian.store.queries import waiting as queries
 from custodian.store.reader import Reader
 
@@ -67,6 +68,9 @@ def approve_each(change: Transaction, proposals: Sequence[Proposal], *, shown: b
     """In time order, so that the newest ends up current. `shown`: the owner saw the current version beside them."""
     # A replacement does all that a retraction asks, and keeps the lineage.
     ordered = sorted(waiting.in_time_order(change.memory, proposals), key=lambda p: p.action == "retract")
+    # Only a statement's nearest few are judged. With those marked, it is compared with the ones that they hid.
+    for successor in change.memory.by_ids(p.record_id for p in proposals if p.overtaking and p.record_id).values():
+        statements.enqueue(change.memory, successor.n)
     return [change.apply(_approval(change.memory, proposal, shown)) for proposal in ordered]
 
 

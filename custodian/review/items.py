@@ -239,7 +239,7 @@ class Item(Value):
 
     @property
     def title(self) -> str:
-        return f"{len(self.parts)}, such as: {self.subject.text}" if len(self.parts) > 1 else self.subject.text
+        return f"({len(self.parts)}) {self.subject.text} …" if len(self.parts) > 1 else self.subject.text
 
     @property
     def draft(self) -> Shown:

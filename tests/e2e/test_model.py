@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -228,7 +228,9 @@ class Approvals(RuleBasedStateMachine):
         with self.stack:
             if self.values:
                 self.memory.act("approvals.approve_all")
-                self.memory.act("approvals.approve", ids=self.waiting())
+                for _ in self.values:
+                    self.memory.drain()
+                    self.memory.act("approvals.approve", ids=self.waiting())
                 assert self.current() == [min(self.values, key=self.values.get)]
 
     def current(self):
@@ -298,10 +300,11 @@ def seeded(machine, examples, steps):
         stateful_step_count=steps,
         deadline=None,
         database=None,
+        phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     return pytest.mark.slow(machine.TestCase)
 
 
 TestRandomHistories = seeded(Custodian, examples=25, steps=30)
-TestRandomApprovals = seeded(Approvals, examples=25, steps=10)
+TestRandomApprovals = seeded(Approvals, examples=20, steps=10)

@@ -129,6 +129,16 @@ def test_the_report_names_the_truth_note_that_is_out_of_date(memory):
         assert all(words in section for words in ("s-1", "7000", "7100"))
 
 
+def test_the_report_gives_the_shares_that_have_been_measured(memory):
+    pair(memory, "updates", *(f"Heron listens on port {port}." for port in (7000, 7100)), about=["project:Heron"])
+    assert "known stale answer" not in written_report(memory)[1]
+
+    memory.act("upkeep.run_job", job="score")
+
+    for written in written_report(memory):
+        assert "of the entities have a real relation" in written and "known stale answer" in written
+
+
 def test_the_reports_numbers_are_those_of_its_lists(memory):
     memory.feed(*(submission(f"Kiln firing {n} reached cone 6.", kind="event") for n in range(12)))
     pair(memory, "updates", kind="profile")

@@ -90,7 +90,13 @@ def _score(reader: Reader) -> dict[str, list[Point]]:
     for run in runs:
         span = runs[-1].at - runs[0].at
         x = round(100 * ((run.at - runs[0].at) / span), 2) if span else 50
-        for name, part in (("your questions", run.owner), ("generated questions", run.generated)):
+        parts = {
+            "your questions": run.owner,
+            "things that changed": run.changed,
+            "questions that agents rated": run.rated,
+            "generated questions": run.generated,
+        }
+        for name, part in parts.items():
             if part.asked:
                 lines[name].append(Point(run.at, part.found / part.asked, x))
     return dict(lines)

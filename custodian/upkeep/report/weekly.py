@@ -21,6 +21,7 @@ from custodian.upkeep import alerts
 from custodian.upkeep.report.charts import Charts, charts
 from custodian.upkeep.report.links import review_link
 from custodian.upkeep.report.rendering import counted, environment
+from custodian.upkeep.score import stale_share
 
 SPAN = timedelta(days=7)
 # Of what was learned and replaced. The log has the rest.
@@ -46,7 +47,10 @@ class _Week:
 
     @classmethod
     def of(cls, reader: Reader, settings: Settings, now: datetime) -> Self:
-        measured = {"of the entities have a real relation": share_related(reader)}
+        measured = {
+            "of the entities have a real relation": share_related(reader),
+            "of the test questions with a known stale answer were served it": stale_share(reader),
+        }
         return cls(
             queue=select(reader, settings),
             waiting=waiting_count(reader, settings),
