@@ -95,7 +95,7 @@ def live_a_week(runtime: Runtime, pairs: Sequence[Pair], owner: Owner) -> None:
         pair = by_scope[item.subject.scope]
         place = (Relation.DUPLICATE, Relation.UPDATES, Relation.NEW).index(owner(pair))
         answer = ANSWERS[item.topic][place] if item.topic in ANSWERS else Answer.OVERTURN
-        operations.answer(runtime, [item.id], answer, pair.new if answer is Answer.EDIT else None, item.random)
+        operations.answer(runtime, [item.id], answer, pair.new if answer is Answer.EDIT else None, random=item.random)
     refitting.refit(runtime)
 
 

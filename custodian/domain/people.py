@@ -34,8 +34,10 @@ def may_concern_a_person(statement: Statement, about: Sequence[str], known_peopl
         is_explained = any(subject in name.split() for name in types)
         if reading.about_person >= (PERSONAL_IF_EXPLAINED if is_explained else PERSONAL_IF_UNEXPLAINED):
             return True
-    types |= {name: "person" for name in known_people if name not in lexicon.TOOLS}
-    return concerns_a_person(f"{statement.context} {statement.text}".strip(), about, types)
+    # Where the wording suggests a person, the model's type for a name counts only if it is sure of the whole.
+    known = types if reading.about_person < PERSONAL_IF_UNEXPLAINED else {}
+    known |= {name: "person" for name in known_people if name not in lexicon.TOOLS}
+    return concerns_a_person(f"{statement.context} {statement.text}".strip(), about, known)
 
 
 def _unfamiliar_subject(text: str) -> str | None:

@@ -1,8 +1,12 @@
 """Doubt asks: only the reading model can say that a fact is about no person."""
 
+from pathlib import Path
+
 import pytest
 
-from custodian.domain.reading import Name
+from custodian.domain.people import may_concern_a_person
+from custodian.domain.reading import InContext, Name
+from custodian.domain.statement import Statement
 from custodian.recall.personal import is_personal
 from custodian.text.language import is_english
 from tests.support import transactions
@@ -40,10 +44,21 @@ def test_the_real_model_lets_technical_facts_change_and_asks_about_people(real_m
     assert outcomes == dict.fromkeys(ASKS, "pending") | dict.fromkeys(GOES_AHEAD, "retracted")
 
 
+@pytest.mark.models
+@pytest.mark.parametrize(("sign", "least", "most"), [("+", 0.98, 1), ("-", 0, 0.18)])
+def test_the_real_model_asks_about_nearly_every_person_and_few_things(real_models, sign, least, most):
+    files = (Path(__file__).parents[1] / "data").glob("people*.txt")
+    texts = [line[2:] for file in files for line in file.read_text().splitlines() if line.startswith(sign)]
+    readings = real_models.reading.read([InContext(text) for text in texts])
+
+    statements = [Statement(0, len(text), text, "", reading) for text, reading in zip(texts, readings, strict=True)]
+    assert least <= sum(may_concern_a_person(statement, [], []) for statement in statements) / len(texts) <= most
+
+
 @pytest.mark.parametrize(
     ("reading", "outcome"),
     [
-        ({"names": (Name("Zorvik", "project"),), "about_person": 0.05}, "retracted"),
+        ({"names": (Name("Zorvik", "project"),), "about_person": 0.1}, "retracted"),
         ({"names": (Name("Zorvik", "project"),), "about_person": 0.35}, "pending"),
         ({"names": (Name("Zorvik", "project"),), "about_owner": 0.5}, "pending"),
         ({"names": (Name("Zorvik", "person", 0.4),)}, "pending"),

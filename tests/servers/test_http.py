@@ -97,6 +97,7 @@ def test_scopes_hold_on_every_read(caller, memory, url, tokens):
         "records.listing": [{"all": True}, {"scope": "health"}],
         "records.log": [{}],
         "records.waiting": [{}],
+        "records.questions": [{}],
         "entities.listing": [{"scope": "health"}, {"all": True}],
         "entities.show": [{"name": "Mara Lindqvist", "scope": s, "all": True} for s in (None, "health")],
         "views.page": [{"name": name, "scope": s} for name in pages for s in (None, "health")],
