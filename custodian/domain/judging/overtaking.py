@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cached_property
 
 from custodian.domain import policy
 from custodian.domain.judging.findings import PairScores
@@ -27,6 +28,12 @@ RETIRES = 0.9
 FLAGGED = 0.5
 
 _DATE_IN_NAME = re.compile(r"\d{4}[-_/]?\d\d[-_/]?\d\d")
+_SOON = r"(?:today|tonight|tomorrow|(?:this|next) (?:\w+day|week|weekend|month))"
+# These words only ever keep the standing fact, where the reading model would have let it be retired.
+_FOR_A_WHILE = re.compile(
+    rf"(?i)\b(?:{_SOON} only|(?:only|just) (?:for )?{_SOON}"
+    r"|just this once|temporarily|for the next \w+ (?:days|weeks))\b"
+)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PHRASE_BREAK = re.compile(r",\s+|\s+[|—–+]\s+|\s+(?=(?:on|at|through|via|with|using|in|for|from) )")
 _VALUES = {
@@ -43,24 +50,24 @@ class Said:
     record: Record
     statement: Statement
 
-    @property
+    @cached_property
     def is_task(self) -> bool:
         return is_task(self.record, self.statement)
 
-    @property
+    @cached_property
     def is_dated(self) -> bool:
         """An edit dates the lines that it wrote, and not those that already stood in that section of the note."""
         stood_before = self.record.kind is Kind.DOCUMENT and self.statement.text in (self.record.previously or "")
         return is_dated(self.record) and not stood_before
 
-    @property
+    @cached_property
     def can_be_overtaken(self) -> bool:
         # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
         if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
             return False
         return self.is_task or self.statement.reading.chance(Role.STATE) >= FLAGGED
 
-    @property
+    @cached_property
     def can_overtake(self) -> bool:
         reading = self.statement.reading
         if self.record.kind is Kind.TURN or self.is_task or not self.is_dated:
@@ -169,9 +176,10 @@ def period_of(said: Said, zone: tzinfo) -> Period:
     # A little ahead is a clock that runs fast.
     is_announced = record.occurred_at > max(record.recorded_at, record.provenance.at) + timedelta(hours=12)
     since = dawn(first) if first else record.occurred_at if is_announced else record.current_as_of
-    if statement.reading.temporary >= FLAGGED and (days := ahead.days_of_exception(statement.text, today)):
+    is_temporary = statement.reading.temporary >= FLAGGED or bool(_FOR_A_WHILE.search(statement.text))
+    if is_temporary and (days := ahead.days_of_exception(statement.text, today)):
         return Period(max(since, dawn(days[0])), record.expires_at or dawn(days[1]), is_exception=True)
-    return Period(since, record.expires_at, bool(record.expires_at) or statement.reading.temporary >= FLAGGED)
+    return Period(since, record.expires_at, bool(record.expires_at) or is_temporary)
 
 
 def leaves_a_name(old: Statement, new: Statement) -> bool:

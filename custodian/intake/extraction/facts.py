@@ -10,7 +10,9 @@ from custodian.text.language import is_measured
 from custodian.text.private import off_the_record
 
 # The least probability that a sentence tells something lasting, and the least importance, at which it is kept.
-LASTS, MATTERS = 0.6, 0.2
+LASTS, MATTERS = 0.8, 0.2
+# What people say of their own lives is seldom an order in disguise, so less certainty will do.
+LASTS_IN_LIFE = 0.65
 # From this probability on, words are taken for someone else's, or for play. A false fact costs more than a missed one.
 NOT_THEIRS = 0.4
 # From this probability on, any other flag of the reading model counts.
@@ -96,7 +98,8 @@ def _lasts(sentence: Sentence) -> bool:
     roles = [Role.STATE, Role.RULE, Role.KNOWLEDGE, *[Role.HAPPENING, Role.TASK] * _is_personal(reading)]
     return (
         sentence.may_be_kept
-        and reading.chance(*roles) >= LASTS
+        and reading.chance(*roles)
+        >= (LASTS_IN_LIFE if _is_personal(reading) and reading.role is not Role.RULE else LASTS)
         and reading.importance >= MATTERS
         and "?" not in text[-2:]
         and len(text.split()) >= FEWEST_WORDS

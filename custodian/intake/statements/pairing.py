@@ -18,8 +18,8 @@ from custodian.store.reader import Reader
 
 # Records whose statements are looked at, for each new statement.
 FETCHED = 16
-# Of those statements, this many earlier ones and this many later ones go before the judge.
-JUDGED = 3
+# Of their statements so many are weighed, and of those so many earlier ones and so many later ones are judged.
+WEIGHED, JUDGED = 32, 3
 # Nearness is the cosine, and a bonus for the share of words in common. Below this, two have different subjects.
 LEAST_NEARNESS = 0.62
 WORDS_WEIGHT = 0.4
@@ -60,13 +60,23 @@ def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
     with runtime.reading() as reader:
         unread = {record.n for record in statements.unread(reader, others.values(), models_in_use(runtime))}
         known = _points(reader, [record for n, record in others.items() if n not in unread])
+    vectors = {n: np.stack([point.vector for point in found]) for n, found in known.items() if found}
     in_batch = {record.n for record in records}
     pairs: list[Pair] = []
     for point, row in zip(points, near, strict=True):
         # Within a batch, a pair is the business of the record that was stored later.
         numbers = [n for n, _ in row if n not in in_batch or n < point.said.record.n]
-        pairs += _best(point, [other for n in numbers for other in known.get(n, ())])
+        pairs += _best(point, _closest(point, [(known[n], vectors[n]) for n in numbers if n in vectors]))
     return pairs
+
+
+def _closest(point: _Point, records: Sequence[tuple[list[_Point], Vectors]]) -> list[_Point]:
+    """By cosine alone, which keeps the cost flat where long records hold hundreds of like statements."""
+    if not records:
+        return []
+    others = [other for points, _ in records for other in points]
+    cosines = np.concatenate([vectors @ point.vector for _, vectors in records])
+    return [others[n] for n in np.argsort(-cosines, kind="stable")[:WEIGHED]]
 
 
 def _points(reader: Reader, records: Sequence[Record]) -> dict[int, list[_Point]]:
