@@ -11,7 +11,7 @@ from custodian.cli import agents, approvals, entities, reading
 from custodian.domain.errors import NotFoundError
 from custodian.text.names.finding import find_names, split_sentences
 from custodian.upkeep.health import memory as stored
-from custodian.upkeep.health.findings import Exam
+from custodian.upkeep.health.findings import Checkup
 from tests.support.memory import submission
 
 RULE = "Never force-push to main."
@@ -68,10 +68,10 @@ def test_a_prompt_is_given_words_that_were_said_many_times_once_at_their_latest(
 
 def test_health_tells_of_a_new_rule_until_it_is_approved(memory):
     rule = memory.submit(RULE, kind="rule").record_id
-    (finding,) = stored.approvals(Exam.begin(memory.runtime))
+    (finding,) = stored.approvals(Checkup.begin(memory.runtime))
     assert "1 new rule(s)" in finding.message
     memory.act("approvals.approve", ids=[rule])
-    assert not list(stored.approvals(Exam.begin(memory.runtime)))
+    assert not list(stored.approvals(Checkup.begin(memory.runtime)))
 
 
 def test_waiting_says_how_to_answer_only_when_something_waits(memory, run):

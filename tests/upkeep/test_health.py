@@ -20,7 +20,7 @@ from custodian.transport.drop import drop
 from custodian.upkeep import alerts
 from custodian.upkeep.health import agents, examine, machine, queues, work
 from custodian.upkeep.health import memory as stored
-from custodian.upkeep.health.findings import Exam, Health, broken, news
+from custodian.upkeep.health.findings import Checkup, Health, broken, news
 from custodian.upkeep.health.morning import from_outside, tell
 from custodian.upkeep.jobs.uptime import Uptime
 from tests.support.fakes import fake_models
@@ -38,8 +38,8 @@ def check(memory, travel):
         now = clock.now()
         status = DaemonStatus(pid=os.getpid(), started_at=began, at=now, device="cpu", backlog=0, faults=faults, **said)
         uptime = Uptime(since=began, spans=[(began, now)], ticks=0, accelerator=accelerator)
-        exam = replace(Exam.begin(memory.runtime), pid=status.pid, status=status, uptime=uptime)
-        return Health.of(now, list(function(exam)))
+        checkup = replace(Checkup.begin(memory.runtime), pid=status.pid, status=status, uptime=uptime)
+        return Health.of(now, list(function(checkup)))
 
     return run
 

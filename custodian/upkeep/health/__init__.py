@@ -8,11 +8,11 @@ from custodian.domain.errors import CustodianError
 from custodian.runtime.process import Runtime
 from custodian.store.database import DatabaseError
 from custodian.upkeep.health import agents, machine, memory, queues, scopes, work
-from custodian.upkeep.health.findings import Exam, Finding, Health, broken
+from custodian.upkeep.health.findings import Checkup, Finding, Health, broken
 
 log = structlog.get_logger()
 
-Check = Callable[[Exam], Iterable[Finding]]
+Check = Callable[[Checkup], Iterable[Finding]]
 
 # Causes come before their effects, since the first finding is the message's title.
 _WITHOUT_DATABASE: tuple[Check, ...] = (machine.disk, machine.inbox, machine.daemon, machine.backlog, machine.gpu)
@@ -25,18 +25,18 @@ _LAST: tuple[Check, ...] = (work.backup, queues.purge, work.delivery)
 
 def examine(runtime: Runtime, verify: bool = True) -> Health:
     """What is broken, and what is merely news. Without `verify`, the one check that reads every record is left out."""
-    exam = Exam.begin(runtime)
-    unreadable = list(memory.database(exam))
+    checkup = Checkup.begin(runtime)
+    unreadable = list(memory.database(checkup))
     checks = (*_WITHOUT_DATABASE, *(() if unreadable else _WITH_DATABASE), *_LAST)
     checks = tuple(check for check in checks if verify or check is not memory.integrity)
-    return Health.of(exam.now, [*unreadable, *(finding for check in checks for finding in _run(check, exam))])
+    return Health.of(checkup.now, [*unreadable, *(finding for check in checks for finding in _run(check, checkup))])
 
 
-def _run(check: Check, exam: Exam) -> Iterable[Finding]:
+def _run(check: Check, checkup: Checkup) -> Iterable[Finding]:
     """A check that cannot be made is a finding, and the others go on."""
     name = check.__name__
     try:
-        yield from check(exam)
+        yield from check(checkup)
     except DatabaseError as error:
         yield memory.unreadable(f"The {name} check could not read the database: {error}.")
     except (CustodianError, OSError) as error:

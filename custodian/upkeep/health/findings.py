@@ -71,7 +71,7 @@ class Health(Value):
 
 
 @dataclass(frozen=True)
-class Exam:
+class Checkup:
     runtime: Runtime
     now: datetime
     # The process that holds the lock as the daemon, and its status once it has finished starting.

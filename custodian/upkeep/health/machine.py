@@ -14,7 +14,7 @@ from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.intake.inbox.folder import Inbox
 from custodian.transport import local_socket
 from custodian.upkeep.canary import inbox_was_replaced
-from custodian.upkeep.health.findings import RESTART, START, Exam, Finding, broken, news, some, span
+from custodian.upkeep.health.findings import RESTART, START, Checkup, Finding, broken, news, some, span
 
 ANSWER_SECONDS = 20
 # The first start downloads and converts the models.
@@ -29,9 +29,9 @@ _HARMLESS = ("readme", "desktop.ini", "thumbs.db")
 _NVIDIA_DRIVER = Path("/proc/driver/nvidia/version")
 
 
-def daemon(exam: Exam) -> Iterator[Finding]:
-    home, status = exam.runtime.home, exam.status
-    if exam.pid is None:
+def daemon(checkup: Checkup) -> Iterator[Finding]:
+    home, status = checkup.runtime.home, checkup.status
+    if checkup.pid is None:
         yield broken("daemon", "The daemon is not running, so nothing is taken in and no job runs.", START)
     elif status is None:
         if time.time() - home.lock.stat().st_mtime > _LONGEST_START_SECONDS:
@@ -41,14 +41,14 @@ def daemon(exam: Exam) -> Iterator[Finding]:
     else:
         if not _answers(home.read_socket):
             yield broken("daemon", "The daemon is running, but does not answer on its socket.", RESTART)
-        elif (silence := exam.uptime.awake_since(status.at)) > _LONGEST_SILENCE:
+        elif (silence := checkup.uptime.awake_since(status.at)) > _LONGEST_SILENCE:
             yield broken("daemon", f"The daemon has shown no progress for {span(silence)}.", RESTART)
         for fault in status.faults:
             yield broken("daemon", fault, "Remove that cause; the daemon keeps trying. Its log says more.")
 
 
-def inbox(exam: Exam) -> Iterator[Finding]:
-    home = exam.runtime.home
+def inbox(checkup: Checkup) -> Iterator[Finding]:
+    home = checkup.runtime.home
     for folder in (home.inbox, home.receipts):
         if not folder.is_dir():
             fix = f"Move whatever has that name away, and make it a folder again: `mkdir {folder}`."
@@ -57,17 +57,17 @@ def inbox(exam: Exam) -> Iterator[Finding]:
         elif not os.access(folder, os.W_OK | os.X_OK) or not folder.stat().st_mode & stat.S_IWUSR:
             fix = f"Give it back to the daemon's user, and `chmod u+rwx {folder}`."
             yield broken("inbox", f"{folder} is not writable.", fix)
-    if exam.status and home.inbox.is_dir() and inbox_was_replaced(home):
+    if checkup.status and home.inbox.is_dir() and inbox_was_replaced(home):
         fix = "Move over any files left in the old folder, point sync tools here, then `custodian job run canary`."
         yield broken("inbox", "The inbox was replaced by another folder since the canary last went through it.", fix)
 
 
-def backlog(exam: Exam) -> Iterator[Finding]:
-    inboxes = Inbox.all_of(exam.runtime.home)
+def backlog(checkup: Checkup) -> Iterator[Finding]:
+    inboxes = Inbox.all_of(checkup.runtime.home)
     arrivals = [moment for box in inboxes for moment in _arrival_times(box)]
-    if arrivals and not exam.status:
+    if arrivals and not checkup.status:
         yield news("backlog", f"{len(arrivals)} file(s) wait in the inbox. None is lost.")
-    elif arrivals and (age := exam.uptime.awake_since(datetime.fromtimestamp(min(arrivals), UTC))) > _LONGEST_WAIT:
+    elif arrivals and (age := checkup.uptime.awake_since(datetime.fromtimestamp(min(arrivals), UTC))) > _LONGEST_WAIT:
         fix = "Unless a large import is under way, see whether a program still has it open, and read the daemon's log."
         yield broken("backlog", f"The inbox has a backlog of {len(arrivals)} file(s), the oldest for {span(age)}.", fix)
     strays = [name for box in inboxes for name in box.strays() if not Path(name).name.lower().startswith(_HARMLESS)]
@@ -78,8 +78,8 @@ def backlog(exam: Exam) -> Iterator[Finding]:
         yield broken("backlog", f"Files in the inbox that will never be read: {some(strays)}.", fix)
 
 
-def disk(exam: Exam) -> Iterator[Finding]:
-    home = exam.runtime.home
+def disk(checkup: Checkup) -> Iterator[Finding]:
+    home = checkup.runtime.home
     size = home.database.stat().st_size if home.database.exists() else 0
     by_device = {path.stat().st_dev: path for path in (home.backups, home.inbox, home.path) if path.exists()}
     for path in by_device.values():
@@ -92,17 +92,17 @@ def disk(exam: Exam) -> Iterator[Finding]:
             yield broken("disk", f"The disk of {path} is full: it has no inodes left.", "Remove some small files.")
 
 
-def gpu(exam: Exam) -> Iterator[Finding]:
-    if not exam.status or exam.runtime.settings.device == "cpu":
+def gpu(checkup: Checkup) -> Iterator[Finding]:
+    if not checkup.status or checkup.runtime.settings.device == "cpu":
         return
     accept = 'To stay on the CPU, set device = "cpu".'
-    if problem := exam.status.device_problem:
+    if problem := checkup.status.device_problem:
         meanwhile = "The models run on the CPU meanwhile, and the GPU is tried again by itself."
         yield broken("gpu", f"{problem} {meanwhile}", f"Free its memory, or check its driver. {accept}")
-    elif exam.status.device != "cpu":
+    elif checkup.status.device != "cpu":
         return
     # The first release chose Apple's GPU unasked. Leaving it is no fall.
-    elif (before := exam.uptime.accelerator) and before != "mps":
+    elif (before := checkup.uptime.accelerator) and before != "mps":
         fix = f"Check the GPU's driver, and restart the daemon. {accept}"
         yield broken("gpu", f"The models ran on the GPU ({before}) before, and have fallen back to the CPU.", fix)
     elif _NVIDIA_DRIVER.exists():

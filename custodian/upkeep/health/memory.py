@@ -9,16 +9,16 @@ from custodian.store.database import DatabaseError
 from custodian.store.index import search_index
 from custodian.store.queries import vitals
 from custodian.store.verify import verify
-from custodian.upkeep.health.findings import Exam, Finding, broken, news
+from custodian.upkeep.health.findings import Checkup, Finding, broken, news
 from custodian.upkeep.report.links import approval_link, review_link
 from custodian.upkeep.score import falling
 
 _RESTORE = "Stop the daemon, and run `custodian backup restore`. It keeps what it replaces."
 
 
-def database(exam: Exam) -> Iterator[Finding]:
+def database(checkup: Checkup) -> Iterator[Finding]:
     try:
-        with exam.runtime.reading():
+        with checkup.runtime.reading():
             pass
     except (StoreError, OSError, DatabaseError) as error:
         yield unreadable(str(error))
@@ -28,17 +28,17 @@ def unreadable(message: str) -> Finding:
     return broken("database", message, f"If the home is right, and the database lost or damaged: {_RESTORE}")
 
 
-def embedder(exam: Exam) -> Iterator[Finding]:
+def embedder(checkup: Checkup) -> Iterator[Finding]:
     try:
-        with exam.runtime.reading() as reader:
-            reader.check_embedder(exam.runtime.models.embedder.name)
+        with checkup.runtime.reading() as reader:
+            reader.check_embedder(checkup.runtime.models.embedder.name)
     except StoreError as error:
         yield broken("embedder", str(error), "Stop the daemon, run `custodian reindex`, and start it again.")
 
 
-def integrity(exam: Exam) -> Iterator[Finding]:
+def integrity(checkup: Checkup) -> Iterator[Finding]:
     """The log's chain, the records against it, and how much of them the indexes cover."""
-    with exam.runtime.reading() as reader:
+    with checkup.runtime.reading() as reader:
         history, indexes = verify(reader, indexes=False), search_index.problems(reader)
     if history:
         more = f" `custodian verify` lists {len(history) - 1} more." if len(history) > 1 else ""
@@ -47,37 +47,37 @@ def integrity(exam: Exam) -> Iterator[Finding]:
         yield broken("index", problem, "If that does not mend it, run `custodian reindex --all`.")
 
 
-def score(exam: Exam) -> Iterator[Finding]:
-    with exam.runtime.reading() as reader:
+def score(checkup: Checkup) -> Iterator[Finding]:
+    with checkup.runtime.reading() as reader:
         if fall := falling(reader):
             fix = "`custodian question results` says why each was missed. Mend that, then `custodian job run score`."
             yield broken("score", fall, fix)
 
 
-def approvals(exam: Exam) -> Iterator[Finding]:
+def approvals(checkup: Checkup) -> Iterator[Finding]:
     """News however long they wait: an owner who never reviews has broken nothing."""
-    with exam.runtime.reading() as reader:
+    with checkup.runtime.reading() as reader:
         waiting = reader.proposals()
-        rules = [rule for rule in reader.records(kinds=[Kind.RULE], unexpired_at=exam.now) if not rule.approved]
+        rules = [rule for rule in reader.records(kinds=[Kind.RULE], unexpired_at=checkup.now) if not rule.approved]
     if waiting:
         message = f"{len(waiting)} change(s) wait for your approval: `custodian review`."
-        yield news("approvals", _linked(exam, message, [proposal.id for proposal in reversed(waiting)]))
+        yield news("approvals", _linked(checkup, message, [proposal.id for proposal in reversed(waiting)]))
     if rules:
         message = f"{len(rules)} new rule(s) permit nothing until you approve them: `custodian review`."
-        yield news("rules", _linked(exam, message, [rule.id for rule in rules]))
+        yield news("rules", _linked(checkup, message, [rule.id for rule in rules]))
 
 
-def tasks(exam: Exam) -> Iterator[Finding]:
-    zone = exam.runtime.settings.zone
-    midnight = datetime.combine(exam.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
-    with exam.runtime.reading() as reader:
-        if due := vitals.tasks_due(reader, midnight, exam.now):
+def tasks(checkup: Checkup) -> Iterator[Finding]:
+    zone = checkup.runtime.settings.zone
+    midnight = datetime.combine(checkup.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
+    with checkup.runtime.reading() as reader:
+        if due := vitals.tasks_due(reader, midnight, checkup.now):
             yield news("tasks", f"{due} task(s) are due today or overdue: see views/agenda.md.")
 
 
-def _linked(exam: Exam, message: str, newest_first: list[str]) -> str:
+def _linked(checkup: Checkup, message: str, newest_first: list[str]) -> str:
     """With a link to each, if pages are served, up to as many as one review holds."""
-    settings = exam.runtime.settings
+    settings = checkup.runtime.settings
     if not (review := review_link(settings)):
         return message
     links = [approval_link(settings, name) for name in newest_first[: settings.review_size]]

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from custodian.recall.repositories import Claim, claims
-from custodian.upkeep.health.findings import Exam, Finding, news
+from custodian.upkeep.health.findings import Checkup, Finding, news
 
 _NEWS_FOR = timedelta(days=3)
 
 
-def namesakes(exam: Exam) -> Iterator[Finding]:
+def namesakes(checkup: Checkup) -> Iterator[Finding]:
     first: dict[str, Claim] = {}
-    for claim in claims(exam.runtime.home):
+    for claim in claims(checkup.runtime.home):
         first.setdefault(claim.scope, claim)
     for scope, claim in first.items():
-        if scope != (name := claim.checkout.name) and name in first and exam.now - claim.at < _NEWS_FOR:
+        if scope != (name := claim.checkout.name) and name in first and checkup.now - claim.at < _NEWS_FOR:
             yield news(
                 "scopes",
                 f"Two repositories are named {name}. {first[name].checkout.label} keeps that scope, and "

@@ -6,35 +6,35 @@ from datetime import timedelta
 from custodian.store.jobs import Run, RunOutcome, history
 from custodian.upkeep import alerts
 from custodian.upkeep.backup import backups
-from custodian.upkeep.health.findings import RESTART, Exam, Finding, broken, some, span
+from custodian.upkeep.health.findings import RESTART, Checkup, Finding, broken, some, span
 from custodian.upkeep.jobs.registry import HEALTH, JOBS, Job
 
 # Beyond its own limit: time for the jobs before it to take their turns, and for a second attempt.
 GRACE = timedelta(minutes=45)
 
 
-def jobs(exam: Exam) -> Iterator[Finding]:
+def jobs(checkup: Checkup) -> Iterator[Finding]:
     for job in JOBS.values():
-        with exam.runtime.reading() as reader:
+        with checkup.runtime.reading() as reader:
             runs = [run for run in history(reader, job.name) if run.concluded]
-        if job.timetable(exam.runtime.settings):
-            yield from _failure(exam, job, runs) or _lateness(exam, job, runs)
+        if job.timetable(checkup.runtime.settings):
+            yield from _failure(checkup, job, runs) or _lateness(checkup, job, runs)
 
 
-def backup(exam: Exam) -> Iterator[Finding]:
-    made = backups(exam.runtime.home)
+def backup(checkup: Checkup) -> Iterator[Finding]:
+    made = backups(checkup.runtime.home)
     if damaged := [copy.path.name for copy in made if not copy.is_intact()]:
         fix = "Check the disk, delete the damaged file, and run `custodian job run backup`."
         yield broken("backup", f"A backup is corrupt, having changed since it was verified: {some(damaged)}.", fix)
-    if timetable := JOBS["backup"].timetable(exam.runtime.settings):
-        due = timetable.following(made[0].at if made else exam.uptime.since)
-        if exam.uptime.awake_since(due) > JOBS["backup"].limit + GRACE:
-            age = f"The newest backup is {span(exam.now - made[0].at)} old." if made else "There is no backup."
+    if timetable := JOBS["backup"].timetable(checkup.runtime.settings):
+        due = timetable.following(made[0].at if made else checkup.uptime.since)
+        if checkup.uptime.awake_since(due) > JOBS["backup"].limit + GRACE:
+            age = f"The newest backup is {span(checkup.now - made[0].at)} old." if made else "There is no backup."
             yield broken("backup", age, "Run `custodian job run backup`, which says what stands in its way.")
 
 
-def delivery(exam: Exam) -> Iterator[Finding]:
-    yield from map(undelivered, alerts.undelivered(exam.runtime.home))
+def delivery(checkup: Checkup) -> Iterator[Finding]:
+    yield from map(undelivered, alerts.undelivered(checkup.runtime.home))
 
 
 def undelivered(failure: str) -> Finding:
@@ -42,24 +42,26 @@ def undelivered(failure: str) -> Finding:
     return broken("delivery", f"A message was not delivered. {failure}", fix)
 
 
-def _failure(exam: Exam, job: Job, runs: list[Run]) -> list[Finding]:
+def _failure(checkup: Checkup, job: Job, runs: list[Run]) -> list[Finding]:
     if not runs or (last := runs[0]).outcome is RunOutcome.OK:
         return []
     # The timer's and the owner's runs of health write nothing to the database. `delivery` speaks for those.
-    if job.name == HEALTH and (morning := alerts.last_morning(exam.runtime.home)) and morning.at >= last.started_at:
+    if job.name == HEALTH and (morning := alerts.last_morning(checkup.runtime.home)) and morning.at >= last.started_at:
         return []
-    message = f"The job {job.name} {last.outcome} on {exam.day(last.started_at)}. {last.summary}"
+    message = f"The job {job.name} {last.outcome} on {checkup.day(last.started_at)}. {last.summary}"
     return [broken(f"job {job.name}", message, f"Remove the cause, and run `custodian job run {job.name}`.")]
 
 
-def _lateness(exam: Exam, job: Job, runs: list[Run]) -> list[Finding]:
+def _lateness(checkup: Checkup, job: Job, runs: list[Run]) -> list[Finding]:
     """Runs by hand do not count: they show that the job works, and not that anything starts it."""
-    timetable = job.timetable(exam.runtime.settings)
-    last = next((run.started_at for run in runs if run.scheduled and run.started_at <= exam.now), None)
-    if not timetable or not exam.status:
+    timetable = job.timetable(checkup.runtime.settings)
+    last = next((run.started_at for run in runs if run.scheduled and run.started_at <= checkup.now), None)
+    if not timetable or not checkup.status:
         return []
-    due = timetable.following(last or exam.uptime.since)
-    if exam.uptime.awake_since(due) <= job.limit + GRACE:
+    due = timetable.following(last or checkup.uptime.since)
+    if checkup.uptime.awake_since(due) <= job.limit + GRACE:
         return []
-    record = f"last ran on {exam.day(last)}" if last else "has never run on schedule"
-    return [broken(f"job {job.name}", f"The job {job.name} is overdue since {exam.day(due)}, and {record}.", RESTART)]
+    record = f"last ran on {checkup.day(last)}" if last else "has never run on schedule"
+    return [
+        broken(f"job {job.name}", f"The job {job.name} is overdue since {checkup.day(due)}, and {record}.", RESTART)
+    ]
