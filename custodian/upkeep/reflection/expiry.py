@@ -5,17 +5,17 @@ from custodian.domain.record import Record, Status
 from custodian.owner.edit import archive
 from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
-from custodian.upkeep.reflection.night import Night, decided
+from custodian.upkeep.reflection.run import ReflectionRun, decided
 
 
-def expire(night: Night) -> None:
+def expire(run: ReflectionRun) -> None:
     def decide(writer: Writer, record: Record) -> Decision | None:
-        is_over = record.status is Status.ACTIVE and record.expired(night.now)
+        is_over = record.status is Status.ACTIVE and record.expired(run.now)
         if not is_over or store.overruled(writer, record.id, "expired"):
             return None
         reason = f"Archived {quote(record)}: the time for which it was given has passed."
         return decided("expired", reason, record, archive(writer, record), "expiry")
 
-    with night.runtime.reading() as reader:
-        record_ids = store.expired(reader, night.now)
-    night.each(record_ids, decide)
+    with run.runtime.reading() as reader:
+        record_ids = store.expired(reader, run.now)
+    run.each(record_ids, decide)

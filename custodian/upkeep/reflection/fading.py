@@ -5,14 +5,14 @@ from custodian.domain.record import Basis, Kind, Record, Status
 from custodian.owner.edit import archive
 from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
-from custodian.upkeep.reflection.night import Night, decided
+from custodian.upkeep.reflection.run import ReflectionRun, decided
 
 
-def fade(night: Night) -> None:
-    decay, floor = night.settings.monthly_decay, night.settings.review_below
+def fade(run: ReflectionRun) -> None:
+    decay, floor = run.settings.monthly_decay, run.settings.review_below
 
     def decide(writer: Writer, record: Record) -> Decision | None:
-        confidence = record.confidence_at(night.now, decay)
+        confidence = record.confidence_at(run.now, decay)
         if record.status is not Status.ACTIVE or confidence >= floor or store.vouched_for(writer, record):
             return None
         what = "a summary" if record.kind is Kind.SUMMARY else f"only {Basis.INFERRED}"
@@ -22,10 +22,10 @@ def fade(night: Night) -> None:
         )
         return decided("faded", reason, record, archive(writer, record), "decay")
 
-    with night.runtime.writing() as writer:
+    with run.runtime.writing() as writer:
         # A use that is still only counted in memory keeps a record alive too.
-        night.runtime.tally.flush(writer)
-    with night.runtime.reading() as reader:
-        record_ids = store.disposable(reader, decay, floor, night.now)
-        night.counts["due"] = store.count_due(reader, decay, floor, night.now)
-    night.each(record_ids, decide)
+        run.runtime.tally.flush(writer)
+    with run.runtime.reading() as reader:
+        record_ids = store.disposable(reader, decay, floor, run.now)
+        run.counts["due"] = store.count_due(reader, decay, floor, run.now)
+    run.each(record_ids, decide)

@@ -6,7 +6,7 @@ from custodian.domain.record import Kind, Record
 from custodian.recall.pages.topics import is_of_the_owner
 from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
-from custodian.upkeep.reflection.night import Night, decided
+from custodian.upkeep.reflection.run import ReflectionRun, decided
 from custodian.upkeep.views.names import DEPTH, levels
 
 OUTCOME = "filed"
@@ -16,9 +16,9 @@ _BY_KIND = {Kind.RULE: "rules", Kind.TASK: "tasks", Kind.EXPERIENCE: "lessons", 
 _LONGEST_LEVEL = 60
 
 
-def file_records(night: Night) -> None:
-    for batch in night.changed("filing"):
-        with night.runtime.writing() as writer:
+def file_records(run: ReflectionRun) -> None:
+    for batch in run.changed("filing"):
+        with run.runtime.writing() as writer:
             by_scope: dict[str, list[tuple[Record, list[Change]]]] = {}
             for record in writer.by_ids(record.id for record in batch).values():
                 changes = [] if record.purged else edit(record, folder=_folder(writer, record))
@@ -29,7 +29,7 @@ def file_records(night: Night) -> None:
                 reason = f"Filed {len(moves)} record(s) by what they name and their kind, at most {DEPTH} folders deep."
                 changes = [change for _, changes in moves for change in changes]
                 writer.apply(decided(OUTCOME, reason, moves[0][0], changes, "filing", record_id=None))
-                night.counts[OUTCOME] += len(moves)
+                run.counts[OUTCOME] += len(moves)
 
 
 def _folder(writer: Writer, record: Record) -> str:

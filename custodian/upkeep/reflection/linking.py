@@ -2,10 +2,10 @@
 
 from custodian.intake import naming
 from custodian.store.entities import names
-from custodian.upkeep.reflection.night import Night
+from custodian.upkeep.reflection.run import ReflectionRun
 
 
-def link_names(night: Night) -> None:
-    with night.runtime.writing() as writer:
+def link_names(run: ReflectionRun) -> None:
+    with run.runtime.writing() as writer:
         names.make_all_due(writer)
-    naming.catch_up(night.runtime, lambda: not night.must_stop())
+    naming.catch_up(run.runtime, lambda: not run.must_stop())

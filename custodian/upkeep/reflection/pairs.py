@@ -18,7 +18,7 @@ from custodian.store.index.neighbours import nearest
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.upkeep.reflection import resolving
-from custodian.upkeep.reflection.night import Night
+from custodian.upkeep.reflection.run import ReflectionRun
 
 FETCHED = 8
 JUDGED = 2
@@ -30,31 +30,31 @@ _SAME_WORDS = Finding(Relation.DUPLICATE, 1.0, "the same words")
 Pair = tuple[Record, Record, float]
 
 
-def compare_pairs(night: Night) -> None:
-    for batch in night.changed("pairs"):
-        night.counts["seen"] += len(batch)
-        _merge_twins(night, batch)
-        with night.runtime.reading() as reader:
-            live = [r for r in reader.by_ids(r.id for r in batch).values() if _is_live(r, night)]
+def compare_pairs(run: ReflectionRun) -> None:
+    for batch in run.changed("pairs"):
+        run.counts["seen"] += len(batch)
+        _merge_twins(run, batch)
+        with run.runtime.reading() as reader:
+            live = [r for r in reader.by_ids(r.id for r in batch).values() if _is_live(r, run)]
             scopes = {record.scope for record in live}
-            pairs = [pair for scope in scopes for pair in _pairs(night, reader, [r for r in live if r.scope == scope])]
+            pairs = [pair for scope in scopes for pair in _pairs(run, reader, [r for r in live if r.scope == scope])]
         if pairs:
-            _judge(night, pairs)
+            _judge(run, pairs)
 
 
-def _merge_twins(night: Night, batch: Sequence[Record]) -> None:
+def _merge_twins(run: ReflectionRun, batch: Sequence[Record]) -> None:
     """The same words need no model. Each record is read anew, so that no two are ever merged into each other."""
-    with night.runtime.writing() as writer:
+    with run.runtime.writing() as writer:
         for record in batch:
             for twin in store.twins(writer, record):
                 older, newer = sorted(map(writer.get, (twin.id, record.id)), key=lambda one: one.n)
-                if _is_live(older, night) and _is_live(newer, night) and not writer.ruling(older.text, newer.text):
+                if _is_live(older, run) and _is_live(newer, run) and not writer.ruling(older.text, newer.text):
                     decision = resolving.merge(writer, older, newer, _SAME_WORDS, SAME_TEXT)
-                    night.apply(writer, decision or resolving.merge(writer, newer, older, _SAME_WORDS, SAME_TEXT))
+                    run.apply(writer, decision or resolving.merge(writer, newer, older, _SAME_WORDS, SAME_TEXT))
 
 
-def _pairs(night: Night, reader: Reader, records: list[Record]) -> list[Pair]:
-    cache = night.runtime.cache
+def _pairs(run: ReflectionRun, reader: Reader, records: list[Record]) -> list[Pair]:
+    cache = run.runtime.cache
     if (vectors := store.vectors_of(cache.current(reader), reader, records)) is None:
         raise StoreError(f"Some records have no vector. {search_index.REPAIR}")
     found = nearest(reader, cache, records[0].scope, [record.text for record in records], vectors, FETCHED + 1)
@@ -66,18 +66,18 @@ def _pairs(night: Night, reader: Reader, records: list[Record]) -> list[Pair]:
     known = reader.by_numbers({n for row in near for n, _ in row})
     pairs: list[Pair] = []
     for record, row in zip(records, near, strict=True):
-        others = [(known[n], cosine) for n, cosine in row if _is_open(night, reader, record, known[n], cosine)]
+        others = [(known[n], cosine) for n, cosine in row if _is_open(run, reader, record, known[n], cosine)]
         for other, cosine in others[:JUDGED]:
             older, newer = sorted((other, record), key=_age)
             pairs.append((older, newer, cosine))
     return pairs
 
 
-def _is_open(night: Night, reader: Reader, one: Record, other: Record, cosine: float) -> bool:
+def _is_open(run: ReflectionRun, reader: Reader, one: Record, other: Record, cosine: float) -> bool:
     """Whether anything could come of judging these two, and nobody has yet."""
     older, newer = sorted((one, other), key=_age)
     return (
-        _is_live(other, night)
+        _is_live(other, run)
         and policy.is_worth_judging(older, newer, cosine)
         and same_text_key(one.text) != same_text_key(other.text)
         and other.id not in store.already_compared(reader, one)
@@ -85,28 +85,28 @@ def _is_open(night: Night, reader: Reader, one: Record, other: Record, cosine: f
     )
 
 
-def _judge(night: Night, pairs: Sequence[Pair]) -> None:
-    judge = night.runtime.models.judge
+def _judge(run: ReflectionRun, pairs: Sequence[Pair]) -> None:
+    judge = run.runtime.models.judge
     with as_model_error("judge"):
         scores = checked(judge.compare([(old.text, new.text) for old, new, _ in pairs]), len(pairs))
-    night.counts["judged"] += len(pairs)
-    with night.runtime.reading() as reader:
+    run.counts["judged"] += len(pairs)
+    with run.runtime.reading() as reader:
         tuned = tuning.current(reader, judge.version)
     method = tuned.method(judge.version)
     findings = [
         tuned.relate(old.text, new.text, s, origin_of(new), cosine)
         for (old, new, cosine), s in zip(pairs, scores, strict=True)
     ]
-    with night.runtime.writing() as writer:
+    with run.runtime.writing() as writer:
         for (older, newer, cosine), score, finding in zip(pairs, scores, findings, strict=True):
             if finding.relation in (Relation.NEW, Relation.EXTENDS) or writer.ruling(older.text, newer.text):
                 continue
             old, new = writer.get(older.id), writer.get(newer.id)
-            if not (_is_live(old, night) and _is_live(new, night)) or old.id in new.conflicts_with:
+            if not (_is_live(old, run) and _is_live(new, run)) or old.id in new.conflicts_with:
                 continue
-            if decision := resolving.resolve(writer, old, new, finding, night.settings.approval, method):
+            if decision := resolving.resolve(writer, old, new, finding, run.settings.approval, method):
                 evidence = {"certainty": finding.certainty, "candidates": [_candidate(old, cosine, finding, score)]}
-                night.apply(writer, decision.model_copy(update=evidence))
+                run.apply(writer, decision.model_copy(update=evidence))
 
 
 def _candidate(record: Record, cosine: float, finding: Finding, scores: PairScores) -> Candidate:
@@ -114,8 +114,8 @@ def _candidate(record: Record, cosine: float, finding: Finding, scores: PairScor
     return Candidate(record_id=record.id, similarity=round(cosine, 3), relation=finding.relation, scores=rounded)
 
 
-def _is_live(record: Record, night: Night) -> bool:
-    return record.is_current(night.now) and not is_derived(record)
+def _is_live(record: Record, run: ReflectionRun) -> bool:
+    return record.is_current(run.now) and not is_derived(record)
 
 
 def _age(record: Record) -> tuple[float, int]:

@@ -10,7 +10,7 @@ from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import conflict_links, corroborate
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
-from custodian.upkeep.reflection.night import decided
+from custodian.upkeep.reflection.run import decided
 
 
 def resolve(

@@ -1,77 +1,69 @@
-"""The steps in their order. One that fails stops no other."""
+"""What the steps of one reflection share."""
 
-from datetime import datetime
-
-import structlog
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from custodian import clock
-from custodian.domain.errors import CustodianError
+from custodian.domain.changes import Change, records_touched
+from custodian.domain.decision import Decision
+from custodian.domain.record import Record
 from custodian.runtime.process import Runtime
 from custodian.store.queries import reflection as store
-from custodian.store.reader import Reader
-from custodian.upkeep.reflection.expiry import expire
-from custodian.upkeep.reflection.fading import fade
-from custodian.upkeep.reflection.filing import file_records
-from custodian.upkeep.reflection.journal import write_journal
-from custodian.upkeep.reflection.linking import link_names
-from custodian.upkeep.reflection.night import Night
-from custodian.upkeep.reflection.outdated import retire_outdated
-from custodian.upkeep.reflection.pairs import compare_pairs
-from custodian.upkeep.reflection.statements import compare_statements, retire_when_due
-from custodian.upkeep.reflection.writing import write_summaries
+from custodian.store.writer import Writer
 
-# Within the scheduler's limit. After a large import, the work is spread over several nights.
-SECONDS = 1500
-
-_STEPS = {
-    "Expiring": expire,
-    "Comparing statements": compare_statements,
-    "Carrying out announced changes": retire_when_due,
-    "Comparing": compare_pairs,
-    "Fading": fade,
-    "Linking": link_names,
-    "Filing": file_records,
-    "Retiring outdated summaries": retire_outdated,
-    "Writing summaries": write_summaries,
-    "Writing the journal and views": write_journal,
-}
-_WORDS = {
-    "duplicate": "merged", "replaced": "replaced", "overtaken": "statements marked",
-    "conflict": "in conflict", "expired": "expired",
-    "faded": "faded", "due": "due for review", "filed": "filed", "outdated": "outdated",
-    "derived": "summaries and insights", "dropped": "unsupported statements dropped", "written": "views written",
-}  # fmt: skip
-
-log = structlog.get_logger()
+ACTOR = "job:reflect"
+# Records in one transaction, for which intake waits.
+BATCH = 100
 
 
-def reflect(runtime: Runtime, seconds: float = SECONDS) -> str:
-    """Reflect for at most about `seconds`, and say what was done. Whatever is left is taken up by the next run."""
-    night = Night(runtime, seconds)
-    failures = []
-    for done, (name, step) in enumerate(_STEPS.items()):
-        # Any step may take half of what is left, and the last all of it.
-        night.share_time(min(2, len(_STEPS) - done))
-        try:
-            step(night)
-        except Exception as error:
-            log.error("a step of reflection failed", step=name, exc_info=not isinstance(error, CustodianError))
-            failures.append(f"{name} failed: {error}")
-    if night.unfinished and runtime.stopping.is_set():
-        failures.append("Reflection was stopped. `custodian job run reflect` goes on from where it was.")
-    if failures:
-        raise CustodianError(" ".join(failures))
-    with runtime.writing() as writer:
-        store.note_run(writer, clock.now())
-    return _summary(night)
+class ReflectionRun:
+    def __init__(self, runtime: Runtime, seconds: float) -> None:
+        self.runtime, self.settings, self.now = runtime, runtime.settings, clock.now()
+        self.counts: Counter[str] = Counter()
+        self.unfinished = False
+        self._deadline = self._step_ends = time.monotonic() + seconds
+
+    def share_time(self, steps: int) -> None:
+        """Give the next step its part of the time that is left, so that a long one cannot starve the rest."""
+        self._step_ends = time.monotonic() + (self._deadline - time.monotonic()) / steps
+
+    def must_stop(self) -> bool:
+        """Asked before a piece of work: if so, that work is left for the next run."""
+        stop = self.runtime.stopping.is_set() or time.monotonic() >= self._step_ends
+        self.unfinished |= stop
+        return stop
+
+    def changed(self, step: str) -> Iterator[list[Record]]:
+        """In batches, the records that became active since this step last ran. A batch is done once it returns."""
+        with self.runtime.reading() as reader:
+            position, until = store.position(reader, step), store.last_change(reader)
+        while position < until and not self.must_stop():
+            with self.runtime.reading() as reader:
+                records, position = store.activated(reader, position, until, BATCH)
+            if records:
+                yield records
+            with self.runtime.writing() as writer:
+                store.advance(writer, step, position)
+
+    def each(self, record_ids: Sequence[str], decide: Callable[[Writer, Record], Decision | None]) -> None:
+        """Decide on each record as it stands inside the transaction, so that intake cannot have moved it."""
+        for start in range(0, len(record_ids), BATCH):
+            if self.must_stop():
+                return
+            with self.runtime.writing() as writer:
+                for record in writer.by_ids(record_ids[start : start + BATCH]).values():
+                    self.apply(writer, decide(writer, record))
+
+    def apply(self, writer: Writer, decision: Decision | None) -> None:
+        if decision:
+            # What becomes of an imported record is part of its import, which can then still be undone as a whole.
+            touched = {record_id for change in decision.changes for record_id in records_touched(change)}
+            writer.apply(decision.model_copy(update={"batch": store.batch_of(writer, touched)}))
+            self.counts[decision.outcome] += 1
 
 
-def last_finished(reader: Reader) -> datetime | None:
-    """When reflection last ran to its end without a failure."""
-    return store.last_run(reader)
-
-
-def _summary(night: Night) -> str:
-    done = ", ".join(f"{night.counts[key]} {words}" for key, words in _WORDS.items() if night.counts[key])
-    rest = " Time ran out; the next run goes on from here." if night.unfinished else ""
-    return f"Looked at {night.counts['seen']} new record(s): {done or 'nothing to change'}.{rest}"
+def decided(outcome: str, reason: str, record: Record, changes: Sequence[Change], method: str, **more: Any) -> Decision:
+    fields = {"scope": record.scope, "record_id": record.id, **more}
+    return Decision(outcome=outcome, reason=reason, actor=ACTOR, method=method, changes=list(changes), **fields)

@@ -6,24 +6,24 @@ from custodian.intake.statements import queue
 from custodian.intake.statements.marking import ending
 from custodian.store.queries import overtaking, reflection
 from custodian.store.writer import Writer
-from custodian.upkeep.reflection.night import Night, decided
+from custodian.upkeep.reflection.run import ReflectionRun, decided
 
 
-def compare_statements(night: Night) -> None:
-    night.counts["overtaken"] += queue.catch_up(night.runtime, lambda: not night.must_stop())
+def compare_statements(run: ReflectionRun) -> None:
+    run.counts["overtaken"] += queue.catch_up(run.runtime, lambda: not run.must_stop())
 
 
-def retire_when_due(night: Night) -> None:
+def retire_when_due(run: ReflectionRun) -> None:
     """Readers heed such a mark from its day on. This makes the record history."""
 
     def decide(writer: Writer, record: Record) -> Decision | None:
-        changes = ending(writer, record, record.marks, night.now)
+        changes = ending(writer, record, record.marks, run.now)
         if not changes or record.proposed or reflection.overruled(writer, record.id, Outcome.REPLACED):
             return None
         return decided(
             Outcome.REPLACED, f"Retired {quote(record)}: the announced change is in force.", record, changes, "date"
         )
 
-    with night.runtime.reading() as reader:
-        record_ids = overtaking.come_due(reader, night.now)
-    night.each(record_ids, decide)
+    with run.runtime.reading() as reader:
+        record_ids = overtaking.come_due(reader, run.now)
+    run.each(record_ids, decide)

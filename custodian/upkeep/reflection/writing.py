@@ -16,7 +16,7 @@ from custodian.store.pages.shelf import OWN_AGENT, Shelf
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.text.language import is_measured
-from custodian.upkeep.reflection.night import Night, decided
+from custodian.upkeep.reflection.run import ReflectionRun, decided
 from custodian.upkeep.reflection.support import supported
 
 STEP = "writing"
@@ -62,51 +62,51 @@ class Topic:
         return f"{SUMMARY_TAG}-{self.entity_id}-" if self.entity_id else f"{INSIGHT_TAG}-"
 
 
-def write_summaries(night: Night) -> None:
-    if not (llm := night.runtime.models.llm):
+def write_summaries(run: ReflectionRun) -> None:
+    if not (llm := run.runtime.models.llm):
         return
-    with night.runtime.reading() as reader:
+    with run.runtime.reading() as reader:
         until = store.last_change(reader)
         changed = store.latest_changed(reader, store.position(reader, STEP), MOST_CHANGES)
-        topics = [topic for topic, _ in zip(_topics(night, reader, changed), range(MOST_QUESTIONS), strict=False)]
+        topics = [topic for topic, _ in zip(_topics(run, reader, changed), range(MOST_QUESTIONS), strict=False)]
     nonsense: list[NonsenseError] = []
     for topic in topics:
-        if night.must_stop():
+        if run.must_stop():
             return
         try:
-            statements = _supported(night, topic, _ask(llm, topic))
+            statements = _supported(run, topic, _ask(llm, topic))
         except NonsenseError as error:
             nonsense.append(error)
             continue
         for text, cited in _joined(statements) if topic.entity_id else statements:
-            _store(night, topic, text, cited, llm.name)
-    with night.runtime.writing() as writer:
+            _store(run, topic, text, cited, llm.name)
+    with run.runtime.writing() as writer:
         store.advance(writer, STEP, until)
-    night.counts["dropped"] += len(nonsense)
+    run.counts["dropped"] += len(nonsense)
     if topics and len(nonsense) == len(topics):
         raise ModelError(f"None of {len(topics)} replies could be used. {nonsense[0]}")
 
 
-def _topics(night: Night, reader: Reader, changed: Sequence[Record]) -> Iterator[Topic]:
+def _topics(run: ReflectionRun, reader: Reader, changed: Sequence[Record]) -> Iterator[Topic]:
     for scope in dict.fromkeys(record.scope for record in changed):
-        if len(sources := _usable(night, [r for r in changed if r.scope == scope])) >= LEAST_SOURCES:
+        if len(sources := _usable(run, [r for r in changed if r.scope == scope])) >= LEAST_SOURCES:
             yield Topic(sources)
     named = {id_: name for record in changed for id_, name, _ in store.named_in(reader, record)}
-    shelf = Shelf(reader, None, night.now, limit=4 * MOST_SOURCES)
+    shelf = Shelf(reader, None, run.now, limit=4 * MOST_SOURCES)
     for entity_id, name in named.items():
-        topic = Topic(_usable(night, shelf.of_entity(entity_id)), entity_id, name)
+        topic = Topic(_usable(run, shelf.of_entity(entity_id)), entity_id, name)
         if len(topic.sources) >= LEAST_SOURCES and not _was_written(reader, _name(reader, topic, topic.sources)):
             yield topic
 
 
-def _usable(night: Night, records: Sequence[Record]) -> list[Record]:
+def _usable(run: ReflectionRun, records: Sequence[Record]) -> list[Record]:
     """Nothing is inferred from an inference, or from what the entailment model could not check."""
     return [
         record
         for record in records
         if record.kind in _TOLD_AGAIN
         and record.basis is not Basis.INFERRED
-        and derived.is_settled(record, night.now)
+        and derived.is_settled(record, run.now)
         and len(record.text) <= LONGEST_SOURCE
         and is_measured(record.text)
     ][:MOST_SOURCES]
@@ -123,7 +123,7 @@ def _ask(llm: Llm, topic: Topic) -> list[Statement]:
         ]
 
 
-def _supported(night: Night, topic: Topic, statements: list[Statement]) -> list[Statement]:
+def _supported(run: ReflectionRun, topic: Topic, statements: list[Statement]) -> list[Statement]:
     # An insight draws on several records, and says something that none of them does.
     copies = set() if topic.entity_id else {same_text_key(record.text) for record in topic.sources}
     least_cited = 1 if topic.entity_id else 2
@@ -132,9 +132,9 @@ def _supported(night: Night, topic: Topic, statements: list[Statement]) -> list[
         for text, cited in dict(statements).items()
         if len(text) <= LONGEST_STATEMENT and len(cited) >= least_cited and same_text_key(text) not in copies
     ]
-    verdicts = supported(night.runtime.models.judge, [(text, [r.text for r in cited]) for text, cited in fitting])
+    verdicts = supported(run.runtime.models.judge, [(text, [r.text for r in cited]) for text, cited in fitting])
     kept = [statement for statement, verdict in zip(fitting, verdicts, strict=True) if verdict]
-    night.counts["dropped"] += len(statements) - len(kept)
+    run.counts["dropped"] += len(statements) - len(kept)
     return kept
 
 
@@ -145,15 +145,15 @@ def _joined(statements: list[Statement]) -> list[Statement]:
     return [(text, list(cited.values()))] if len(cited) > 1 else []
 
 
-def _store(night: Night, topic: Topic, text: str, cited: list[Record], model: str) -> None:
-    runtime = night.runtime
+def _store(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], model: str) -> None:
+    runtime = run.runtime
     passages = runtime.passages([text])
     with runtime.writing() as writer:
         name = _name(writer, topic, topic.sources if topic.entity_id else cited)
-        record = _record(night, topic, text, cited, name)
+        record = _record(run, topic, text, cited, name)
         twins = writer.same_text(text, record.scope)
         # The LLM took its time, in which a source may have been replaced or purged.
-        if derived.outdated(writer, [record], night.now) or _was_written(writer, name) or _stands(writer, twins):
+        if derived.outdated(writer, [record], run.now) or _was_written(writer, name) or _stands(writer, twins):
             return
         earlier = store.derived_named(writer, topic.prefix) if topic.entity_id else []
         earlier = [old for old in earlier if old.status is Status.ACTIVE]
@@ -164,10 +164,10 @@ def _store(night: Night, topic: Topic, text: str, cited: list[Record], model: st
         changes += [Link(source=record.id, type=LinkType.CITES, target=source.id) for source in cited]
         reason = f"Wrote this {topic.prompt} from {len(cited)} records, which the entailment model found to support it."
         writer.apply(decided("derived", reason, record, changes, model), passages)
-        night.counts["derived"] += 1
+        run.counts["derived"] += 1
 
 
-def _record(night: Night, topic: Topic, text: str, cited: list[Record], submission_id: str) -> Record:
+def _record(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], submission_id: str) -> Record:
     return Record(
         submission_id=submission_id,
         text=text,
@@ -175,9 +175,9 @@ def _record(night: Night, topic: Topic, text: str, cited: list[Record], submissi
         scope=cited[0].scope,
         basis=Basis.INFERRED,
         confidence=CONFIDENCE[Basis.INFERRED],
-        occurred_at=night.now,
-        recorded_at=night.now,
-        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session="reflect", at=night.now, automated=True),
+        occurred_at=run.now,
+        recorded_at=run.now,
+        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session="reflect", at=run.now, automated=True),
         about=[topic.name] if topic.name else [],
         tags=[topic.prompt],
         cites=[source.id for source in cited],
