@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from custodian.domain.record import Kind, Record
-from custodian.store.pages.shelf import OWN_AGENT
+from custodian.store.pages.queries import OWN_AGENT
 from custodian.store.reader import Reader
 
 

@@ -66,8 +66,8 @@ def _agenda(selection: Selection, room: int) -> Filled:
 
 def _people(selection: Selection, room: int) -> Filled:
     """An item stands under the person whom it is about, or names first. Each person gets a turn."""
-    named = selection.shelf.about_people()
-    digest = _digest(selection, [*selection.shelf.of_kind(Kind.PROFILE), *(record for record, _ in named)])
+    named = selection.queries.about_people()
+    digest = _digest(selection, [*selection.queries.of_kind(Kind.PROFILE), *(record for record, _ in named)])
     entities = {id_: lookup.find(selection.reader, id_) for id_ in {id_ for _, id_ in named}}
     people: dict[str, list[Entity]] = {}
     for record, id_ in named:
@@ -90,11 +90,11 @@ def _people(selection: Selection, room: int) -> Filled:
 
 def _insights(selection: Selection, room: int) -> Filled:
     """What the LLM inferred, and what can be extracted without one."""
-    shelf = selection.shelf
+    queries = selection.queries
     groups = {
-        VOLATILE: shelf.often_changed(),
-        AGREED: shelf.repeated(),
-        INFERRED: selection.still_true(shelf.derived(INSIGHT_TAG)),
+        VOLATILE: queries.often_changed(),
+        AGREED: queries.repeated(),
+        INFERRED: selection.still_true(queries.derived(INSIGHT_TAG)),
     }
     sections = {record.id: section for section, group in groups.items() for record in group}
     listed = _digest(selection, [record for group in groups.values() for record in group]).weighed

@@ -21,7 +21,7 @@ from custodian.recall.pages.worth import Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks
 from custodian.store import statements
 from custodian.store.pages.candidates import candidates
-from custodian.store.pages.shelf import Shelf
+from custodian.store.pages.queries import PageQueries
 from custodian.store.queries.owner import owner
 from custodian.store.queries.tasks import days_in_use
 from custodian.store.reader import Reader
@@ -57,9 +57,11 @@ def dated_and_open(
     reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None
 ) -> list[Task]:
     """The open tasks, with the events and other dates that lie ahead."""
-    shelf, today = Shelf(reader, scope, now, _MOST_DATES), now.astimezone(zone).date()
-    coming = [(e, e.occurred_at) for e in shelf.events_from(today - timedelta(days=1)) if e.occurred_at > e.recorded_at]
-    coming += [(record, record.due_at) for record in shelf.due() if record.due_at and record.kind is not Kind.TASK]
+    queries, today = PageQueries(reader, scope, now, _MOST_DATES), now.astimezone(zone).date()
+    coming = [
+        (e, e.occurred_at) for e in queries.events_from(today - timedelta(days=1)) if e.occurred_at > e.recorded_at
+    ]
+    coming += [(record, record.due_at) for record in queries.due() if record.due_at and record.kind is not Kind.TASK]
     dates = [Task(record, None, at, lapsed=False) for record, at in coming if day_of(at, zone) >= today]
     return [*dates, *open_tasks(reader, scope, now, zone, latest)]
 

@@ -33,7 +33,7 @@ def journal_page(selection: Selection, day: date, budget: int) -> str | None:
         *(line(section, record, selection.zone, previously=section == CHANGED) for section, record in placed),
         *(
             Line(CONVERSATIONS, f"{escape(agent)}: {turns} turn(s) in {sessions} session(s)")
-            for agent, sessions, turns in selection.shelf.turns_between(start, end)
+            for agent, sessions, turns in selection.queries.turns_between(start, end)
         ),
     ]
     return fit(f"Journal {day}", lines, budget, _SECTIONS) if lines else None
@@ -65,7 +65,7 @@ def _bounds(selection: Selection, day: date) -> tuple[datetime, datetime]:
 
 
 def _placed(selection: Selection, day: date) -> list[tuple[str, Record]]:
-    ranked = selection.by_importance(selection.shelf.around(day, *_bounds(selection, day)))
+    ranked = selection.by_importance(selection.queries.around(day, *_bounds(selection, day)))
     return [(section, record) for record in ranked if (section := _section(selection, record, day))]
 
 

@@ -12,7 +12,7 @@ from custodian.recall.pages.own_note import NoteLine, note_lines
 from custodian.recall.pages.text import MORE, entry
 from custodian.recall.pages.wiki import current_truth
 from custodian.store.entities import lookup
-from custodian.store.pages.shelf import OWN_AGENT
+from custodian.store.pages.queries import OWN_AGENT
 from custodian.store.reader import Reader
 from custodian.text.printable import printable
 

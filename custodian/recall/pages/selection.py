@@ -8,7 +8,7 @@ from custodian.domain.entity import Entity
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record
 from custodian.recall import derived
 from custodian.recall.pages.text import escape
-from custodian.store.pages import shelf
+from custodian.store.pages import queries
 from custodian.store.reader import Reader
 
 INSIGHT_TAG = "insight"
@@ -25,7 +25,7 @@ class Selection:
         self.reader, self.settings, self.scope = reader, settings, scope
         self.now, self.zone = clock.now(), settings.zone
         self.today = self.now.astimezone(self.zone).date()
-        self.shelf = shelf.Shelf(reader, scope, self.now, limit)
+        self.queries = queries.PageQueries(reader, scope, self.now, limit)
 
     def by_importance(self, records: Iterable[Record]) -> list[Record]:
         """Each once: pinned, then by importance; among equals rules, then the surer, then the newer."""

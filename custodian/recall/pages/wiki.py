@@ -29,7 +29,7 @@ def current_truth(selection: Selection, entity: Entity) -> list[Record]:
 
     Events and routine output come last. Of those, the ones that tell a state which still holds lead, the latest first.
     """
-    found = selection.by_importance(r for r in selection.shelf.of_entity(entity.id) if not is_derived(r))
+    found = selection.by_importance(r for r in selection.queries.of_entity(entity.id) if not is_derived(r))
     logged = [record for record in found if record.kind in (Kind.EVENT, Kind.SUMMARY)]
     read = statements.of(selection.reader, logged)
 
@@ -43,7 +43,7 @@ def current_truth(selection: Selection, entity: Entity) -> list[Record]:
 def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[str, str] | None = None) -> str:
     """`files` gives, by entity id, the pages that can be linked to."""
     zone = selection.zone
-    current = selection.by_importance(selection.still_true(selection.shelf.of_entity(entity.id)))
+    current = selection.by_importance(selection.still_true(selection.queries.of_entity(entity.id)))
     aliases = f"; also called {escape(', '.join(entity.aliases))}" if entity.aliases else ""
     lines = [Line("", f"{entity.subtype.capitalize()}{aliases} `{entity.id}`")]
     lines += _of_the_note(selection, entity, budget)
@@ -56,8 +56,8 @@ def wiki_page(selection: Selection, entity: Entity, budget: int, files: Mapping[
     texts = {record.id: record.text for record in current}
     lesser = (
         [_related(stated, entity, files or {}) for stated in _relations(selection, entity)],
-        [_past(record, selection) for record in selection.shelf.timeline(entity.id)],
-        [_logged(decision, texts, selection) for decision in selection.shelf.activity(entity.id, MOST_ACTIVITY)],
+        [_past(record, selection) for record in selection.queries.timeline(entity.id)],
+        [_logged(decision, texts, selection) for decision in selection.queries.activity(entity.id, MOST_ACTIVITY)],
     )
     # What room the current truth leaves is shared between the other sections.
     lines += filter(None, chain.from_iterable(zip_longest(*lesser)))

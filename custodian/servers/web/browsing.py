@@ -17,7 +17,7 @@ from custodian.recall.pages import catalog
 from custodian.recall.pages.journal import summary
 from custodian.review.selection import find
 from custodian.servers.web.visit import PAGE_SIZE, Visit, url
-from custodian.store.pages import shelf
+from custodian.store.pages import queries
 from custodian.store.queries import browse, review
 
 _HITS = 15
@@ -76,7 +76,7 @@ def record(visit: Visit) -> Response:
 
 def folders(visit: Visit) -> Response:
     with visit.runtime.reading() as reader:
-        counts = shelf.folders(reader)
+        counts = queries.folders(reader)
     shelves: dict[str, list[tuple[str, int]]] = {}
     for name in sorted(counts, key=str.casefold):
         shelves.setdefault(name.partition("/")[0], []).append((name, counts[name]))

@@ -9,7 +9,7 @@ from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
 from custodian.store.database import AMONG
 from custodian.store.echoes import HIDDEN
-from custodian.store.pages.shelf import DERIVED, MOST_IMPORTANT
+from custodian.store.pages.queries import DERIVED, MOST_IMPORTANT
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 

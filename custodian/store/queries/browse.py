@@ -10,7 +10,7 @@ from pydantic import Field
 from custodian.domain.decision import INTAKE, Logged
 from custodian.domain.record import Kind, Record, Status, Value
 from custodian.store.database import scalar
-from custodian.store.pages.shelf import OF_ENTITY
+from custodian.store.pages.queries import OF_ENTITY
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 

@@ -11,7 +11,7 @@ from custodian.domain.record import CANARY_SCOPE, Record
 from custodian.store import log
 from custodian.store.database import AMONG, get_meta, scalar, set_meta
 from custodian.store.index.cache import BLOCK_ROWS, Scores, Snapshot
-from custodian.store.pages.shelf import DERIVED, JUDGED, OWN_AGENT
+from custodian.store.pages.queries import DERIVED, JUDGED, OWN_AGENT
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text

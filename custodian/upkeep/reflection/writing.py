@@ -12,7 +12,7 @@ from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Llm
 from custodian.recall import derived
 from custodian.recall.pages.selection import INSIGHT_TAG
-from custodian.store.pages.shelf import OWN_AGENT, Shelf
+from custodian.store.pages.queries import OWN_AGENT, PageQueries
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.text.language import is_measured
@@ -92,9 +92,9 @@ def _topics(run: ReflectionRun, reader: Reader, changed: Sequence[Record]) -> It
         if len(sources := _usable(run, [r for r in changed if r.scope == scope])) >= LEAST_SOURCES:
             yield Topic(sources)
     named = {id_: name for record in changed for id_, name, _ in store.named_in(reader, record)}
-    shelf = Shelf(reader, None, run.now, limit=4 * MOST_SOURCES)
+    queries = PageQueries(reader, None, run.now, limit=4 * MOST_SOURCES)
     for entity_id, name in named.items():
-        topic = Topic(_usable(run, shelf.of_entity(entity_id)), entity_id, name)
+        topic = Topic(_usable(run, queries.of_entity(entity_id)), entity_id, name)
         if len(topic.sources) >= LEAST_SOURCES and not _was_written(reader, _name(reader, topic, topic.sources)):
             yield topic
 

@@ -7,7 +7,7 @@ from custodian.domain.query import Hit
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Provenance, Record
 from custodian.recall.notes import one_line
 from custodian.recall.search.searcher import Search
-from custodian.store.pages.shelf import OWN_AGENT
+from custodian.store.pages.queries import OWN_AGENT
 
 BUDGET = 1900  # Characters. It is the whole answer, so it may take about what a prompt can spare for memory.
 

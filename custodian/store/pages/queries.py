@@ -25,7 +25,7 @@ OF_ENTITY = """n IN (SELECT record_n FROM entities e JOIN entity_mentions ON ent
 _WIDEST_OFFSET = timedelta(hours=14)
 
 
-class Shelf:
+class PageQueries:
     """Current records in one scope and the default one, or in all. No answer is longer than `limit`."""
 
     def __init__(self, reader: Reader, scope: str | None, now: datetime, limit: int) -> None:
