@@ -11,9 +11,9 @@ from pathlib import Path
 from custodian.config.settings import Settings
 from custodian.inference.models import Models
 from custodian.intake.extraction import by_llm
+from custodian.intake.extraction.extractor import unsure_of
 from custodian.intake.extraction.facts import facts_in
 from custodian.intake.extraction.hearing import hear
-from custodian.intake.extraction.mining import unsure_of
 
 
 @dataclass

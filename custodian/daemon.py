@@ -18,7 +18,7 @@ from custodian.domain.receipt import Result
 from custodian.inference.models import as_model_error
 from custodian.intake import note_folders
 from custodian.intake.door import classifier
-from custodian.intake.extraction import mining
+from custodian.intake.extraction import extractor
 from custodian.intake.inbox.pace import BATCH_SECONDS
 from custodian.intake.inbox.queue import IntakeQueue
 from custodian.intake.inbox.watch import Watch
@@ -54,7 +54,7 @@ _BESIDE_INTAKE = (
     scheduler.running,
     views.keeping_current,
     second_opinion.running,
-    mining.extracting,
+    extractor.extracting,
     statement_queue.comparing,
     note_folders.following,
     traces.emptying_wal,
@@ -69,7 +69,7 @@ def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = 
         _check_embedder(runtime)
         intake = IntakeQueue(runtime, on_results)
         intake.drain()
-        if mining.extract_all(runtime, intake.drain):
+        if extractor.extract_all(runtime, intake.drain):
             intake.drain()
         statement_queue.catch_up(runtime)
         attempt(runtime, "Writing the views", partial(views.rebuild, runtime))

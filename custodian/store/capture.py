@@ -9,7 +9,7 @@ from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 
 
-def unmined_turns(reader: Reader, after: int, limit: int) -> list[Record]:
+def turns_to_extract(reader: Reader, after: int, limit: int) -> list[Record]:
     """What people said in captured conversations, oldest first, from record number `after` on."""
     where = """n > ? AND kind = 'turn' AND status = 'active' AND NOT automated AND NOT purged
         AND tags LIKE '%"captured"%' AND tags LIKE '%"user"%' AND n NOT IN mined_turns ORDER BY n LIMIT ?"""
@@ -32,7 +32,7 @@ def drawn_before(reader: Reader, turn: Record) -> list[Record]:
     return reader.select(where, [before.id]) if (before := turn_before(reader, turn, USER)) else []
 
 
-def mark_mined(writer: Writer, turns: Iterable[Record]) -> None:
+def mark_extracted(writer: Writer, turns: Iterable[Record]) -> None:
     writer.db.conn.executemany("INSERT OR IGNORE INTO mined_turns VALUES (?)", [[turn.n] for turn in turns])
 
 

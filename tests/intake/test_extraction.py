@@ -5,7 +5,7 @@ import pytest
 from custodian.domain.errors import ModelError
 from custodian.domain.reading import Role
 from custodian.domain.speech import spoken
-from custodian.intake.extraction import mining
+from custodian.intake.extraction import extractor
 from tests.support.memory import submission
 
 
@@ -14,7 +14,7 @@ def turn(text, speaker="user", **fields):
 
 
 def extract(memory):
-    count = mining.extract_all(memory.runtime, memory.drain)
+    count = extractor.extract_all(memory.runtime, memory.drain)
     memory.drain()
     return count
 
@@ -103,7 +103,7 @@ def test_a_sentence_is_read_with_the_assistants_last_words(memory):
     assert any("practise your exam" in heard.context for heard in memory.runtime.models.reading.seen)
 
 
-def test_only_a_persons_captured_turns_are_mined(memory):
+def test_only_a_persons_captured_turns_give_facts(memory):
     uncaptured = submission("I am a nurse.", kind="turn")
     memory.feed(uncaptured, turn("I am an assistant.", "assistant"), turn("I am a script.", automated=True))
 
@@ -208,13 +208,13 @@ def test_an_llms_fact_is_kept_only_if_its_turn_supports_it(memory):
 def test_an_llm_is_asked_on_a_cue_after_five_turns_or_when_the_session_is_quiet(memory, travel):
     unsure(memory, "Brightwell", "Shelf", "Ravi")
     llm = memory.runtime.models.llm = Llm()
-    miner, asked = mining.Miner(memory.runtime), []
+    worker, asked = extractor.Extractor(memory.runtime), []
     for text in [*(f"Shelf {n} holds cables." for n in range(5)), "Ravi always pays cash.", "Shelf 9 holds paint."]:
         memory.feed(turn(text))
-        miner.mine()
+        worker.extract()
         asked.append(llm.asked)
     travel(minutes=5)
-    miner.mine()
+    worker.extract()
     assert [*asked, llm.asked] == [0, 0, 0, 0, 1, 2, 2, 3]
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from custodian import Client, CustodianError
 from custodian.domain.errors import UnreachableError
-from custodian.intake.extraction import mining
+from custodian.intake.extraction import extractor
 from custodian.servers import http
 from custodian.servers.http.caller import READS
 from custodian.servers.http.tokens import Tokens
@@ -138,7 +138,7 @@ def test_what_is_drawn_from_a_tokens_turn_stays_in_its_scopes_however_the_turn_a
         clerk.post("/v1/submit?wait=30", json={"text": "I am a nurse.", "kind": "turn", "id": "first", **said})
         clerk.post("/v1/submit?wait=30", json={"text": "Hello.", "kind": "turn", "id": "second"})
         clerk.post("/v1/submit?wait=30", json={"text": "I live in Graz.", "replaces": "second", **said})
-    assert mining.extract_all(memory.runtime, memory.drain) == 2
+    assert extractor.extract_all(memory.runtime, memory.drain) == 2
     memory.drain()
     assert {record["scope"] for record in memory.read("records.listing")} == {"work"}
 

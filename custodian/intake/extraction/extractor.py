@@ -35,12 +35,12 @@ def extracting(runtime: Runtime) -> AbstractContextManager[None]:
     """The daemon's part."""
     if not runtime.settings.capture:
         return nullcontext()
-    return repeating(runtime, "Drawing facts from conversations", _LOOK_SECONDS, Miner(runtime).mine)
+    return repeating(runtime, "Drawing facts from conversations", _LOOK_SECONDS, Extractor(runtime).extract)
 
 
 def extract_all(runtime: Runtime, drain: Callable[[], object]) -> int:
-    """Mine every waiting turn now, as the writer. Returns how many facts were put in the inbox."""
-    return Miner(runtime, drain).mine(everything=True) if runtime.settings.capture else 0
+    """Extract facts from every waiting turn now, as the writer. Returns how many facts were put in the inbox."""
+    return Extractor(runtime, drain).extract(everything=True) if runtime.settings.capture else 0
 
 
 def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.Statement]:
@@ -56,23 +56,23 @@ def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.Statement]:
             yield by_llm.Statement(sentence.text, before)
 
 
-class Miner:
+class Extractor:
     def __init__(self, runtime: Runtime, drain: Callable[[], object] | None = None) -> None:
         """`drain` takes the inbox in, where no daemon does."""
         self._runtime, self._drain = runtime, drain
         self._sent = ""
-        # Every turn up to this record number is mined, so an idle look reads no row.
+        # Every turn up to this record number is done, so an idle look reads no row.
         self._done = 0
         # The turns that have been read, and that wait for the LLM.
         self._heard: dict[int, list[Sentence]] = {}
         self._outage: tuple[float, ModelError] | None = None
 
-    def mine(self, everything: bool = False) -> int:
+    def extract(self, everything: bool = False) -> int:
         """Returns how many submissions were put in the inbox."""
         count, after, waiting = 0, self._done, list[Record]()
         while not self._runtime.stopping.is_set():
             with self._runtime.reading() as reader:
-                turns, last = capture.unmined_turns(reader, after, _TURNS_AT_ONCE), reader.last_record()
+                turns, last = capture.turns_to_extract(reader, after, _TURNS_AT_ONCE), reader.last_record()
             if not turns:
                 self._done = min((turn.n - 1 for turn in waiting), default=last)
                 break
@@ -84,7 +84,7 @@ class Miner:
                 break
             count += self._submit(self._ask(window)) + self._forget(window)
             with self._runtime.writing() as writer:
-                capture.mark_mined(writer, window)
+                capture.mark_extracted(writer, window)
             for turn in window:
                 del self._heard[turn.n]
         return count
