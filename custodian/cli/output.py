@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from custodian.cli.pace import Pace
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 
 if TYPE_CHECKING:
     from custodian.domain.decision import Logged
@@ -25,11 +25,11 @@ def print_json(value: Any) -> None:
 
 
 def say(text: str = "") -> None:
-    print(printable(text))
+    print(strip_controls(text))
 
 
 def warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(strip_controls(text), file=sys.stderr)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "Nothing.") -> None:
@@ -42,7 +42,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str =
     for name in columns:
         grid.add_column(name, no_wrap=name != columns[-1], overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(printable("" if cell is None else str(cell))) for cell in row))
+        grid.add_row(*(Text(strip_controls("" if cell is None else str(cell))) for cell in row))
     if not grid.row_count:
         say(empty)
         return

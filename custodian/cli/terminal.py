@@ -14,7 +14,7 @@ from custodian.domain.record import excerpt
 from custodian.operations.declaring import Channel
 from custodian.review.difference import Side, shortened, sides
 from custodian.review.items import Answer, Item, Queue, Shown
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 
 _SOME, _GROUP, _TAKE_BACK, _QUIT = "x", "g", "u", "q"
 _MARKS = ("bold red", "bold green")
@@ -119,7 +119,7 @@ class ReviewSession:
             self._say("`custodian review --more` has more.", "dim")
 
     def _say(self, text: str, style: str) -> None:
-        self._console.print(Text(printable(text), style))
+        self._console.print(Text(strip_controls(text), style))
 
 
 def _comparison(item: Item) -> Table:
@@ -141,18 +141,20 @@ def _entries(item: Item) -> Table:
     grid.add_column(overflow="fold")
     for n, part in enumerate(item.parts, 1):
         said = part.subject
-        notes = [Text(printable(line), "yellow") for line in _terms(part)] or [Text(printable(_origin(said)), "dim")]
-        grid.add_row(f"{n}.", Text("\n").join([Text(printable(shortened(said.text))), *notes]))
+        notes = [Text(strip_controls(line), "yellow") for line in _terms(part)] or [
+            Text(strip_controls(_origin(said)), "dim")
+        ]
+        grid.add_row(f"{n}.", Text("\n").join([Text(strip_controls(shortened(said.text))), *notes]))
     return grid
 
 
 def _cell(side: Side, number: str, mark: str) -> Text:
     said = side.statement
     lines = [
-        Text(printable(f"{number}{side.caption} ({_origin(said)})"), "dim"),
-        Text.assemble(*((printable(piece.text), mark if piece.changed else "") for piece in side.pieces)),
-        *(Text(printable(str(change)), "bold yellow") for change in said.changes),
-        *([Text(printable(f"in: {said.within}"), "dim")] if said.within else []),
+        Text(strip_controls(f"{number}{side.caption} ({_origin(said)})"), "dim"),
+        Text.assemble(*((strip_controls(piece.text), mark if piece.changed else "") for piece in side.pieces)),
+        *(Text(strip_controls(str(change)), "bold yellow") for change in said.changes),
+        *([Text(strip_controls(f"in: {said.within}"), "dim")] if said.within else []),
     ]
     return Text("\n").join(lines)
 
@@ -194,7 +196,7 @@ def _read_text(draft: str) -> str:
     """Empty if the owner thinks better of it."""
     import readline
 
-    readline.set_startup_hook(lambda: readline.insert_text(printable(draft).replace("\n", " ")))
+    readline.set_startup_hook(lambda: readline.insert_text(strip_controls(draft).replace("\n", " ")))
     try:
         return input("What should memory say instead? ").strip()
     except EOFError:

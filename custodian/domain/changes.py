@@ -136,14 +136,14 @@ Change = Annotated[
 ]
 
 
-def plain(value: object) -> Any:
+def to_json_value(value: object) -> Any:
     """A field's value as the log writes it."""
     return utc_text(value) if isinstance(value, datetime) else to_jsonable_python(value)
 
 
 def edit(record: Record, **fields: object) -> list[Change]:
     """The changes that give a record these values."""
-    pairs = {name: (plain(getattr(record, name)), plain(value)) for name, value in fields.items()}
+    pairs = {name: (to_json_value(getattr(record, name)), to_json_value(value)) for name, value in fields.items()}
     return [
         Set(record_id=record.id, field=name, before=before, after=after)
         for name, (before, after) in pairs.items()

@@ -11,7 +11,7 @@ from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import run_hook
 from custodian.hosts.hooks.links import Link, open_link
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.transport.stamp import new_submission_id, stamp
 
 _WAIT_SECONDS = 120
@@ -29,7 +29,7 @@ def main() -> None:
     try:
         sys.exit(0 if options.pop("run")(**options) else 1)
     except (CustodianError, OSError) as error:
-        sys.exit(printable(str(error)))
+        sys.exit(strip_controls(str(error)))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,7 +79,7 @@ def _search(as_json: bool, **query: Any) -> bool:
     """Search memory."""
     results = ops.search(**query).via(_link().read).json
     for lack in results["degraded"]:
-        print(printable(lack), file=sys.stderr)
+        print(strip_controls(lack), file=sys.stderr)
     lines = [f"{hit['id']}  {hit['note']}" for hit in results["hits"]]
     _show(results["hits"], as_json, "\n".join(lines) or "Nothing found.")
     return True
@@ -90,7 +90,7 @@ def _context(as_json: bool, **arguments: Any) -> bool:
     if as_json:
         print(json.dumps(ops.context(**arguments).via(_link().read).json))
     else:
-        print(printable(_link().context(arguments)[0]))
+        print(strip_controls(_link().context(arguments)[0]))
     return True
 
 
@@ -114,4 +114,4 @@ def _link() -> Link:
 
 
 def _show(value: Any, as_json: bool, text: str) -> None:
-    print(json.dumps(value) if as_json else printable(text))
+    print(json.dumps(value) if as_json else strip_controls(text))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from custodian.inference.backends import LazyModel
 from custodian.inference.downloads import MINILM, folder_of
-from custodian.inference.original import BERT_WORDS, PROBES, Feed, Original, WordTable, readable
+from custodian.inference.original import BERT_WORDS, PROBES, Feed, Original, WordTable, without_surrogates
 
 ADAPTER = Path(__file__).with_name("door_adapter.safetensors")
 MAX_TOKENS = 96
@@ -29,7 +29,7 @@ class DoorModel:
         return float(self._model.run([self._feed(text)])[0][0])
 
     def _feed(self, text: str) -> Feed:
-        return {"words": self._words.rows(self._tokenizer.encode(readable(text)).ids)}
+        return {"words": self._words.rows(self._tokenizer.encode(without_surrogates(text)).ids)}
 
     def _open(self) -> Original:
         from safetensors.torch import load_file

@@ -10,7 +10,7 @@ import numpy as np
 
 from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.inference.devices import Device
-from custodian.inference.original import Original, readable
+from custodian.inference.original import Original, without_surrogates
 from custodian.inference.protocols import Vectors
 from custodian.inference.text_model import TextModel, as_original
 
@@ -39,7 +39,9 @@ class SentenceEmbedder:
         room = min(self._model.facts["max_tokens"], MOST_TOKENS) - SPARE_TOKENS
         if text.isascii() and len(text) <= room:
             return [(0, len(text))]
-        starts = [start for start, _ in self._counter.encode(readable(text), add_special_tokens=False).offsets]
+        starts = [
+            start for start, _ in self._counter.encode(without_surrogates(text), add_special_tokens=False).offsets
+        ]
         spans, start = [], 0
         while (first := bisect_left(starts, start)) + room < len(starts):
             end = max(_best_break(text, starts[first + room // 2], starts[first + room]), start + 1)
@@ -58,7 +60,7 @@ class SentenceEmbedder:
 
     def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
         prefix = self._model.facts[prompt]
-        rows = self._model.run([prefix + readable(text) for text in texts])
+        rows = self._model.run([prefix + without_surrogates(text) for text in texts])
         unit: Vectors = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=np.finfo(np.float32).tiny)
         return unit
 

@@ -100,7 +100,7 @@ def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield batch
 
 
-def readable(text: str) -> str:
+def without_surrogates(text: str) -> str:
     """The same length of text with lone surrogates replaced, which tokenizers refuse."""
     return text.encode("utf-8", "replace").decode("utf-8")
 

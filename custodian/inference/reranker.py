@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from custodian.inference.devices import Device
 from custodian.inference.downloads import RERANKER
-from custodian.inference.original import Original, readable
+from custodian.inference.original import Original, without_surrogates
 from custodian.inference.text_model import TextModel, as_original
 
 DEFAULT_RERANKER = RERANKER.name
@@ -20,7 +20,7 @@ class CrossReranker:
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:
             return []
-        logits = self._model.run([(readable(query), readable(text)) for text in texts])
+        logits = self._model.run([(without_surrogates(query), without_surrogates(text)) for text in texts])
         return [float(row[-1]) for row in logits]
 
     def _open(self, source: str, local_files_only: bool) -> Original:

@@ -21,8 +21,8 @@ from custodian.domain.changes import (
     Set,
     Settle,
     edit,
-    plain,
     records_touched,
+    to_json_value,
 )
 from custodian.domain.decision import INTAKE, OWNER, Decision, Logged, Outcome
 from custodian.domain.errors import NotFoundError, RefusedError
@@ -189,7 +189,7 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
             return edit(record, status=Status.ARCHIVED, superseded_by=None, **OWN_LINEAGE)
         case Set():
             # Filing and dates that were changed again since are left as they are now.
-            overwritten = plain(getattr(memory.get(change.record_id), change.field)) != change.after
+            overwritten = to_json_value(getattr(memory.get(change.record_id), change.field)) != change.after
             inverse = change.model_copy(update={"before": change.after, "after": change.before})
             return [] if overwritten and change.field not in LINEAGE else [inverse]
         case Link(type=LinkType.SOURCE | LinkType.CITES):

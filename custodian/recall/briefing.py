@@ -17,8 +17,8 @@ from custodian.recall.pages.worth import Weighed
 from custodian.store import statements
 from custodian.store.pages.candidates import kept_out
 from custodian.store.reader import Reader
+from custodian.text.controls import strip_controls
 from custodian.text.echo import wrap
-from custodian.text.printable import printable
 
 DUE_WITHIN = timedelta(days=7)
 # Each topic is sure of this share of the budget. The rest goes to the best of any topic.
@@ -65,7 +65,7 @@ class Briefing:
     def _introduction(self) -> str:
         owner = self.digest.owner
         also = f" (also {', '.join(owner.aliases)})" if owner.aliases else ""
-        return " ".join(printable(f"The owner is {owner.name}{also}.").split()) + "\n" if owner.name else ""
+        return " ".join(strip_controls(f"The owner is {owner.name}{also}.").split()) + "\n" if owner.name else ""
 
     def _is_near(self, one: Weighed) -> bool:
         return one.due is None or one.due <= self._last_day or one.item.is_pinned
@@ -86,5 +86,5 @@ def file_entries(reader: Reader, settings: Settings, page: str) -> dict[str, str
     for one in sorted(layout.chosen, key=lambda one: -one.worth):
         record, words = one.item.record, ": ".join(filter(None, [one.item.heading, layout.wording(one)]))
         doubt = " (not approved by the owner)" * (by_topic(one) == UNAPPROVED)
-        entries.setdefault(record.id, printable(f"[{one.day}] {words}{doubt} [{record.id}]"))
+        entries.setdefault(record.id, strip_controls(f"[{one.day}] {words}{doubt} [{record.id}]"))
     return entries

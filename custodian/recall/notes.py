@@ -10,7 +10,7 @@ from custodian.domain import speech
 from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import How, Kind, Mark, Record, Status, excerpt
 from custodian.domain.statement import heading_of
-from custodian.text.names.mentions import unspoken
+from custodian.text.names.mentions import names_not_in_text
 from custodian.text.sentences import Span
 
 QUOTED_LENGTH = 160
@@ -141,7 +141,7 @@ def _labelled(label: str, text: str) -> str:
 def _source(record: Record, zone: tzinfo) -> list[str]:
     occurred, said = day_text(record.occurred_at, zone), day_text(record.provenance.at, zone)
     found = [words for tag, words in _SPEAKERS.items() if _spoke(record, tag)][:1]
-    if subjects := unspoken(record.text, record.about):
+    if subjects := names_not_in_text(record.text, record.about):
         found.append(f"about {excerpt(', '.join(subjects))}")
     if record.provenance.agent != _NO_SENDER:
         found.append(f"from {record.provenance.agent}" + (f" on {said}" if said != occurred else ""))

@@ -6,7 +6,7 @@ from typing import Any
 
 import structlog
 
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.text.secrets.masking import mask
 
 
@@ -14,7 +14,7 @@ def configure(level: int = logging.INFO) -> None:
     renderer = structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)
 
     def render(logger: Any, name: str, event: Any) -> str:
-        return printable(mask(renderer(logger, name, event)))
+        return strip_controls(mask(renderer(logger, name, event)))
 
     structlog.configure(
         processors=[structlog.processors.add_log_level, structlog.processors.TimeStamper(fmt="iso"), render],

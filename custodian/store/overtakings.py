@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
-from custodian.domain.changes import Overtake, plain
+from custodian.domain.changes import Overtake, to_json_value
 from custodian.domain.record import Mark
 from custodian.store.database import AMONG_IDS, insert, rows
 from custodian.text.dates.times import utc_text
@@ -46,7 +46,7 @@ def marks(db: Database, record_ids: Sequence[str], as_of: datetime | None = None
 
 def apply(db: Database, change: Overtake, decision_id: str, now: datetime) -> bool:
     """Set or lift a mark. False if it is there already, or if there is none to lift."""
-    row = {name: plain(value) for name, value in change.overtaking}
+    row = {name: to_json_value(value) for name, value in change.overtaking}
     same = "record_id = :record_id AND start = :start AND end = :end AND by IS :by AND undone_at IS NULL"
     if not change.on:
         sql = f"UPDATE overtakings SET undone_at = :now WHERE {same}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from custodian.domain.changes import FILING_FIELDS, STATE_FIELDS, LinkType, plain
+from custodian.domain.changes import FILING_FIELDS, STATE_FIELDS, LinkType, to_json_value
 from custodian.domain.record import Overtaking, Proposal, Record
 from custodian.store import overtakings
 from custodian.store.database import AMONG_IDS, rows
@@ -54,7 +54,7 @@ def to_row(record: Record) -> dict[str, Any]:
         "recorded_at": utc_text(record.recorded_at),
         "ordered_at": utc_text(min(record.occurred_at, record.recorded_at)),
         "purged": int(record.purged),
-        **{name: to_column(plain(getattr(record, name))) for name in (*STATE_FIELDS, *FILING_FIELDS)},
+        **{name: to_column(to_json_value(getattr(record, name))) for name in (*STATE_FIELDS, *FILING_FIELDS)},
     }
 
 

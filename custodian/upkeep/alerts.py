@@ -17,7 +17,7 @@ from custodian.config.settings import Settings
 from custodian.domain.record import Value
 from custodian.files import write_atomically
 from custodian.runtime.process import Runtime
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.text.secrets.masking import mask
 
 _COMMAND_SECONDS = 60
@@ -46,7 +46,7 @@ def send(
     `report` names a copy in reports/. `private` is for the owner alone, such as links that approve, and stays out of
     that copy, which agents can read. Health goes on reporting a failure until a later message gets through.
     """
-    settings, pushed = runtime.settings, printable(f"{body}\n\n{private}".strip())
+    settings, pushed = runtime.settings, strip_controls(f"{body}\n\n{private}".strip())
     failures = [*_to_urls(settings, title, pushed, urgent), *_to_command(settings, title, pushed, urgent)]
     if report:
         failures += file_report(runtime.home, report, title, "\n\n".join([body, *failures]))
@@ -78,7 +78,7 @@ def last_morning(home: Home) -> Morning | None:
 
 def file_report(home: Home, name: str, title: str, body: str) -> list[str]:
     try:
-        _write(home.reports / name, _inert(printable(f"# {title}\n\n{body}\n")))
+        _write(home.reports / name, _inert(strip_controls(f"# {title}\n\n{body}\n")))
     except OSError as error:
         return [f"{home.reports / name} could not be written: {error.strerror}."]
     return []

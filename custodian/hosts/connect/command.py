@@ -20,7 +20,7 @@ from custodian.hosts.connect.wiring import Wiring
 from custodian.hosts.hooks.links import Json, one_file
 from custodian.hosts.known import NAMES, connectable
 from custodian.hosts.known.host import Connectable
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.transport.http import Server
 
 ALL = "all"
@@ -177,4 +177,4 @@ def _agreed(question: str) -> bool:
 
 
 def _say(request: Request, text: str) -> None:
-    print(printable(text), file=sys.stderr if request.as_json else sys.stdout, flush=True)
+    print(strip_controls(text), file=sys.stderr if request.as_json else sys.stdout, flush=True)

@@ -19,7 +19,7 @@ from custodian.hosts.hooks.links import Json, Link, open_link
 from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
 from custodian.hosts.project import DEFAULT_SCOPE, declared_automated
 from custodian.hosts.scopes import Scopes
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.transport.device import short_digest, state_folder
 
 HERMES_TOOL, HERMES_FILES = "HermesTool", "HermesFiles"
@@ -108,7 +108,7 @@ class _Hook:
             cause = (
                 str(error) if self._overdue or isinstance(error, CustodianError) else f"{type(error).__name__}: {error}"
             )
-            message = printable(f"Custodian: {failure}. {cause}")
+            message = strip_controls(f"Custodian: {failure}. {cause}")
             reports.log(f"{self._agent} {self._event}", message)
             if self._event in (START, TOOL, HERMES_TOOL):
                 self._reply["systemMessage"] = message

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from custodian.files import write_atomically
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.transport.device import short_digest, state_folder
 
 _LOGGED_LINES = 100
@@ -31,7 +31,7 @@ class Notices:
         self._folder, self._who = folder / "notices", who
 
     def add(self, text: str) -> None:
-        if self.keep(message := printable(f"Custodian: {text}")):
+        if self.keep(message := strip_controls(f"Custodian: {text}")):
             log(self._who, message)
 
     def keep(self, message: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from custodian.inference.backends import LazyModel
 from custodian.inference.devices import Device
 from custodian.inference.downloads import Pinned, folder_of
-from custodian.inference.original import PROBES, Feed, Original, WordTable, readable, softmax
+from custodian.inference.original import PROBES, Feed, Original, WordTable, softmax, without_surrogates
 
 ADAPTERS = Path(__file__).parent / "adapter"
 WORDS = "deberta.embeddings.word_embeddings.weight"
@@ -28,7 +28,7 @@ class Vocabulary:
 
     def tokens(self, text: str) -> list[int]:
         """Stored text is data: a "[SEP]" in it does not end the statement."""
-        ids = self._tokenizer.encode(readable(text), add_special_tokens=False).ids
+        ids = self._tokenizer.encode(without_surrogates(text), add_special_tokens=False).ids
         return [self.unknown if token in (self._start, self._end) else token for token in ids]
 
     def join(self, first: Sequence[int], second: Sequence[int]) -> list[int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from custodian.domain.reading import InContext, NameType, Role
-from custodian.inference.original import readable
+from custodian.inference.original import without_surrogates
 
 TEXT_TOKENS, CONTEXT_TOKENS = 120, 72
 # Far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
@@ -67,7 +67,7 @@ class Vocabulary:
         return Tokens(list(ids), list(shapes), [part] * len(before) + [part + 1] * len(within), list(spans))
 
     def _read(self, text: str) -> list[tuple[int, int, tuple[int, int]]]:
-        text = readable(text[:MOST_CHARACTERS])
+        text = without_surrogates(text[:MOST_CHARACTERS])
         encoded = self._tokenizer.encode(text, add_special_tokens=False)
         return [
             (token, _shape(text, *span, is_known=token != self._unknown), span)

@@ -69,7 +69,7 @@ def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> 
     for span in spans:
         inside = [part for part in statements if span.start <= part.start < span.end]
         standing = [part for part in inside if not any(mark.covers(part.start, part.end) for mark in marks)]
-        text = excerpt(plain(_without(marks, span, record.text)), LONGEST_TEXT)
+        text = excerpt(without_bold(_without(marks, span, record.text)), LONGEST_TEXT)
         if (standing or not statements) and _WORD.search(text):
             lost_subject = _subject(inside[0]) if standing and standing[0] is not inside[0] else ""
             heading = _nearest(title.of(record.text), record) or lost_subject or _filed_under(record)
@@ -101,7 +101,7 @@ def _shared_lead(one: Item, other: Item) -> str:
     return lead if len(lead.split()) > 2 and "; " not in lead else ""
 
 
-def plain(text: str) -> str:
+def without_bold(text: str) -> str:
     return _BOLD.sub(r"\1", text)
 
 
@@ -143,13 +143,13 @@ def _nearest(headings: str, record: Record) -> str:
     """The last heading, and for a note also its title."""
     parts = headings.split(" > " if record.kind is Kind.DOCUMENT else " / ")
     shown = [parts[0], parts[-1]] if record.kind is Kind.DOCUMENT or len(parts[0].split()) == 1 else parts[-1:]
-    return " / ".join(dict.fromkeys(_NUMBERING.sub("", plain(part)) for part in shown))
+    return " / ".join(dict.fromkeys(_NUMBERING.sub("", without_bold(part)) for part in shown))
 
 
 def _filed_under(record: Record) -> str:
     """A heading such as "Preferences" does not lead an entry's text, and still shows which entries belong together."""
     levels = (record.folder or "").split("/")[1:] if CURATED in record.tags and record.kind is Kind.PROFILE else []
-    return plain(levels[-1]).rstrip(":") if levels else ""
+    return without_bold(levels[-1]).rstrip(":") if levels else ""
 
 
 def _as_one(statements: Sequence[Statement], record: Record) -> Reading:

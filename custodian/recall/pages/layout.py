@@ -9,8 +9,8 @@ from custodian.domain.speech import OWN_WORDS
 from custodian.recall.pages.text import day_of, escape, unconfirmed
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
-from custodian.text.names.mentions import unspoken
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
+from custodian.text.names.mentions import names_not_in_text
 
 UNAPPROVED = "Rules (not approved by the owner yet, so they permit nothing)"
 _BETWEEN = " | "
@@ -85,7 +85,7 @@ class Layout:
     def wording(self, one: Weighed) -> str:
         """The item with whatever should temper it."""
         record, text = one.item.record, one.item.text
-        subjects = unspoken(record.text, record.about)
+        subjects = names_not_in_text(record.text, record.about)
         remarks = [
             one.remark,
             subjects and f"about {', '.join(subjects[:3])}",
@@ -103,13 +103,13 @@ class Layout:
         return f"\n## {title}\n"
 
     def _item_cost(self, one: Weighed) -> int:
-        return len(printable(self.wording(one))) + len(_BETWEEN)
+        return len(strip_controls(self.wording(one))) + len(_BETWEEN)
 
     def _group(self, label: str, group: Sequence[Weighed]) -> str:
-        texts = [printable(self.wording(one)) for one in group]
+        texts = [strip_controls(self.wording(one)) for one in group]
         if not label:
             return "".join(f"- {text}\n" for text in texts)
-        return f"- {printable(label)}: {_BETWEEN.join(texts)}\n"
+        return f"- {strip_controls(label)}: {_BETWEEN.join(texts)}\n"
 
 
 class PageLayout(Layout):

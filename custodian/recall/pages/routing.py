@@ -14,7 +14,7 @@ from custodian.recall.pages.wiki import current_truth
 from custodian.store.entities import lookup
 from custodian.store.pages.queries import OWN_AGENT
 from custodian.store.reader import Reader
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 
 # With fewer records, the records themselves are the whole picture.
 LEAST_RECORDS = 3
@@ -96,7 +96,7 @@ def _from_the_note(lines: list[NoteLine]) -> tuple[list[Record], list[str]]:
         if (room := room - len(opening + line.wording)) < 0:
             break
         records[line.record.id] = line.record
-        said.append(printable(opening + line.wording))
+        said.append(strip_controls(opening + line.wording))
     return list(records.values()), [f"[the owner's note] {' • '.join(said)}"] if said else []
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from custodian.domain.record import DEFAULT_SCOPE, Basis, Record, excerpt
 from custodian.recall.notes import render_note
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 
 # Of one record on a page that has a budget, so that one long text cannot take the whole page.
 LONGEST_TEXT = 500
@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 def escape(text: str) -> str:
     """One line in which nothing is a link, an image, HTML, code or a comment."""
-    inert = _ENTITY.sub("&amp;", " ".join(printable(text).split()))
+    inert = _ENTITY.sub("&amp;", " ".join(strip_controls(text).split()))
     return _MARKUP.sub(r"\\\g<0>", inert).replace("<", "&lt;")
 
 
@@ -38,7 +38,7 @@ def entry(record: Record, zone: tzinfo, *, previously: bool = False, longest: in
     note = render_note(shown, zone, record.text[:longest] if longest and len(record.text) > longest else None)
     if record.basis is Basis.INFERRED:
         note += " (inferred)"
-    return printable(f"{note} ({unconfirmed(record)})" if record.proposed else note)
+    return strip_controls(f"{note} ({unconfirmed(record)})" if record.proposed else note)
 
 
 def unconfirmed(record: Record) -> str:

@@ -11,7 +11,7 @@ from custodian.recall.search.candidate import Candidate
 from custodian.recall.search.excerpts import body_of
 from custodian.recall.search.shortlist import RESERVED, Shortlist
 from custodian.store.reader import Reader
-from custodian.text.names.mentions import unspoken
+from custodian.text.names.mentions import names_not_in_text
 from custodian.text.sentences import Span
 
 # A turn that is further behind the leader than this almost never wins. Other text may, by the reranker's word.
@@ -77,7 +77,7 @@ def _within_budget(candidates: list[Candidate], question: str, depth: int) -> di
 def _as_read(candidate: Candidate, span: Span, asked: str | None) -> str:
     """An excerpt after what it needs to be understood: its headings, its subject, or the question that it answers."""
     record = candidate.record
-    subject = heading_of(record).of(record.text) or ", ".join(unspoken(record.text, record.about))
+    subject = heading_of(record).of(record.text) or ", ".join(names_not_in_text(record.text, record.about))
     lead = asked or (subject and f"{subject[:ASKED_LENGTH]}:")
     return " ".join(_EMPHASIS.sub("", f"{lead} {span.of(record.text)}").split())
 

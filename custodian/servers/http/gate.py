@@ -16,7 +16,7 @@ from custodian.domain import errors
 from custodian.runtime.process import Runtime
 from custodian.servers.http.caller import Caller
 from custodian.servers.http.tokens import Tokens
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 from custodian.text.secrets.masking import mask
 from custodian.transport import local_socket
 from custodian.transport.http import MACHINE_HEADER
@@ -49,7 +49,7 @@ def failure(error: Exception) -> Response:
         return JSONResponse(local_socket.failure(error), error.status, error.headers)
     if isinstance(error, errors.CustodianError):
         status = next((status for kind, status in _STATUSES if isinstance(error, kind)), HTTPStatus.BAD_REQUEST)
-        return JSONResponse(local_socket.failure(error) | {"error": printable(str(error))}, status)
+        return JSONResponse(local_socket.failure(error) | {"error": strip_controls(str(error))}, status)
     log.error("a request failed", exc_info=error)
     plain = errors.CustodianError(f"The daemon failed with {type(error).__name__}. Its log says more.")
     return JSONResponse(local_socket.failure(plain), HTTPStatus.INTERNAL_SERVER_ERROR)
@@ -98,7 +98,7 @@ class Gate:
                 "The token is missing, unknown or revoked. The owner makes one with `custodian token add AGENT`.",
                 {"WWW-Authenticate": "Bearer"},
             )
-        named = " ".join(printable(mask(unquote(request.headers.get(MACHINE_HEADER, "")))).split())
+        named = " ".join(strip_controls(mask(unquote(request.headers.get(MACHINE_HEADER, "")))).split())
         return Caller(self._runtime, grant, named[:_LONGEST_MACHINE] or (request.client or ["unknown"])[0])
 
     def _count(self, agent: str) -> None:

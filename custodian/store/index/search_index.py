@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from custodian.domain.errors import ModelError, StoreError
 from custodian.store.database import DatabaseError, get_meta, set_meta
 from custodian.store.reader import Reader
-from custodian.text.names.mentions import unspoken
+from custodian.text.names.mentions import names_not_in_text
 from custodian.text.words import words
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def write_words(writer: "Writer", record_n: int, text: str) -> None:
     """Each passage is found by its own words, and by the names in `about` that the text leaves out."""
     sql = "SELECT p.n, p.start, p.end, r.about FROM passages p JOIN records r ON r.n = p.record_n WHERE r.n = ?"
     rows = writer.db.conn.execute(sql, [record_n]).fetchall()
-    subjects = words(" ".join(unspoken(text, json.loads(rows[0][3])))) if rows else []
+    subjects = words(" ".join(names_not_in_text(text, json.loads(rows[0][3])))) if rows else []
     for n, start, end, _ in rows:
         folded = " ".join([*words(text[start:end]), *subjects])
         _remove_words(writer, n)

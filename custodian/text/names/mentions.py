@@ -55,7 +55,7 @@ def find_mentions(text: str, about: Sequence[str] = ()) -> list[Mention]:
     return [Mention(m.name, "other", True) if m.type == UNSURE else m for m in found.values()]
 
 
-def unspoken(text: str, about: Sequence[str]) -> list[str]:
+def names_not_in_text(text: str, about: Sequence[str]) -> list[str]:
     """The names in `about` that the text leaves out, as "Runs Debian" leaves out its machine."""
     said = _parts(text[:_MAX_CHARACTERS]) if about else set()
     return [name for name in map(_untyped, about) if not _parts(name) <= said]
@@ -64,7 +64,7 @@ def unspoken(text: str, about: Sequence[str]) -> list[str]:
 def names_another(text: str, about: Sequence[str], other_text: str, other_about: Sequence[str]) -> bool:
     """Whether `about` supplies a subject that the other statement has nowhere, in full or in short."""
     theirs = [_parts(name) for name in map(_untyped, other_about)]
-    names = map(_parts, unspoken(other_text, unspoken(text, about)))
+    names = map(_parts, names_not_in_text(other_text, names_not_in_text(text, about)))
     return any(not any(name <= other or other <= name for other in theirs) for name in names)
 
 

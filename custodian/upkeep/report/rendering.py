@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from custodian.domain.record import excerpt
 from custodian.review import difference
-from custodian.text.printable import printable
+from custodian.text.controls import strip_controls
 
 
 def environment(zone: tzinfo, *packages: str) -> Environment:
@@ -22,7 +22,9 @@ def environment(zone: tzinfo, *packages: str) -> Environment:
         loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "custodian.upkeep.report")]),
         autoescape=select_autoescape(["html"]),
         undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+        finalize=lambda value: (
+            strip_controls(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+        ),
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
@@ -51,4 +53,4 @@ def counted(count: int, noun: str) -> str:
 
 def _commands(message: str) -> Markup:
     """A message written for a terminal, with its `commands` set as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(message)))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(strip_controls(message)))))
