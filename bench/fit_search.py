@@ -23,8 +23,8 @@ from bench.workspaces import SETTINGS, Workspace
 from custodian.config.home import Home
 from custodian.domain.query import Hit, Query
 from custodian.inference.protocols import Reranker
+from custodian.recall.search.operations import search_with
 from custodian.recall.search.searcher import Searcher
-from custodian.recall.search.searching import search_with
 from custodian.recall.search.weights import WEIGHTS, Weights
 from custodian.runtime.process import Runtime
 

@@ -14,7 +14,7 @@ from custodian.inference import downloads
 from custodian.inference.compact import copy_folder
 from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Vectors
-from custodian.recall.search.searching import search
+from custodian.recall.search.operations import search
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store.database import DatabaseError

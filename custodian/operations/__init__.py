@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import custodian.recall.entities
     import custodian.recall.records
     import custodian.recall.repositories
-    import custodian.recall.search.searching
+    import custodian.recall.search.operations
     import custodian.review.operations
     import custodian.upkeep.backup
     import custodian.upkeep.operations
@@ -37,7 +37,7 @@ else:
     custodian = LazyPackage("custodian")
 
 # Recall.
-search_by_query = read("search.search", lambda: custodian.recall.search.searching.search, "agents").shaped(ResultsJson)
+search_by_query = read("search.search", lambda: custodian.recall.search.operations.search, "agents").shaped(ResultsJson)
 context = read("context.context", lambda: custodian.recall.context.context, "agents").shaped(ContextJson)
 file_entries = read("context.entries", lambda: custodian.recall.context.entries, "agents").shaped(EntriesJson)
 scope_of = read("context.scope_of", lambda: custodian.recall.context.scope_of, "agents").shaped(str)

@@ -13,8 +13,8 @@ from custodian.domain.query import Hit, Query
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, Status, Value
 from custodian.recall.briefing import Briefing, file_entries
 from custodian.recall.given import fingerprint
+from custodian.recall.search.operations import search
 from custodian.recall.search.question import read_question
-from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
 from custodian.text.echo import strip_recalled, wrap
 

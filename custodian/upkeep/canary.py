@@ -15,7 +15,7 @@ from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE
 from custodian.files import write_atomically
 from custodian.intake.inbox.queue import IntakeQueue
-from custodian.recall.search import searching
+from custodian.recall.search import operations
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store.index import search_index
@@ -133,7 +133,7 @@ class _CanaryRun:
             results = ops.search_by_query(query=query).via(daemon).value
         else:
             with self._runtime.reading() as reader:
-                results = searching.search(Call(self._runtime, reader), query)
+                results = operations.search(Call(self._runtime, reader), query)
         if results.degraded:
             raise CanaryError(f"Search is degraded. {' '.join(results.degraded)}")
         return results.hits

@@ -6,7 +6,7 @@ from custodian.domain.changes import Overtake
 from custodian.domain.decision import Decision
 from custodian.domain.record import Overtaking
 from custodian.intake.note_folders import Follower
-from custodian.upkeep.views.keeper import rebuild
+from custodian.upkeep.views.updater import rebuild
 
 HERON = """---
 aliases: [Wader]

@@ -7,7 +7,7 @@ from custodian import clock
 from custodian.domain.record import CANARY_SCOPE
 from custodian.runtime.background import attempt
 from custodian.upkeep.views import plan, rebuild
-from custodian.upkeep.views.keeper import TASK, Keeper
+from custodian.upkeep.views.updater import TASK, ViewUpdater
 from tests.support.memory import submission
 from tests.support.reflecting import load
 
@@ -129,26 +129,26 @@ def test_the_owners_own_files_and_the_canary_leave_the_views_alone(memory):
     assert files(memory) == before
 
 
-def test_the_keeper_waits_for_the_log_to_rest_and_follows_the_day(memory, travel):
-    keeper = Keeper(memory.runtime)
-    keeper.look()
+def test_the_updater_waits_for_the_log_to_rest_and_follows_the_day(memory, travel):
+    updater = ViewUpdater(memory.runtime)
+    updater.look()
     memory.submit(KEY)
-    keeper.look()
+    updater.look()
     assert KEY not in files(memory)["memory.md"]
-    keeper.look()
+    updater.look()
     assert KEY in files(memory)[f"journal/{clock.now().date()}.md"]
     travel(days=1)
-    keeper.look()
+    updater.look()
     assert "Nothing yet" in files(memory)[f"journal/{clock.now().date()}.md"]
 
 
 def test_a_failure_to_write_stands_as_a_fault_until_it_is_mended(memory, monkeypatch):
     (memory.home.views / "journal").write_text("in the way")
-    keeper = Keeper(memory.runtime)
-    monkeypatch.setattr("custodian.upkeep.views.keeper.RETRY_SECONDS", 0)
+    updater = ViewUpdater(memory.runtime)
+    monkeypatch.setattr("custodian.upkeep.views.updater.RETRY_SECONDS", 0)
     for _ in range(2):
-        attempt(memory.runtime, TASK, keeper.look)
+        attempt(memory.runtime, TASK, updater.look)
         assert "journal" in memory.runtime.faults[TASK]
     (memory.home.views / "journal").unlink()
-    attempt(memory.runtime, TASK, keeper.look)
+    attempt(memory.runtime, TASK, updater.look)
     assert memory.runtime.faults == {}

@@ -8,8 +8,8 @@ from custodian import clock
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Hit, Query
 from custodian.domain.record import Record
+from custodian.recall.search.operations import search
 from custodian.recall.search.searcher import SHORTLIST
-from custodian.recall.search.searching import search
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
 from custodian.store import rated, scores

@@ -1,5 +1,5 @@
 """The read-only Markdown files under views/."""
 
-from custodian.upkeep.views.keeper import keeping_current, rebuild
+from custodian.upkeep.views.updater import keeping_current, rebuild
 
 __all__ = ["keeping_current", "rebuild"]

@@ -23,7 +23,9 @@ RETRY_SECONDS = 30.0
 
 
 def keeping_current(runtime: Runtime) -> AbstractContextManager[None]:
-    return repeating(runtime, TASK, LOOK_SECONDS, Keeper(runtime).look) if runtime.settings.views else nullcontext()
+    return (
+        repeating(runtime, TASK, LOOK_SECONDS, ViewUpdater(runtime).look) if runtime.settings.views else nullcontext()
+    )
 
 
 def rebuild(runtime: Runtime) -> str:
@@ -31,7 +33,7 @@ def rebuild(runtime: Runtime) -> str:
     return f"Wrote {build(runtime, runtime.stopping.is_set)} view(s)."
 
 
-class Keeper:
+class ViewUpdater:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._seen: int | None = None
