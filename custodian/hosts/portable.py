@@ -10,7 +10,7 @@ from typing import Any
 from custodian import operations as ops
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import run_hook
-from custodian.hosts.hooks.links import Link, open_link
+from custodian.hosts.hooks.clients import HookClient, open_client
 from custodian.text.controls import strip_controls
 from custodian.transport.stamp import new_submission_id, stamp
 
@@ -68,7 +68,7 @@ def _submit(text: str, wait: bool, as_json: bool, **fields: Any) -> bool:
     """Submit a text. While the daemon cannot be reached, it waits on this device."""
     fields |= {"text": sys.stdin.read() if text == "-" else text, "id": fields["id"] or new_submission_id()}
     submission = {name: value for name, value in fields.items() if value is not None}
-    receipt = _link().send([{**submission, "provenance": stamp(None, "cli")}], _WAIT_SECONDS if wait else 0)
+    receipt = _client().send([{**submission, "provenance": stamp(None, "cli")}], _WAIT_SECONDS if wait else 0)
     queued = {"submission_id": fields["id"], "outcome": "queued", "record_id": None, "reason": "It is safe on disk."}
     result = receipt["results"][0] if receipt else queued
     _show(result, as_json, f"{result['outcome']}: {result['reason']} [{result['record_id'] or fields['id']}]")
@@ -77,7 +77,7 @@ def _submit(text: str, wait: bool, as_json: bool, **fields: Any) -> bool:
 
 def _search(as_json: bool, **query: Any) -> bool:
     """Search memory."""
-    results = ops.search(**query).via(_link().read).json
+    results = ops.search(**query).via(_client().read).json
     for lack in results["degraded"]:
         print(strip_controls(lack), file=sys.stderr)
     lines = [f"{hit['id']}  {hit['note']}" for hit in results["hits"]]
@@ -88,15 +88,15 @@ def _search(as_json: bool, **query: Any) -> bool:
 def _context(as_json: bool, **arguments: Any) -> bool:
     """Print what to put in a prompt."""
     if as_json:
-        print(json.dumps(ops.context(**arguments).via(_link().read).json))
+        print(json.dumps(ops.context(**arguments).via(_client().read).json))
     else:
-        print(strip_controls(_link().context(arguments)[0]))
+        print(strip_controls(_client().context(arguments)[0]))
     return True
 
 
 def _check(as_json: bool, **arguments: Any) -> bool:
     """Ask whether an agent may do this. Exit 0 only if so."""
-    checked = ops.check(**arguments).via(_link().read).json
+    checked = ops.check(**arguments).via(_client().read).json
     lines = [f"{checked['answer']}: {checked['reason']}", *checked["steps"], *checked["warnings"]]
     _show(checked, as_json, "\n".join(lines))
     return checked["answer"] in ("allow", "ungoverned")
@@ -109,8 +109,8 @@ def _connect(**options: Any) -> bool:
     return connect(Request(**options))
 
 
-def _link() -> Link:
-    return open_link(os.environ.get("CUSTODIAN_AGENT", "cli"), socket.gethostname(), hurried=False)
+def _client() -> HookClient:
+    return open_client(os.environ.get("CUSTODIAN_AGENT", "cli"), socket.gethostname(), hurried=False)
 
 
 def _show(value: Any, as_json: bool, text: str) -> None:

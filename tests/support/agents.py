@@ -96,7 +96,7 @@ def hook(event, *options, **payload):
     """The hook's reply, run in this process."""
     stdin = io.TextIOWrapper(io.BytesIO(json.dumps({"session_id": "s-hook", **payload}).encode()))
     # A hook that reads without a daemon switches downloads off for its process, which here is that of all tests.
-    downloading = patch("custodian.hosts.hooks.links.never_download")
+    downloading = patch("custodian.hosts.hooks.clients.never_download")
     with downloading, patch("sys.stdin", stdin), redirect_stdout(io.StringIO()) as printed:
         run_hook([event, *options])
     return json.loads(printed.getvalue() or "{}")

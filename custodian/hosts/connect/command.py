@@ -17,7 +17,7 @@ from custodian.domain.errors import CustodianError
 from custodian.hosts.connect import edits
 from custodian.hosts.connect.trial import try_out
 from custodian.hosts.connect.wiring import Wiring
-from custodian.hosts.hooks.links import Json, one_file
+from custodian.hosts.hooks.clients import Json, one_file
 from custodian.hosts.known import NAMES, connectable
 from custodian.hosts.known.host import Connectable
 from custodian.text.controls import strip_controls

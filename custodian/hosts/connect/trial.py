@@ -12,7 +12,7 @@ from typing import Any
 
 from custodian.config.home import Home
 from custodian.domain.errors import CustodianError
-from custodian.hosts.hooks.links import Json, Link, LocalLink, RemoteLink, open_link
+from custodian.hosts.hooks.clients import HookClient, Json, LocalHookClient, RemoteHookClient, open_client
 from custodian.hosts.known.host import Connectable, Installed
 from custodian.transport.http import Server
 from custodian.transport.stamp import stamp
@@ -54,18 +54,18 @@ class _Trial:
         self._word = f"probe{secrets.token_hex(5)}"
         self._scope = _HIDDEN_SCOPE
         self._sent = self._stored = False
-        self._link: Link
+        self._client: HookClient
         if home := self._option("--home"):
-            self._link = LocalLink(Home(home), self._agent, self._machine)
+            self._client = LocalHookClient(Home(home), self._agent, self._machine)
         else:
-            self._link = open_link(self._agent, self._machine, self._option("--connection"), hurried=False)
+            self._client = open_client(self._agent, self._machine, self._option("--connection"), hurried=False)
 
     def submit(self) -> str:
         read_only = "--read-only" in self._hook
-        if isinstance(self._link, RemoteLink):
-            grant = self._link.outbox.server.grant()
+        if isinstance(self._client, RemoteHookClient):
+            grant = self._client.outbox.server.grant()
             self._scope, read_only = (grant["scopes"] or [self._scope])[0], read_only or grant["read_only"]
-            if refused := self._link.outbox.refused():
+            if refused := self._client.outbox.refused():
                 raise CustodianError(
                     f"Submissions from this device were refused. See {refused[0].parent}, and empty it."
                 )
@@ -111,7 +111,7 @@ class _Trial:
 
     def _send(self, fields: Json, wait: float) -> Json | None:
         sender = stamp(self._agent, "trial", self._machine, automated=True)
-        return self._link.send([{**fields, "scope": self._scope, "provenance": sender}], wait)
+        return self._client.send([{**fields, "scope": self._scope, "provenance": sender}], wait)
 
     def _option(self, name: str) -> str | None:
         return self._hook[self._hook.index(name) + 1] if name in self._hook else None

@@ -11,7 +11,7 @@ from custodian.config.home import Home
 from custodian.files import shipped
 from custodian.hosts.connect.edits import Edit, whole
 from custodian.hosts.hooks import DEADLINE_SECONDS
-from custodian.hosts.hooks.links import one_file
+from custodian.hosts.hooks.clients import one_file
 from custodian.hosts.known.host import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, Connectable, Json
 from custodian.transport.device import short_digest, state_folder
 

@@ -13,9 +13,9 @@ from typing import Any, NoReturn
 
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import OverdueError, guard, reports
+from custodian.hosts.hooks.clients import HookClient, Json, open_client
 from custodian.hosts.hooks.given import Given
 from custodian.hosts.hooks.guests import is_guest
-from custodian.hosts.hooks.links import Json, Link, open_link
 from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
 from custodian.hosts.project import DEFAULT_SCOPE, declared_automated
 from custodian.hosts.scopes import Scopes
@@ -129,10 +129,10 @@ class _Hook:
             machine=self._machine,
             scope=lambda: self._scope or DEFAULT_SCOPE,
             state_folder=self._state,
-            config=self._link.config,
+            config=self._client.config,
         )
         if found:
-            self._link.send([{**item, "scope": self._options.scope or item["scope"]} for item in found])
+            self._client.send([{**item, "scope": self._options.scope or item["scope"]} for item in found])
         found.commit()
         for name in sorted(found.unknown_types):
             self._notices.add(
@@ -163,9 +163,9 @@ class _Hook:
             arguments |= {"query": self._query(), "session": str(self._payload.get("session_id"))}
             # A daemon that has not been restarted since an upgrade gives no fingerprints, and would refuse any.
             arguments |= {"given": given} if given else {}
-        text, fingerprints = self._link.context(arguments)
+        text, fingerprints = self._client.context(arguments)
         if (limit := self._host.context_limit) and len(text) > limit:
-            return self._link.context(arguments | {"budget": limit})
+            return self._client.context(arguments | {"budget": limit})
         return text, fingerprints
 
     def _query(self) -> str:
@@ -182,7 +182,7 @@ class _Hook:
             # A broken project file must not switch the guard off.
             with suppress(CustodianError, OSError):
                 scope = self._scope
-            self._reply = guard.verdict(self._link.check(action, scope), can_ask=self._host.can_ask())
+            self._reply = guard.verdict(self._client.check(action, scope), can_ask=self._host.can_ask())
 
     def _serve_hermes(self) -> None:
         from custodian.hosts.hooks import hermes_files, hermes_tools
@@ -190,19 +190,19 @@ class _Hook:
 
         payload = self._payload
         if self._event == HERMES_FILES:
-            hermes_files.fill(self._link, Path(payload["hermes_home"]))
+            hermes_files.fill(self._client, Path(payload["hermes_home"]))
         elif not (payload.get("unasked") and self._is_private()):
             declared = declared_automated()
             automated = bool(payload.get("automated")) if declared is None else declared
             sender = stamp(self._agent, payload.get("session_id") or "hermes", self._machine, automated=automated)
             arguments = payload.get("arguments") or {}
-            self._reply = hermes_tools.call_tool(self._link, payload.get("tool"), arguments, sender, self._scope)
+            self._reply = hermes_tools.call_tool(self._client, payload.get("tool"), arguments, sender, self._scope)
 
     def _is_private(self) -> bool:
         from custodian.hosts.capture.collect import is_off_the_record, is_switched_off
 
         cwd, session = (str(self._payload.get(name) or "") for name in ("cwd", "session_id"))
-        return is_switched_off(cwd, self._link.config) or is_off_the_record(self._state, self._options.host, session)
+        return is_switched_off(cwd, self._client.config) or is_off_the_record(self._state, self._options.host, session)
 
     @cached_property
     def _scope(self) -> str | None:
@@ -210,17 +210,17 @@ class _Hook:
         if self._options.scope or not isinstance(cwd := self._payload.get("cwd"), str):
             return str(self._options.scope or "") or None
         claim = not (self._options.read_only or self._is_guest)
-        scopes = Scopes(self._link.read, self._link.name, claim=claim, tell=lambda text: self._notices.add(text))
+        scopes = Scopes(self._client.read, self._client.name, claim=claim, tell=lambda text: self._notices.add(text))
         scope = scopes.of(cwd, afresh=self._event == START)
         return None if scope == DEFAULT_SCOPE else scope
 
     @cached_property
-    def _link(self) -> Link:
-        return open_link(self._agent, self._machine, self._options.connection)
+    def _client(self) -> HookClient:
+        return open_client(self._agent, self._machine, self._options.connection)
 
     @cached_property
     def _state(self) -> Path:
-        return state_folder("hooks", self._link.name, short_digest(self._agent))
+        return state_folder("hooks", self._client.name, short_digest(self._agent))
 
     @cached_property
     def _given(self) -> Given:

@@ -9,7 +9,7 @@ from custodian import operations as ops
 from custodian.files import write_atomically
 from custodian.hosts.connect.edits import read
 from custodian.hosts.connect.yaml_text import memory_setting
-from custodian.hosts.hooks.links import Link
+from custodian.hosts.hooks.clients import HookClient
 from custodian.operations.declaring import as_typed
 from custodian.operations.shapes import EntriesJson
 from custodian.text.scaffolding import defuse
@@ -23,12 +23,12 @@ _FILES = (("memory", "MEMORY.md", "memory_char_limit", 2200), ("user", "USER.md"
 _FILL = 0.8
 
 
-def fill(link: Link, hermes_home: Path) -> None:
+def fill(client: HookClient, hermes_home: Path) -> None:
     """One of Hermes's own entries goes only once memory knows it to be outdated."""
-    config, removed = read(hermes_home / "config.yaml"), set(read(_removed(link)).split())
+    config, removed = read(hermes_home / "config.yaml"), set(read(_removed(client)).split())
     for page, name, setting, default in _FILES:
         path = hermes_home / "memories" / name
-        given = ops.file_entries(page=as_typed(page), held=tuple(_own(read(path)))).via(link.read).json
+        given = ops.file_entries(page=as_typed(page), held=tuple(_own(read(path)))).via(client.read).json
         limit = int(written) if (written := memory_setting(config, setting) or "").isdigit() else default
 
         def refill(own: list[str], given: EntriesJson = given, limit: int = limit) -> list[str]:
@@ -48,10 +48,10 @@ def clear(hermes_home: Path) -> None:
             _rewrite(path, lambda own: own)
 
 
-def keep_out(link: Link, entry: str) -> None:
+def keep_out(client: HookClient, entry: str) -> None:
     """Hermes has removed this entry, so it is not written back."""
     ours = OUR_ENTRY.fullmatch(entry)
-    with _removed(link).open("a") as file:
+    with _removed(client).open("a") as file:
         print(_key(ours["id"] if ours else entry), file=file)
 
 
@@ -67,8 +67,8 @@ def _key(words: str) -> str:
     return short_digest(" ".join(words.split()))
 
 
-def _removed(link: Link) -> Path:
-    return state_folder("hooks", link.name) / "removed-by-hermes"
+def _removed(client: HookClient) -> Path:
+    return state_folder("hooks", client.name) / "removed-by-hermes"
 
 
 def _own(text: str) -> list[str]:

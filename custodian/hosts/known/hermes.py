@@ -56,13 +56,13 @@ class Hermes(Connectable):
 
     def finish(self, wiring: Wiring, *, undo: bool) -> None:
         from custodian.hosts.hooks import hermes_files
-        from custodian.hosts.hooks.links import open_link
+        from custodian.hosts.hooks.clients import open_client
 
         if undo:
             hermes_files.clear(self.folder)
         else:
             connection = str(wiring.connection) if wiring.url else None
-            hermes_files.fill(open_link(wiring.agent, socket.gethostname(), connection, hurried=False), self.folder)
+            hermes_files.fill(open_client(wiring.agent, socket.gethostname(), connection, hurried=False), self.folder)
 
     def history(self) -> list[Path]:
         return [self.folder / "memories", self.folder / "state.db"]

@@ -19,7 +19,7 @@ from typing import BinaryIO
 
 from custodian.domain.errors import CustodianError
 from custodian.hosts.capture.steps import entry_of, mapping
-from custodian.hosts.hooks.links import LocalLink, never_download, open_link
+from custodian.hosts.hooks.clients import LocalHookClient, never_download, open_client
 from custodian.hosts.project import DEFAULT_SCOPE
 from custodian.hosts.scopes import Scopes
 from custodian.servers.mcp.greeting import Greeter, instructions
@@ -64,9 +64,9 @@ def serve(agent: str | None, scope: str | None, read_only: bool) -> None:
 def _project(agent: str, *, claim: bool) -> str | None:
     """Without a daemon, the device's last answer has to do. A fault here is the hooks' to report."""
     with suppress(CustodianError, OSError):
-        link = open_link(agent, socket.gethostname())
-        read = link.ask_daemon if isinstance(link, LocalLink) else link.read
-        scope = Scopes(read, link.name, claim=claim).of(Path.cwd())
+        client = open_client(agent, socket.gethostname())
+        read = client.ask_daemon if isinstance(client, LocalHookClient) else client.read
+        scope = Scopes(read, client.name, claim=claim).of(Path.cwd())
         return None if scope == DEFAULT_SCOPE else scope
     return None
 

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 _ANSWER_SECONDS = 3
 
 
-class Link(Protocol):
+class HookClient(Protocol):
     # Tells this memory's state on the device from another's.
     name: str
     # Where capture finds its switch.
@@ -43,16 +43,16 @@ class Link(Protocol):
         """Returns once the submissions are safe on some disk."""
 
 
-def open_link(agent: str, machine: str, connection: str | None = None, *, hurried: bool = True) -> Link:
+def open_client(agent: str, machine: str, connection: str | None = None, *, hurried: bool = True) -> HookClient:
     """To the address in a connection file, else to CUSTODIAN_URL, else to the home."""
     if connection:
         saved = json.loads(Path(connection).read_bytes())
-        return RemoteLink(saved["url"], saved["token"], machine, hurried=hurried)
+        return RemoteHookClient(saved["url"], saved["token"], machine, hurried=hurried)
     if url := os.environ.get("CUSTODIAN_URL"):
-        return RemoteLink(url, os.environ.get("CUSTODIAN_TOKEN", ""), machine, hurried=hurried)
+        return RemoteHookClient(url, os.environ.get("CUSTODIAN_TOKEN", ""), machine, hurried=hurried)
     if one_file():
         raise CustodianError("The one-file client has no home of its own. Set CUSTODIAN_URL and CUSTODIAN_TOKEN.")
-    return LocalLink(Home(), agent, machine)
+    return LocalHookClient(Home(), agent, machine)
 
 
 def one_file() -> Path | None:
@@ -61,7 +61,7 @@ def one_file() -> Path | None:
     return archive if archive.is_file() else None
 
 
-class LocalLink:
+class LocalHookClient:
     def __init__(self, home: Home, agent: str, machine: str) -> None:
         from custodian.client.local import Local
 
@@ -120,7 +120,7 @@ def never_download() -> None:
         os.environ["HF_HUB_OFFLINE"] = "1"
 
 
-class RemoteLink:
+class RemoteHookClient:
     def __init__(self, url: str, token: str, machine: str, *, hurried: bool = True) -> None:
         from custodian.client.remote import Remote
 
