@@ -23,7 +23,7 @@ from bench import corpus
 from bench.harness import Json, table
 from custodian import clock
 from custodian.config.home import Home
-from custodian.domain.decision import Candidate, Decision
+from custodian.domain.decision import ComparedRecord, Decision
 from custodian.domain.record import Kind, Record
 from custodian.intake import outcomes
 from custodian.operations import dispatch
@@ -90,7 +90,7 @@ def second_of(old: Record, new: Record, chance: random.Random) -> Decision:
         outcomes.extended(new, old, "scripted", "bench"),
     ]
     (decision,) = chance.choices(made, weights=(5, 2, 1, 2))
-    compared = Candidate(record_id=old.id, similarity=0.8, relation="updates")
+    compared = ComparedRecord(record_id=old.id, similarity=0.8, relation="updates")
     return decision.model_copy(update={"certainty": chance.uniform(0.9, 1), "candidates": [compared]})
 
 

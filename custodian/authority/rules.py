@@ -12,7 +12,7 @@ from custodian.authority.terms import Terms, proposed_terms, terms_of
 from custodian.authority.words import HARMLESS, RISKY, Act, Part, acts_named
 from custodian.domain.record import DEFAULT_SCOPE, Effect, Kind, Record, Status, Value, excerpt
 
-__all__ = ["Answer", "Check", "decide", "has_words_of", "permits", "proposed_terms", "unlike"]
+__all__ = ["Check", "Permission", "decide", "has_words_of", "permits", "proposed_terms", "unlike"]
 
 # An action in words that name no known act is risky if it is this like one of these.
 _LIKE_A_RISK = 0.4
@@ -26,7 +26,7 @@ _PARTS_COMPARED_BY_MEANING = 64
 _DELICATE = frozenset({"production", "secret"})
 
 
-class Answer(StrEnum):
+class Permission(StrEnum):
     """The strictest first."""
 
     DENY = "deny"
@@ -53,7 +53,7 @@ class Other(Value):
 
 class Check(Value):
     action: str
-    answer: Answer
+    answer: Permission
     risk: Risk
     steps: list[str] = []
     rule: Record | None = None
@@ -73,7 +73,7 @@ class _Match:
 
 @dataclass(frozen=True)
 class _Outcome:
-    answer: Answer
+    answer: Permission
     reason: str
     rule: Record | None = None
 
@@ -85,7 +85,7 @@ def unlike(one: str, other: str) -> float:
 
 def permits(answer: str) -> bool:
     """Whether an agent may go ahead with nothing more to do."""
-    return answer in (Answer.ALLOW, Answer.UNGOVERNED)
+    return answer in (Permission.ALLOW, Permission.UNGOVERNED)
 
 
 def decide(action: str, records: Sequence[Record], scope: str | None, now: datetime, likeness: Likeness) -> Check:
@@ -103,11 +103,11 @@ def decide(action: str, records: Sequence[Record], scope: str | None, now: datet
         risks.append(_risk(part, alike))
         outcomes.append(_outcome(part, risks[-1], found, now))
         matches += found
-    outcome = min(outcomes, key=lambda o: list(Answer).index(o.answer))
+    outcome = min(outcomes, key=lambda o: list(Permission).index(o.answer))
     binding = [m for m in matches if m.fit is Fit.YES and not m.void]
-    steps = [step for m in binding for step in m.terms.requires] if outcome.answer is Answer.REQUIRE else []
+    steps = [step for m in binding for step in m.terms.requires] if outcome.answer is Permission.REQUIRE else []
     if steps:
-        steps += [f"Ask the owner. {o.reason}" for o in outcomes if o.answer is Answer.ASK]
+        steps += [f"Ask the owner. {o.reason}" for o in outcomes if o.answer is Permission.ASK]
     warnings = [
         f"The owner has not approved the rule {_name(m.rule)}, so it permits nothing."
         for m in matches
@@ -150,21 +150,21 @@ def _outcome(part: Part, risk: Risk, matches: list[_Match], now: datetime) -> _O
         return next((m.rule for m in matches if m.terms.effect is effect and m.fit is Fit.YES and not m.void), None)
 
     if rule := binding(Effect.DENY):
-        return _Outcome(Answer.DENY, f"The rule {_name(rule)} forbids it.", rule)
+        return _Outcome(Permission.DENY, f"The rule {_name(rule)} forbids it.", rule)
     if rule := binding(Effect.REQUIRE):
-        return _Outcome(Answer.REQUIRE, f"The rule {_name(rule)} requires steps first.", rule)
+        return _Outcome(Permission.REQUIRE, f"The rule {_name(rule)} requires steps first.", rule)
     allowing = binding(Effect.ALLOW)
     for match in matches:
         sure = match.fit is Fit.YES
         doubt = sure or (risk is not Risk.LOW and not match.void and not (allowing and _fits_better(allowing, matches)))
         if match.terms.effect is not Effect.ALLOW and match.rule.is_current(now) and doubt:
             why = "would restrict it, but is not approved" if sure else "may cover it"
-            return _Outcome(Answer.ASK, f"The rule {_name(match.rule)} {why}.")
+            return _Outcome(Permission.ASK, f"The rule {_name(match.rule)} {why}.")
     if allowing:
-        return _Outcome(Answer.ALLOW, f"The rule {_name(allowing)} allows it.", allowing)
+        return _Outcome(Permission.ALLOW, f"The rule {_name(allowing)} allows it.", allowing)
     if risk is Risk.HIGH:
-        return _Outcome(Answer.ASK, f"'{excerpt(part.text)}' is risky, and no approved rule covers it.")
-    return _Outcome(Answer.UNGOVERNED, "No rule covers it, and it does not look risky.")
+        return _Outcome(Permission.ASK, f"'{excerpt(part.text)}' is risky, and no approved rule covers it.")
+    return _Outcome(Permission.UNGOVERNED, "No rule covers it, and it does not look risky.")
 
 
 def _fits_better(allowing: Record, matches: list[_Match]) -> bool:

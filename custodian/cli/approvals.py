@@ -15,7 +15,7 @@ from custodian.domain.record import Kind, Record, excerpt
 
 if TYPE_CHECKING:
     from custodian.owner.approvals import AnsweredAll
-    from custodian.owner.waiting import Excerpt, Question
+    from custodian.owner.waiting import Excerpt, PendingChange
 
 app = typer.Typer()
 
@@ -88,7 +88,7 @@ def _report(answered: "AnsweredAll", as_json: bool) -> list[Logged]:
     return answered.decisions
 
 
-def _rows(question: "Question") -> Iterator[Row]:
+def _rows(question: "PendingChange") -> Iterator[Row]:
     """A row for each proposal. Those of one sequence stand together, in time order."""
     current = _quoted(question.current[0])
     steps = {(step.record.id, step.start): step for step in question.steps}

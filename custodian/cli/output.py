@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from custodian.cli.pace import Pace
+from custodian.cli.pace import TimeLeft
 from custodian.text.controls import strip_controls
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-    pace = Pace(total)
+    pace = TimeLeft(total)
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[left]}"))
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(description, total=total, left="")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 _SECONDS_BETWEEN_LINES = 20
 
 
-class Pace:
+class TimeLeft:
     def __init__(self, total: int | None, timer: Callable[[], float] = time.monotonic) -> None:
         self._total, self._timer = total, timer
         self._last_line = timer()

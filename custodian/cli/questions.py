@@ -11,8 +11,8 @@ from custodian.cli.output import AsJson, print_json, say, table
 from custodian.domain.record import excerpt
 
 if TYPE_CHECKING:
-    from custodian.upkeep.score.questions import Question
-    from custodian.upkeep.score.results import Answer, Tally
+    from custodian.upkeep.score.questions import FixedQuestion
+    from custodian.upkeep.score.results import QuestionResult, Tally
 
 app = typer.Typer()
 question = typer.Typer(help="Questions that search must be able to answer, and how it fares.", no_args_is_help=True)
@@ -93,7 +93,7 @@ def results(as_json: AsJson = False) -> None:
         say(f"  {_explained(miss, scores.texts)}")
 
 
-def _expected(asked: "Question") -> str:
+def _expected(asked: "FixedQuestion") -> str:
     parts = [" | ".join(asked.expect), *asked.require, *(f"not {stale}" for stale in asked.forbid)]
     return " & ".join(filter(None, parts))
 
@@ -106,7 +106,7 @@ def _tally(tally: "Tally") -> str:
     return f"{tally.found} of {tally.asked}, {tally.first} first" if tally.asked else "-"
 
 
-def _explained(answer: "Answer", texts: Mapping[str, str]) -> str:
+def _explained(answer: "QuestionResult", texts: Mapping[str, str]) -> str:
     def named(record_id: str | None) -> str:
         return f"{record_id} '{excerpt(texts[record_id])}'" if record_id and texts.get(record_id) else str(record_id)
 

@@ -13,7 +13,7 @@ from custodian.domain.errors import CustodianError
 from custodian.domain.record import excerpt
 from custodian.operations.declaring import Channel
 from custodian.review.difference import Side, shortened, sides
-from custodian.review.items import Answer, Item, Queue, Shown
+from custodian.review.items import Answer, Queue, ReviewItem, Shown
 from custodian.text.controls import strip_controls
 
 _SOME, _GROUP, _TAKE_BACK, _QUIT = "x", "g", "u", "q"
@@ -49,7 +49,7 @@ class ReviewSession:
                 self._say(str(error), "red")
         self._finish(queue)
 
-    def _other_keys(self, item: Item, alike: list[Item]) -> dict[str, str]:
+    def _other_keys(self, item: ReviewItem, alike: list[ReviewItem]) -> dict[str, str]:
         picks = {digit: f"Step {digit} is true now" for digit in "123456789"[: len(item.picks)]}
         offered = {
             _SOME: "Only some" if item.parts else "",
@@ -59,7 +59,7 @@ class ReviewSession:
         }
         return picks | {key: label for key, label in offered.items() if label}
 
-    def _follow(self, key: str, item: Item, alike: list[Item]) -> None:
+    def _follow(self, key: str, item: ReviewItem, alike: list[ReviewItem]) -> None:
         items, only = [item], None
         if key == _TAKE_BACK:
             reopened = ops.take_back(n=self._given.pop()).via(self._act).value
@@ -81,7 +81,7 @@ class ReviewSession:
                 self._answer(item, [each.ref for each in items], answer, text, only)
 
     def _answer(
-        self, item: Item, refs: list[str], answer: Answer, text: str | None = None, only: list[str] | None = None
+        self, item: ReviewItem, refs: list[str], answer: Answer, text: str | None = None, only: list[str] | None = None
     ) -> None:
         reply = ops.answer(ids=refs, answer=answer, text=text, only=only, random=item.random).via(self._act).value
         self._given += [reply.n] if reply.n else []
@@ -93,7 +93,7 @@ class ReviewSession:
     def _queue(self) -> Queue:
         return ops.review_queue(more=self._more).via(self._act).value
 
-    def _show(self, item: Item, place: str) -> None:
+    def _show(self, item: ReviewItem, place: str) -> None:
         self._console.print()
         self._console.rule(Text(f"{place} · {item.group} · {item.ref}", "dim"), align="left", style="dim")
         self._say(item.question, "bold")
@@ -103,7 +103,7 @@ class ReviewSession:
         sure = "" if item.certainty is None else f" Judge: {int(item.certainty * 100)}% sure."
         self._say(item.reason + sure, "dim")
 
-    def _choose(self, item: Item, others: dict[str, str], edit: bool = True) -> str:
+    def _choose(self, item: ReviewItem, others: dict[str, str], edit: bool = True) -> str:
         labels = {choice.key: choice.label for choice in item.choices if edit or choice.answer is not Answer.EDIT}
         labels |= others
         self._console.print(Text("  ").join(Text.assemble((f"[{k}]", "cyan"), f" {v}") for k, v in labels.items()))
@@ -122,7 +122,7 @@ class ReviewSession:
         self._console.print(Text(strip_controls(text), style))
 
 
-def _comparison(item: Item) -> Table:
+def _comparison(item: ReviewItem) -> Table:
     """Two statements stand side by side, and a sequence one under another."""
     grid = Table.grid(padding=(0, 4), expand=True)
     numbers = {step.id: f"{n}. " for n, step in enumerate(item.steps, 1) if item.between}
@@ -135,7 +135,7 @@ def _comparison(item: Item) -> Table:
     return grid
 
 
-def _entries(item: Item) -> Table:
+def _entries(item: ReviewItem) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(justify="right", style="dim")
     grid.add_column(overflow="fold")
@@ -166,7 +166,7 @@ def _origin(said: Shown) -> str:
     return f"{excerpt(said.agent, 30)}, {said.at.day} {said.at:%b %Y}{first}{scope}{used}"
 
 
-def _terms(item: Item) -> list[str]:
+def _terms(item: ReviewItem) -> list[str]:
     return [
         f"{terms.effect}: {'; '.join(terms.governs)}"
         + (f" (first: {'; '.join(terms.requires)})" if terms.requires else "")

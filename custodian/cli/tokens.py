@@ -8,7 +8,7 @@ import typer
 from custodian.cli.calls import owner
 from custodian.cli.output import AsJson, print_json, say, table, warn
 from custodian.files import write_atomically
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 
 app = typer.Typer(no_args_is_help=True, help="Let agents on other devices in, over HTTP.")
 
@@ -28,7 +28,7 @@ def add(
 
     home = owner().home
     is_off = not load_settings(home).http_port
-    token = Tokens(home).add(agent, scope or (), read_only=read_only, replace=replace)
+    token = TokenFile(home).add(agent, scope or (), read_only=read_only, replace=replace)
     if as_json:
         print_json({"agent": agent, "token": token, "scopes": scope or None, "read_only": read_only})
     else:
@@ -42,7 +42,7 @@ def add(
 @app.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """Show who has a token, and what it allows."""
-    grants = Tokens(owner().home).grants()
+    grants = TokenFile(owner().home).grants()
     if as_json:
         print_json([grant.model_dump(mode="json") for grant in grants])
         return
@@ -56,7 +56,7 @@ def list_tokens(as_json: AsJson = False) -> None:
 @app.command()
 def revoke(agent: Agent, as_json: AsJson = False) -> None:
     """End an agent's token, at once."""
-    Tokens(owner().home).revoke(agent)
+    TokenFile(owner().home).revoke(agent)
     if as_json:
         print_json({"agent": agent, "revoked": True})
     else:

@@ -42,7 +42,7 @@ class Seen(Value):
     scopes: list[str] | None = Field(default=None, description="those to which the token was limited, if it was")
 
 
-class Candidate(Value):
+class ComparedRecord(Value):
     """A record that a submission was compared with."""
 
     record_id: str
@@ -60,7 +60,7 @@ class Decision(Value):
     scope: str = DEFAULT_SCOPE
     record_id: str | None = None
     certainty: float | None = Field(default=None, description="set when a model decided")
-    candidates: list[Candidate] = Field(default_factory=list)
+    candidates: list[ComparedRecord] = Field(default_factory=list)
     changes: list[Change] = Field(default_factory=list)
     undoes: str | None = None
     batch: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from custodian.domain import policy
-from custodian.domain.decision import Candidate
+from custodian.domain.decision import ComparedRecord
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked, weigh_together
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, Status
@@ -41,8 +41,8 @@ class Comparison:
     scores: PairScores
     late: bool
 
-    def candidate(self) -> Candidate:
-        return Candidate(
+    def candidate(self) -> ComparedRecord:
+        return ComparedRecord(
             record_id=self.record.id,
             similarity=round(self.similarity, 3),
             relation=self.finding.relation,

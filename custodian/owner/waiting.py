@@ -28,7 +28,7 @@ class Excerpt(Value):
         return self.record.id == other.record.id and self.start < other.end and other.start < self.end
 
 
-class Step(Excerpt):
+class ProposedVersion(Excerpt):
     """One proposed version. `is_older`: what it would retire was stated or confirmed after it."""
 
     proposal_id: str
@@ -36,11 +36,11 @@ class Step(Excerpt):
     is_older: bool
 
 
-class Question(Value):
+class PendingChange(Value):
     """`current` is one record or, if only statements would be marked, each statement that would be."""
 
     current: list[Excerpt]
-    steps: list[Step]
+    steps: list[ProposedVersion]
     proposals: list[Proposal]
 
     @property
@@ -62,7 +62,7 @@ class Question(Value):
         return bool(self.steps) and self.steps[-1].is_older
 
 
-def questions(call: Call) -> list[Question]:
+def questions(call: Call) -> list[PendingChange]:
     return [question(call.reader, thread, call.runtime.settings.zone) for thread in threads(call.reader)]
 
 
@@ -77,14 +77,14 @@ def threads(memory: Reader) -> list[list[Proposal]]:
     return [*by_record.values(), *_chains(proposals)]
 
 
-def question(memory: Reader, thread: Sequence[Proposal], zone: tzinfo) -> Question:
+def question(memory: Reader, thread: Sequence[Proposal], zone: tzinfo) -> PendingChange:
     records = memory.by_ids(name for p in thread for name in (p.target, p.record_id) if name)
     thread = in_time_order(memory, thread)
     if thread[0].overtaking:
         return _about_statements(thread, records)
     current = current_version(memory, records[thread[0].target])
     steps = [
-        Step(
+        ProposedVersion(
             **dict(_whole(new)),
             proposal_id=proposal.id,
             changes=field_changes(current, new, clock.now(), zone),
@@ -93,7 +93,7 @@ def question(memory: Reader, thread: Sequence[Proposal], zone: tzinfo) -> Questi
         for proposal in thread
         if (new := records.get(proposal.record_id or ""))
     ]
-    return Question(current=[_whole(current)], steps=steps, proposals=thread)
+    return PendingChange(current=[_whole(current)], steps=steps, proposals=thread)
 
 
 def in_time_order(memory: Reader, proposals: Sequence[Proposal]) -> list[Proposal]:
@@ -138,21 +138,21 @@ def _whole(record: Record) -> Excerpt:
     return Excerpt(record=record, start=0, end=len(record.text))
 
 
-def _about_statements(thread: list[Proposal], records: dict[str, Record]) -> Question:
+def _about_statements(thread: list[Proposal], records: dict[str, Record]) -> PendingChange:
     marks = [(p, p.overtaking, records[p.record_id]) for p in thread if p.overtaking and p.record_id]
-    steps: dict[tuple[str, int], Step] = {}
+    steps: dict[tuple[str, int], ProposedVersion] = {}
     for proposal, mark, new in marks:
         older = is_older(new, records[mark.record_id], proposal)
         if earlier := steps.get((new.id, mark.by_start)):
             older = older or earlier.is_older
-        steps[new.id, mark.by_start] = Step(
+        steps[new.id, mark.by_start] = ProposedVersion(
             record=new, start=mark.by_start, end=mark.by_end, proposal_id=proposal.id, changes=[], is_older=older
         )
     marked = {
         (m.record_id, m.start): Excerpt(record=records[m.record_id], start=m.start, end=m.end) for _, m, _ in marks
     }
     current = [part for part in marked.values() if not any(map(part.overlaps, steps.values()))]
-    return Question(current=current or [*marked.values()][:1], steps=[*steps.values()], proposals=thread)
+    return PendingChange(current=current or [*marked.values()][:1], steps=[*steps.values()], proposals=thread)
 
 
 def _chains(proposals: Sequence[Proposal]) -> Iterator[list[Proposal]]:

@@ -17,7 +17,7 @@ BUDGET = 6000
 LONGEST_QUESTION = 1000
 
 
-class Source(Value):
+class Citation(Value):
     record_ids: list[str]
     note: str
 
@@ -25,7 +25,7 @@ class Source(Value):
 class Reply(Value):
     known: bool
     answer: str | None = Field(default=None, description="The LLM's words. Null without one, or if nothing is known.")
-    sources: list[Source] = Field(description="What the answer rests on or, if nothing is known, the nearest notes.")
+    sources: list[Citation] = Field(description="What the answer rests on or, if nothing is known, the nearest notes.")
     degraded: list[str] = []
 
 
@@ -71,5 +71,5 @@ def _schema(count: int) -> dict[str, Any]:
     }
 
 
-def _sources(hits: Sequence[Hit]) -> list[Source]:
-    return [Source(record_ids=hit.record_ids, note=hit.note) for hit in hits]
+def _sources(hits: Sequence[Hit]) -> list[Citation]:
+    return [Citation(record_ids=hit.record_ids, note=hit.note) for hit in hits]

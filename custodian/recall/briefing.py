@@ -9,7 +9,7 @@ from custodian.recall.pages import core
 from custodian.recall.pages.catalog import budget_of
 from custodian.recall.pages.choosing import choose, is_eligible
 from custodian.recall.pages.digest import Digest, gather
-from custodian.recall.pages.items import Item, items_of
+from custodian.recall.pages.items import PageItem, items_of
 from custodian.recall.pages.layout import UNAPPROVED, Layout, by_topic
 from custodian.recall.pages.text import MORE
 from custodian.recall.pages.topics import Topic
@@ -71,7 +71,7 @@ class Briefing:
         return one.due is None or one.due <= self._last_day or one.item.is_pinned
 
 
-def kept_out_items(reader: Reader, scope: str | None, now: datetime) -> list[Item]:
+def kept_out_items(reader: Reader, scope: str | None, now: datetime) -> list[PageItem]:
     records = kept_out(reader, scope, now)
     parts = statements.of(reader, records)
     return [item for record in records for item in items_of(record, parts[record.id], now) if item.is_kept_out]

@@ -51,13 +51,13 @@ class Checkout(Value):
         return same_history and (not same_machine or bool(self.origin or other.origin))
 
 
-class Claim(Value):
+class ScopeClaim(Value):
     scope: str
     checkout: Checkout
     at: datetime
 
 
-_CLAIMS = TypeAdapter(list[Claim])
+_CLAIMS = TypeAdapter(list[ScopeClaim])
 
 
 def scope(call: Call, checkout: Checkout, claim: bool = True) -> str:
@@ -74,7 +74,7 @@ def scope(call: Call, checkout: Checkout, claim: bool = True) -> str:
     return chosen
 
 
-def claims(home: Home) -> list[Claim]:
+def claims(home: Home) -> list[ScopeClaim]:
     """The oldest first."""
     try:
         return _CLAIMS.validate_json(home.repositories.read_bytes())
@@ -84,15 +84,15 @@ def claims(home: Home) -> list[Claim]:
         raise StoreError(f"{home.repositories} is damaged. Delete it: each repository then asks again.") from error
 
 
-def _with(made: list[Claim], checkout: Checkout, chosen: str) -> list[Claim]:
+def _with(made: list[ScopeClaim], checkout: Checkout, chosen: str) -> list[ScopeClaim]:
     """A checkout's earlier state without an origin is dropped, or whatever is cloned there next would pass for it."""
     place = chosen, checkout.machine, checkout.path, ""
     earlier = [c for c in made if (c.scope, c.checkout.machine, c.checkout.path, c.checkout.origin) == place]
     at = earlier[0].at if earlier else clock.now()
-    return [*(c for c in made if c not in earlier), Claim(scope=chosen, checkout=checkout, at=at)]
+    return [*(c for c in made if c not in earlier), ScopeClaim(scope=chosen, checkout=checkout, at=at)]
 
 
-def _choose(call: Call, checkout: Checkout, made: list[Claim]) -> str:
+def _choose(call: Call, checkout: Checkout, made: list[ScopeClaim]) -> str:
     namesakes = [claim for claim in made if claim.checkout.name.casefold() == checkout.name.casefold()]
     if same := next((claim for claim in namesakes if checkout.is_same_repository(claim.checkout)), None):
         return same.scope

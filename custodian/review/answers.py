@@ -13,7 +13,7 @@ from custodian.owner import undo
 from custodian.owner.correcting import Edits
 from custodian.owner.decisions import transaction
 from custodian.review import repairs
-from custodian.review.items import AS_SHOWN, Answer, Given, Item, Topic, label_of
+from custodian.review.items import AS_SHOWN, Answer, Given, ReviewItem, Topic, label_of
 from custodian.review.selection import ANSWERS_COUNT_FOR, find
 from custodian.review.showing import Showing
 from custodian.runtime.process import Runtime
@@ -59,7 +59,7 @@ class _Named:
     id: str
     version: str
 
-    def find(self, memory: Reader, settings: Settings) -> Item | None:
+    def find(self, memory: Reader, settings: Settings) -> ReviewItem | None:
         # An id alone says nothing of proposals that came after it.
         return find(memory, settings, self.id, without_later=not self.version)
 
@@ -80,7 +80,7 @@ def answer(
         for one, item in as_shown.items()
         if not any(set(item.proposals) < set(other.proposals) for other in as_shown.values() if item.proposals)
     }
-    done: list[Item] = []
+    done: list[ReviewItem] = []
     decisions, n = [], None
     with transaction(runtime, [text for plan in plans.values() for text in plan.texts]) as change:
         for one, plan in plans.items():
@@ -126,7 +126,7 @@ def _group(memory: Reader, n: int | None) -> list[review.Answered]:
     return [given for given in recent if times and given.at == times[-1]]
 
 
-def _example(item: Item, given: Answer, made: list[Logged], random: bool, at: datetime) -> review.Answered:
+def _example(item: ReviewItem, given: Answer, made: list[Logged], random: bool, at: datetime) -> review.Answered:
     # The judge did not find a change that a sender asked for by name, and never compared the ends of a sequence.
     judged = item.topic is not Topic.APPROVAL or (item.certainty is not None and not item.needs_reading)
     return review.Answered(

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from custodian.domain.record import Record
-from custodian.review.items import Item, Shown
+from custodian.review.items import ReviewItem, Shown
 
 # More than this is not compared by eye, and the comparison is quadratic. The record's own page has the rest.
 SHOWN_CHARACTERS = 1500
@@ -28,7 +28,7 @@ class Side(NamedTuple):
     pieces: list[Piece]
 
 
-def sides(item: Item) -> list[Side]:
+def sides(item: ReviewItem) -> list[Side]:
     """The first is compared with the second, and each later one with the one before it."""
     texts = [statement.text for _, statement in item.sides]
     pairs = [marked(*pair) for pair in pairwise(texts)]

@@ -155,7 +155,7 @@ class Choice(Value):
     label: str
 
 
-class Item(Value):
+class ReviewItem(Value):
     id: str
     topic: Topic
     old: Shown | None = None
@@ -167,7 +167,9 @@ class Item(Value):
     terms: list[Terms] = Field(default=[], description="what a rule would govern")
     random: bool = False
     proposals: list[str] = Field(default=[], description="the waiting changes that it answers, in time order")
-    parts: list["Item"] = Field(default=[], description="the entries of a list, which can also be answered singly")
+    parts: list["ReviewItem"] = Field(
+        default=[], description="the entries of a list, which can also be answered singly"
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -275,16 +277,16 @@ def label_of(topic: str, answer: str) -> str:
 
 
 class Queue(Value):
-    items: list[Item]
+    items: list[ReviewItem]
     answered: int
     more: bool
-    skipped: list[Item] = Field(default=[], description="approvals that the owner has put off")
+    skipped: list[ReviewItem] = Field(default=[], description="approvals that the owner has put off")
 
-    def groups(self) -> dict[str, list[Item]]:
+    def groups(self) -> dict[str, list[ReviewItem]]:
         names = dict.fromkeys(item.group for item in self.items)
         return {name: [item for item in self.items if item.group == name] for name in names}
 
-    def like(self, item: Item) -> list[Item]:
+    def like(self, item: ReviewItem) -> list[ReviewItem]:
         """The others that can be answered together with it."""
         others = [] if item.needs_reading else self.groups().get(item.group, [])
         return [other for other in others if other.id != item.id and not other.needs_reading]

@@ -4,7 +4,7 @@ from custodian import clock
 from custodian.domain.changes import Created, Link, LinkType, Overtake, Set
 from custodian.domain.decision import Logged, Outcome
 from custodian.domain.record import How, Record, Status
-from custodian.review.items import Item, Topic
+from custodian.review.items import ReviewItem, Topic
 from custodian.review.showing import Showing
 from custodian.store.queries import review
 
@@ -27,7 +27,7 @@ class Questions:
     def __init__(self, show: Showing) -> None:
         self._show, self._reader, self._settings = show, show.reader, show.settings
 
-    def find(self, item_id: str) -> Item | None:
+    def find(self, item_id: str) -> ReviewItem | None:
         reader = self._reader
         if _VERSUS in item_id:
             link = review.conflict(reader, *item_id.split(_VERSUS, 1))
@@ -41,7 +41,7 @@ class Questions:
         decision = reader.find_decision(item_id)
         return self.judgement(decision) if decision else None
 
-    def conflict(self, link: review.Conflict) -> Item | None:
+    def conflict(self, link: review.Conflict) -> ReviewItem | None:
         old, new = _in_order(self._show.get(link.target), self._show.get(link.source))
         if not old.is_current(clock.now()) or not new.is_current(clock.now()):
             return None
@@ -55,8 +55,8 @@ class Questions:
             reason += " " + self._show.reason(advice, {old.id: _OLDER, new.id: _NEWER})
         return item.model_copy(update={"id": f"{old.id}{_VERSUS}{new.id}", "reason": reason, "certainty": certainty})
 
-    def complaint(self, complaint: review.Complaint) -> Item:
-        return Item(
+    def complaint(self, complaint: review.Complaint) -> ReviewItem:
+        return ReviewItem(
             id=complaint.decision_id,
             topic=Topic.COMPLAINT,
             old=self._show.record(self._show.get(complaint.record_id)),
@@ -64,7 +64,7 @@ class Questions:
             decision_id=complaint.decision_id,
         )
 
-    def due(self, record: Record) -> Item | None:
+    def due(self, record: Record) -> ReviewItem | None:
         now = clock.now()
         confidence = record.confidence_at(now, self._settings.monthly_decay)
         if not record.is_current(clock.now()):
@@ -75,9 +75,9 @@ class Questions:
             reason = f"Nobody has mentioned or used it for so long that confidence in it is down to {confidence:.0%}."
         else:
             return None
-        return Item(id=record.id, topic=Topic.DUE, old=self._show.record(record), reason=reason)
+        return ReviewItem(id=record.id, topic=Topic.DUE, old=self._show.record(record), reason=reason)
 
-    def judgement(self, decision: Logged) -> Item | None:
+    def judgement(self, decision: Logged) -> ReviewItem | None:
         """None once memory has moved on, so that an answer would repair nothing."""
         topic = TOPIC_OF.get(decision.outcome)
         if not topic or decision.undone_by or decision.erased:
@@ -104,7 +104,7 @@ class Questions:
             return None
         return self._pair(decision, topic, *((kept, hidden) if topic is Topic.MERGE else (hidden, kept)))
 
-    def _mark(self, decision: Logged) -> Item | None:
+    def _mark(self, decision: Logged) -> ReviewItem | None:
         (marked,) = (self._show.get(c.overtaking.record_id) for c in decision.changes if isinstance(c, Overtake))
         mark = next((mark for mark in marked.marks if mark.decision_id == decision.id), None)
         if not mark or not mark.by or decision.certainty is None:
@@ -113,7 +113,7 @@ class Questions:
         is_gone = marked.status is Status.ARCHIVED and not marked.completed_at
         if is_gone or marked.superseded_by not in (None, mark.by) or self._show.get(mark.by).superseded_by:
             return None
-        return Item(
+        return ReviewItem(
             id=decision.id,
             topic=Topic.MARK,
             old=self._show.statement(marked, mark.start, mark.end),
@@ -123,9 +123,9 @@ class Questions:
             certainty=decision.certainty,
         )
 
-    def _pair(self, decision: Logged, topic: Topic, old: Record, new: Record) -> Item:
+    def _pair(self, decision: Logged, topic: Topic, old: Record, new: Record) -> ReviewItem:
         names = {old.id: _KEPT, new.id: "the other"} if topic is Topic.MERGE else {old.id: _OLDER, new.id: _NEWER}
-        return Item(
+        return ReviewItem(
             id=decision.id,
             topic=topic,
             old=self._show.record(old),
@@ -135,13 +135,13 @@ class Questions:
             certainty=decision.certainty,
         )
 
-    def _not_stored(self, decision: Logged, topic: Topic, kept: Record | None) -> Item | None:
+    def _not_stored(self, decision: Logged, topic: Topic, kept: Record | None) -> ReviewItem | None:
         if not (decision.submission or {}).get("text"):
             return None
         unstored = self._show.get(decision.id)
         if any(twin.status is Status.ACTIVE for twin in self._reader.same_text(unstored.text, unstored.scope)):
             return None
-        return Item(
+        return ReviewItem(
             id=decision.id,
             topic=topic,
             old=kept and self._show.record(kept),

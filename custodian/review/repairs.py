@@ -14,7 +14,7 @@ from custodian.owner import approvals, correcting, new_rules, undo
 from custodian.owner.decisions import Transaction, by_owner, holds_now, said_by_owner
 from custodian.owner.edit import archive
 from custodian.review import lapsed
-from custodian.review.items import Answer, Item, Topic
+from custodian.review.items import Answer, ReviewItem, Topic
 from custodian.review.showing import Showing
 from custodian.runtime.process import Runtime
 from custodian.store.queries import review, waiting
@@ -24,13 +24,13 @@ NEXT_LOOK = timedelta(days=180)
 
 
 @dataclass(frozen=True)
-class Plan:
+class PreparedAnswer:
     """An answer, with all that needs a model worked out, so that carrying it out needs none."""
 
-    item: Item
+    item: ReviewItem
     answer: Answer
     # The item itself or, of a list, the entries that the answer is for.
-    entries: list[Item]
+    entries: list[ReviewItem]
     # The step of a sequence that is to be current.
     pick: str | None = None
     revised: Record | None = None
@@ -46,11 +46,16 @@ class Plan:
 
 
 def plan(
-    runtime: Runtime, item: Item, given: Answer, named: str, edits: correcting.Edits | None, only: list[str] | None
-) -> Plan:
+    runtime: Runtime,
+    item: ReviewItem,
+    given: Answer,
+    named: str,
+    edits: correcting.Edits | None,
+    only: list[str] | None,
+) -> PreparedAnswer:
     """`named` is the id that the answer gave, which may be that of one step."""
     entries = [part for part in item.parts if only is None or part.id in only] if item.parts else [item]
-    planned, offered = Plan(item, given, entries), [choice.answer for choice in item.choices]
+    planned, offered = PreparedAnswer(item, given, entries), [choice.answer for choice in item.choices]
     if given is Answer.OLDER and (steps := [step for step in item.steps if named in (step.proposal_id, step.id)]):
         return replace(planned, pick=steps[0].proposal_id)
     if given not in offered:
@@ -75,12 +80,12 @@ def _next_look(record: Record, edits: correcting.Edits) -> datetime | None:
     return clock.now() + NEXT_LOOK if is_due else record.review_at
 
 
-def carry_out(change: Transaction, planned: Plan) -> list[Logged]:
+def carry_out(change: Transaction, planned: PreparedAnswer) -> list[Logged]:
     return [made for entry in planned.entries for made in _Repair(change, planned, entry).make()]
 
 
 class _Repair:
-    def __init__(self, change: Transaction, planned: Plan, item: Item) -> None:
+    def __init__(self, change: Transaction, planned: PreparedAnswer, item: ReviewItem) -> None:
         self._change, self._memory, self._plan, self._item = change, change.memory, planned, item
 
     def make(self) -> list[Logged]:

@@ -9,7 +9,7 @@ from custodian import clock
 from custodian.config.settings import Settings
 from custodian.domain.decision import Logged
 from custodian.review import lapsed
-from custodian.review.items import WAITING, Answer, Item, Queue, Topic
+from custodian.review.items import WAITING, Answer, Queue, ReviewItem, Topic
 from custodian.review.questions import TOPIC_OF, Questions
 from custodian.review.showing import Showing
 from custodian.review.waiting import Waiting
@@ -63,7 +63,7 @@ def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
     return Queue(items=[*chosen, *random], answered=len(lately), more=len(pool) > len(chosen), skipped=put_off)
 
 
-def find(reader: Reader, settings: Settings, item_id: str, *, without_later: bool = False) -> Item | None:
+def find(reader: Reader, settings: Settings, item_id: str, *, without_later: bool = False) -> ReviewItem | None:
     """The item with this id as it stands now, whether or not this week's queue holds it.
 
     The id of any proposal finds its whole sequence or, `without_later`, the part of it that ends there.
@@ -82,7 +82,7 @@ def _skipped(answers: Iterable[review.Answered]) -> set[str]:
     return {given.item for given in answers if given.answer == Answer.SKIP}
 
 
-def _sources(show: Showing, now: datetime, limit: int) -> Iterator[Iterable[Item | None]]:
+def _sources(show: Showing, now: datetime, limit: int) -> Iterator[Iterable[ReviewItem | None]]:
     reader, settings, ask = show.reader, show.settings, Questions(show)
     conflicts = review.conflicts(reader, limit)
     show.fetch(name for conflict in conflicts for name in (conflict.source, conflict.target))
@@ -96,18 +96,18 @@ def _sources(show: Showing, now: datetime, limit: int) -> Iterator[Iterable[Item
     yield map(ask.due, due_for_review(reader, settings.monthly_decay, settings.review_below, now, limit))
 
 
-def _judgements(show: Showing, decisions: list[Logged]) -> Iterator[Item | None]:
+def _judgements(show: Showing, decisions: list[Logged]) -> Iterator[ReviewItem | None]:
     show.fetch(name for d in decisions for name in (d.record_id, *(compared.record_id for compared in d.candidates)))
     return map(Questions(show).judgement, decisions)
 
 
-def _open(items: Iterable[Item | None], passed_over: set[str]) -> Iterator[Item]:
+def _open(items: Iterable[ReviewItem | None], passed_over: set[str]) -> Iterator[ReviewItem]:
     return (item for item in items if item and item.id not in passed_over)
 
 
-def _each_once(items: Iterable[Item]) -> list[Item]:
+def _each_once(items: Iterable[ReviewItem]) -> list[ReviewItem]:
     """Ask once about a text that is skipped daily, and drop a due item if another item shows the same record."""
-    kept: dict[object, Item] = {}
+    kept: dict[object, ReviewItem] = {}
     asked_about: set[str] = set()
     for item in items:
         if item.topic is not Topic.DUE or item.id not in asked_about:
@@ -116,7 +116,7 @@ def _each_once(items: Iterable[Item]) -> list[Item]:
     return list(kept.values())
 
 
-def _choose(pool: list[Item], room: int, size: int, answered: Counter[str]) -> list[Item]:
+def _choose(pool: list[ReviewItem], room: int, size: int, answered: Counter[str]) -> list[ReviewItem]:
     """Every topic gets its seats, then up to half of the review, and only then more.
 
     Places that this week's answers have used stay used, or the first topic would take each one that came free.
@@ -131,12 +131,12 @@ def _choose(pool: list[Item], room: int, size: int, answered: Counter[str]) -> l
     return sorted(sorted(chosen, key=_value, reverse=True), key=lambda item: order.index(item.topic))
 
 
-def _value(item: Item) -> tuple[bool, bool, float, int]:
+def _value(item: ReviewItem) -> tuple[bool, bool, float, int]:
     """What waits comes first, then whatever agents retrieve, then the rest."""
     return item.topic in WAITING, item.uses > 0, _WORTH.get(item.topic, 1) * min(_doubt(item), 1), item.uses
 
 
-def _doubt(item: Item) -> float:
+def _doubt(item: ReviewItem) -> float:
     if item.topic is Topic.SKIP:
         return len(item.subject.text) / _DOUBTFUL_LENGTH
     if item.topic in (Topic.REPLACEMENT, Topic.MARK, Topic.MERGE):

@@ -8,8 +8,8 @@ from custodian import clock
 from custodian.authority.terms import terms_of
 from custodian.domain.record import Kind, Proposal, Record, Status
 from custodian.owner import waiting
-from custodian.owner.waiting import Question, Step
-from custodian.review.items import Item, Shown, Topic, list_id
+from custodian.owner.waiting import PendingChange, ProposedVersion
+from custodian.review.items import ReviewItem, Shown, Topic, list_id
 from custodian.review.showing import Showing
 from custodian.store.queries import review
 from custodian.store.queries.waiting import new_rules
@@ -21,7 +21,7 @@ class Waiting:
     def __init__(self, show: Showing) -> None:
         self._show, self._reader = show, show.reader
 
-    def sources(self) -> Iterator[Iterable[Item]]:
+    def sources(self) -> Iterator[Iterable[ReviewItem]]:
         """One series of items for each topic, with those about the most retrieved records first."""
         uses = review.uses(self._reader, [proposal.target for thread in self._threads for proposal in thread])
         threads = sorted(self._threads, key=lambda thread: -sum(uses.get(p.target, 0) for p in thread))
@@ -39,7 +39,7 @@ class Waiting:
 
         return sum(not is_skipped(thread) for thread in self._threads) + len(self._rules.keys() - set(skipped))
 
-    def find(self, item_id: str, without_later: bool = False) -> Item | None:
+    def find(self, item_id: str, without_later: bool = False) -> ReviewItem | None:
         def is_named(proposal: Proposal) -> bool:
             return item_id == proposal.id or (item_id == proposal.record_id and not proposal.overtaking)
 
@@ -62,13 +62,13 @@ class Waiting:
             by_source[rule.source].append(rule.id)
         return {names[0] if len(names) == 1 else list_id(Topic.RULES, names): names for names in by_source.values()}
 
-    def _change(self, thread: Sequence[Proposal]) -> Item:
+    def _change(self, thread: Sequence[Proposal]) -> ReviewItem:
         question = waiting.question(self._reader, thread, self._show.settings.zone)
         decision = self._reader.decision(question.proposals[-1].id)
         current = [self._show.statement(part.record, part.start, part.end) for part in question.current]
         steps = [self._step(step) for step in question.steps]
         newest = question.steps[-1].record if steps and not question.marks_statements else None
-        return Item(
+        return ReviewItem(
             id=decision.id,
             topic=Topic.UPDATE if question.marks_statements else Topic.APPROVAL if steps else Topic.RETRACTION,
             old=current[0],
@@ -81,11 +81,11 @@ class Waiting:
             proposals=[proposal.id for proposal in question.proposals],
         )
 
-    def _step(self, step: Step) -> Shown:
+    def _step(self, step: ProposedVersion) -> Shown:
         proposed = {"proposal_id": step.proposal_id, "changes": step.changes, "is_older": step.is_older}
         return self._show.statement(step.record, step.start, step.end).model_copy(update=proposed)
 
-    def _reason(self, question: Question) -> str:
+    def _reason(self, question: PendingChange) -> str:
         last, current, retraction = question.proposals[-1], question.current[0].record, question.retraction
         if question.is_outdated:
             reason = "If the current one holds, what was proposed is kept as history."
@@ -101,12 +101,12 @@ class Waiting:
             reason += f" {retraction.agent} {'also asks to retract the current one' if question.steps else 'asks'}."
         return reason
 
-    def _rule(self, rule: Record) -> Item:
+    def _rule(self, rule: Record) -> ReviewItem:
         shown = self._show.record(rule)
-        return Item(id=rule.id, topic=Topic.RULE, new=shown, reason=_PERMITS_NOTHING, terms=terms_of(rule))
+        return ReviewItem(id=rule.id, topic=Topic.RULE, new=shown, reason=_PERMITS_NOTHING, terms=terms_of(rule))
 
-    def _file(self, item_id: str, names: list[str]) -> Item:
+    def _file(self, item_id: str, names: list[str]) -> ReviewItem:
         self._show.fetch(names)
         rules = [self._show.get(name) for name in names]
         reason = f"{len(rules)} rules from {rules[0].provenance.session}. {_PERMITS_NOTHING}"
-        return Item(id=item_id, topic=Topic.RULES, reason=reason, parts=[self._rule(rule) for rule in rules])
+        return ReviewItem(id=item_id, topic=Topic.RULES, reason=reason, parts=[self._rule(rule) for rule in rules])

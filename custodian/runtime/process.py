@@ -23,7 +23,7 @@ from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock
 from custodian.store.open_files import OpenFiles
 from custodian.store.reader import Reader
-from custodian.store.tally import Tally
+from custodian.store.tally import LookupCounter
 from custodian.store.writer import Writer
 
 log = structlog.get_logger()
@@ -36,7 +36,7 @@ class Runtime:
         if models:
             self.models = models
         self.cache = VectorCache()
-        self.tally = Tally()
+        self.tally = LookupCounter()
         self.demand = Demand()
         # Set when the process is asked to end. Long work looks at it between steps.
         self.stopping = threading.Event()

@@ -22,7 +22,7 @@ class RunOutcome(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-class Run(Value):
+class JobRun(Value):
     job: str
     scheduled: bool
     started_at: datetime
@@ -36,7 +36,7 @@ class Run(Value):
         return self.outcome not in (RunOutcome.RUNNING, RunOutcome.INTERRUPTED)
 
 
-def save(writer: Writer, run: Run) -> None:
+def save(writer: Writer, run: JobRun) -> None:
     """Record a run, in place of what was recorded when it began."""
     began = utc_text(run.started_at)
     writer.db.execute("DELETE FROM job_runs WHERE job = ? AND started_at = ? AND outcome = 'running'", [run.job, began])
@@ -47,18 +47,18 @@ def save(writer: Writer, run: Run) -> None:
     )
 
 
-def history(reader: Reader, job: str, limit: int = _RUNS_KEPT) -> list[Run]:
+def history(reader: Reader, job: str, limit: int = _RUNS_KEPT) -> list[JobRun]:
     """The latest first."""
     return [
-        Run(**row)
+        JobRun(**row)
         for row in rows(reader.db, "SELECT * FROM job_runs WHERE job = ? ORDER BY n DESC LIMIT ?", [job, limit])
     ]
 
 
-def scheduled_since(reader: Reader, job: str, start: datetime, end: datetime) -> list[Run]:
+def scheduled_since(reader: Reader, job: str, start: datetime, end: datetime) -> list[JobRun]:
     """The scheduler's runs that began in a period, the latest first."""
     sql = "SELECT * FROM job_runs WHERE job = ? AND scheduled AND started_at BETWEEN ? AND ? ORDER BY n DESC"
-    return [Run(**row) for row in rows(reader.db, sql, [job, utc_text(start), utc_text(end)])]
+    return [JobRun(**row) for row in rows(reader.db, sql, [job, utc_text(start), utc_text(end)])]
 
 
 def close_abandoned(writer: Writer) -> None:

@@ -14,7 +14,7 @@ from custodian.text.dates.times import utc_text
 MOST_QUESTIONS, TIME_TO_RATE = 200, timedelta(minutes=30)
 
 
-class Tally:
+class LookupCounter:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._uses: Counter[str] = Counter()

@@ -6,7 +6,7 @@ from custodian import clock
 from custodian.domain.record import Value
 from custodian.runtime.access import Call
 from custodian.runtime.process import Runtime
-from custodian.store.jobs import Run, RunOutcome, history
+from custodian.store.jobs import JobRun, RunOutcome, history
 from custodian.upkeep import alerts
 from custodian.upkeep.jobs import registry, runner
 
@@ -21,10 +21,10 @@ class JobState(Value):
     when: str
     limit_seconds: float
     next_at: datetime | None
-    runs: list[Run]
+    runs: list[JobRun]
 
 
-def run_job(runtime: Runtime, job: str) -> Run:
+def run_job(runtime: Runtime, job: str) -> JobRun:
     return runner.run(runtime, registry.named(job))
 
 
@@ -49,7 +49,7 @@ def ping(call: Call) -> bool:
     return True
 
 
-def _runs(call: Call, job: registry.Job) -> list[Run]:
+def _runs(call: Call, job: registry.Job) -> list[JobRun]:
     """Health, run by hand or by the timer, writes nothing to the database. Its latest such run is in a file."""
     runs = history(call.reader, job.name, _RUNS_LISTED)
     if job.name != registry.HEALTH or not (morning := alerts.last_morning(call.runtime.home)):
@@ -58,4 +58,4 @@ def _runs(call: Call, job: registry.Job) -> list[Run]:
         return runs
     outcome = RunOutcome.OK if morning.delivered else RunOutcome.FAILED
     summary = f"Broken: {', '.join(morning.checks_failed) or 'nothing'}."
-    return [Run(job=job.name, scheduled=False, started_at=morning.at, outcome=outcome, summary=summary), *runs]
+    return [JobRun(job=job.name, scheduled=False, started_at=morning.at, outcome=outcome, summary=summary), *runs]

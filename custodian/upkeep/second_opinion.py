@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from custodian.domain import policy
 from custodian.domain.changes import Change, Link, LinkType, edit, next_version, supersede
-from custodian.domain.decision import Candidate, Decision, Outcome, quote
+from custodian.domain.decision import ComparedRecord, Decision, Outcome, quote
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.findings import Finding, Relation, Thresholds, relate
 from custodian.domain.record import Kind, Record, Status
@@ -96,7 +96,7 @@ class SecondOpinion:
             old, new = current
             bar = self._why_not_act(writer, finding, old, new) if trusted else "this model has not passed the exam"
             outcome, reason, changes = _conclude(finding, old, new, pair, bar)
-            other = Candidate(record_id=pair[1], similarity=0, relation=finding.relation)
+            other = ComparedRecord(record_id=pair[1], similarity=0, relation=finding.relation)
             writer.apply(
                 Decision(
                     outcome=outcome,

@@ -1,9 +1,9 @@
-from custodian.cli.pace import Pace
+from custodian.cli.pace import TimeLeft
 
 
 def test_the_time_left_ignores_the_slow_first_step_and_is_said_only_now_and_then():
     now = [0.0]
-    pace = Pace(1000, timer=lambda: now[0])
+    pace = TimeLeft(1000, timer=lambda: now[0])
 
     def step(seconds, count):
         now[0] += seconds

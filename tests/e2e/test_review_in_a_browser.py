@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from custodian.config.settings import Settings
 from custodian.runtime.process import Runtime
 from custodian.runtime.status import last_status
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.servers.web import address_file
 from custodian.transport import local_socket
 from tests.support.fake_cli import configured
@@ -69,7 +69,7 @@ def press(page, key):
 
 def test_the_owner_logs_in_approves_overturns_and_searches(home, waiting, page):
     command = Command(home.path, ui=True, ui_port=0, review_size=5)
-    agents_token = Tokens(home).add("planner")
+    agents_token = TokenFile(home).add("planner")
     requested, dialogs = [], []
     page.on("request", lambda request: requested.append(request.url))
     page.on("dialog", dialogs.append)

@@ -10,7 +10,7 @@ from custodian import CustodianError
 from custodian.hosts.connect import settings as json_settings
 from custodian.hosts.connect.command import Request, connect
 from custodian.hosts.known import connectable
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from tests.support.agents import served, taking_in
 from tests.support.host_settings import KEY, THEIRS, files, trust_codex
 from tests.support.processes import ROOT
@@ -65,7 +65,7 @@ def test_settings_that_are_not_understood_stop_every_change(user, memory, host, 
 
 @pytest.mark.slow
 def test_mcp_over_http_names_the_same_machine_as_the_hooks(user, memory, monkeypatch):
-    monkeypatch.setenv("CUSTODIAN_TOKEN", Tokens(memory.home).add("laptop"))
+    monkeypatch.setenv("CUSTODIAN_TOKEN", TokenFile(memory.home).add("laptop"))
     with served(memory.runtime) as url:
         for host in ("claude-code", "codex"):
             connect(Request(host, url=url, yes=True))

@@ -6,7 +6,7 @@ import pytest
 
 from custodian.hosts.connect.command import Request, connect
 from custodian.hosts.known import NAMES, connectable, steps_of
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from tests.support.agents import hook, injected, served, taking_in
 from tests.support.host_settings import THEIRS, files, trust_codex
 
@@ -48,7 +48,7 @@ def test_the_round_trip_is_proved_and_leaves_nothing_to_find(user, daemon, name,
 
 @pytest.mark.slow
 def test_a_token_is_kept_from_other_users_and_from_the_screen(user, memory, name, monkeypatch, capsys):
-    monkeypatch.setenv("CUSTODIAN_TOKEN", token := Tokens(memory.home).add("laptop"))
+    monkeypatch.setenv("CUSTODIAN_TOKEN", token := TokenFile(memory.home).add("laptop"))
     with served(memory.runtime) as url:
         connect(Request(name, url=url, yes=True))
     holders = [user / path for path, text in files(user).items() if token in text]

@@ -7,7 +7,7 @@ import pytest
 
 from custodian.hosts import hooks
 from custodian.hosts.hooks.guard import action_of, is_own_tool
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.transport.device import state_folder
 from tests.support.agents import hook, injected, served
 from tests.support.processes import ROOT
@@ -83,7 +83,7 @@ def test_a_tool_call_is_checked_by_what_it_does_and_not_by_what_it_writes(tool, 
 def test_a_device_keeps_its_last_notes_for_an_outage_until_its_token_is_revoked(memory, monkeypatch):
     memory.submit(PORT)
     memory.submit("The office plant is watered on Fridays.")
-    monkeypatch.setenv("CUSTODIAN_TOKEN", Tokens(memory.home).add("laptop"))
+    monkeypatch.setenv("CUSTODIAN_TOKEN", TokenFile(memory.home).add("laptop"))
     with served(memory.runtime) as url:
         monkeypatch.setenv("CUSTODIAN_URL", url)
         assert "outdated" not in injected(hook("SessionStart"))
@@ -92,7 +92,7 @@ def test_a_device_keeps_its_last_notes_for_an_outage_until_its_token_is_revoked(
     assert "may be outdated" in notes and "5433" in notes and "plant" not in notes
     with served(memory.runtime):
         hook("SessionStart")
-        Tokens(memory.home).revoke("laptop")
+        TokenFile(memory.home).revoke("laptop")
         assert "revoked" in hook("SessionStart")["systemMessage"]
     memory.drain()
     assert "Which Postgres port?" in memory.active()
@@ -154,7 +154,7 @@ def test_with_the_daemon_down_a_hook_uses_keywords_and_no_model(command):
 @pytest.mark.slow
 def test_switching_capture_off_reaches_other_devices(memory, monkeypatch):
     memory.runtime.settings.capture = False
-    monkeypatch.setenv("CUSTODIAN_TOKEN", Tokens(memory.home).add("laptop"))
+    monkeypatch.setenv("CUSTODIAN_TOKEN", TokenFile(memory.home).add("laptop"))
     with served(memory.runtime) as url:
         monkeypatch.setenv("CUSTODIAN_URL", url)
         hook("UserPromptSubmit", prompt="Keep this between us.")

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from custodian.hosts.project import is_private_project, local_scope, repository_of
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from tests.support.agents import hook, injected, served
 from tests.support.transcripts import Host, said
 
@@ -61,7 +61,7 @@ def test_another_device_gives_each_repository_the_same_scope_also_during_an_outa
 ):
     say(repository("desk/a/api", ACME), "Desk, Acme.")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "laptop"))
-    monkeypatch.setenv("CUSTODIAN_TOKEN", Tokens(memory.home).add("laptop"))
+    monkeypatch.setenv("CUSTODIAN_TOKEN", TokenFile(memory.home).add("laptop"))
     with served(memory.runtime) as url:
         monkeypatch.setenv("CUSTODIAN_URL", url)
         say(repository("laptop/z/api", ZENITH), "Laptop, Zenith.")

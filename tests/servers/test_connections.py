@@ -12,7 +12,7 @@ import pytest
 from custodian.operations import dispatch
 from custodian.servers import connections, sockets
 from custodian.servers.http import gate
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.transport import local_socket
 from tests.support.agents import served
 from tests.support.processes import wait_for
@@ -34,7 +34,7 @@ def url(memory):
 
 @pytest.fixture
 def headers(memory):
-    return {"Authorization": f"Bearer {Tokens(memory.home).add('laptop')}"}
+    return {"Authorization": f"Bearer {TokenFile(memory.home).add('laptop')}"}
 
 
 def to_port(memory):
@@ -99,7 +99,7 @@ def test_slow_answers_are_not_cut_off_and_callers_beyond_the_limit_wait_their_tu
 
 def test_one_token_cannot_take_every_connection(memory, url, headers, monkeypatch):
     monkeypatch.setattr(gate, "MOST_AT_ONCE", 1)
-    other = {"Authorization": f"Bearer {Tokens(memory.home).add('phone')}"}
+    other = {"Authorization": f"Bearer {TokenFile(memory.home).add('phone')}"}
     with ThreadPoolExecutor(1) as pool:
         fact = {"text": "The hall has a piano."}
         waiting = pool.submit(httpx.post, f"{url}/v1/submit?wait=60", json=fact, headers=headers, timeout=90)

@@ -13,7 +13,7 @@ from custodian.domain.errors import UnreachableError
 from custodian.intake.extraction import extractor
 from custodian.servers import http
 from custodian.servers.http.caller import READS
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.transport.device import state_folder
 from custodian.transport.http import Server
 from tests.support.agents import blocking, free_port, mcp_over_http, served, taking_in
@@ -32,7 +32,7 @@ def url(memory):
 
 @pytest.fixture
 def tokens(memory):
-    return Tokens(memory.home)
+    return TokenFile(memory.home)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from custodian.client.local import Local
 from custodian.servers import sockets
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.servers.mcp import tools
 from custodian.servers.mcp.server import build
 from tests.support.agents import blocking, served, taking_in
@@ -98,7 +98,7 @@ def test_a_note_cannot_speak_as_the_host(session, memory):
 
 
 def test_over_http_a_foreign_page_is_refused_and_a_missing_view_is_an_invalid_parameter(memory):
-    token = Tokens(memory.home).add("coder")
+    token = TokenFile(memory.home).add("coder")
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
     read = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "custodian://views/wiki/Nobody"}}
     with served(memory.runtime) as url, httpx.Client(headers=headers, trust_env=False) as http:

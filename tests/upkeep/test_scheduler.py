@@ -96,7 +96,7 @@ def test_run_cut_off_by_a_crash_is_marked_and_tried_again(memory, travel):
     started(memory)
     travel(days=1)
     with memory.runtime.writing() as writer:
-        history.save(writer, history.Run(job="backup", scheduled=True, started_at=clock.now()))
+        history.save(writer, history.JobRun(job="backup", scheduled=True, started_at=clock.now()))
     travel(minutes=30)
     started(memory, job("backup")).look()
     assert outcomes(memory, "backup") == ["interrupted", "ok"]

@@ -23,7 +23,7 @@ LONG = 7
 LEAST_NEIGHBOURS = 3
 
 
-class Run(NamedTuple):
+class SharedWords(NamedTuple):
     """Words that both statements have in a row: where they start in each, and how many they are."""
 
     old: int
@@ -46,7 +46,7 @@ def swaps_roles(before: Sequence[str], after: Sequence[str], minor: Set[str]) ->
     )
 
 
-def _pivot(first: Run, second: Run, before: Sequence[str], after: Sequence[str]) -> set[str]:
+def _pivot(first: SharedWords, second: SharedWords, before: Sequence[str], after: Sequence[str]) -> set[str]:
     """The words that stand between the two in either statement, if the two have changed order."""
     between, now_between = before[first.old + first.size : second.old], after[second.new + second.size : first.new]
     if len(between) <= TURNING_REACH and TURNING & set(between) != TURNING & set(now_between):
@@ -77,7 +77,7 @@ def _list_turned(between: Sequence[str], now_between: Sequence[str]) -> bool:
     return joined[0] != joined[1] and joined == (now_between[-1] in JOINS, now_between[0] in JOINS)
 
 
-def _neighbours_taken(first: Run, second: Run, before: Sequence[str], after: Sequence[str]) -> int:
+def _neighbours_taken(first: SharedWords, second: SharedWords, before: Sequence[str], after: Sequence[str]) -> int:
     """How many of the four words around the two are now around the other one."""
     were = (*_around(before, first.old, first.size), *_around(before, second.old, second.size))
     are = (*_around(after, second.new, second.size), *_around(after, first.new, first.size))
@@ -88,7 +88,7 @@ def _around(words: Sequence[str], start: int, size: int) -> tuple[str, str]:
     return words[start - 1] if start else ".", words[start + size] if start + size < len(words) else "."
 
 
-def _common_runs(before: Sequence[str], after: Sequence[str]) -> list[Run]:
+def _common_runs(before: Sequence[str], after: Sequence[str]) -> list[SharedWords]:
     """In the older statement's order. The longest are matched first, and each word only once."""
     sizes: dict[tuple[int, int], int] = {}
     for i in reversed(range(len(before))):
@@ -103,5 +103,5 @@ def _common_runs(before: Sequence[str], after: Sequence[str]) -> list[Run]:
             new_free.remove(j + size)
             size += 1
         if size:
-            runs.append(Run(i, j, size))
+            runs.append(SharedWords(i, j, size))
     return sorted(runs)

@@ -25,7 +25,7 @@ class Edit(NamedTuple):
     ours: bool = False
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     edit: Edit
     before: str
     after: str
@@ -50,7 +50,7 @@ def whole(path: Path, content: str, *, holds_token: bool = False) -> Edit:
     return Edit(path, lambda _: content, lambda _: "", holds_token=holds_token, ours=True)
 
 
-def plan(edits: Sequence[Edit], *, undo: bool) -> list[Change]:
+def plan(edits: Sequence[Edit], *, undo: bool) -> list[FileChange]:
     """Every file is read and understood before any is written."""
     changes = []
     for edit in edits:
@@ -60,11 +60,11 @@ def plan(edits: Sequence[Edit], *, undo: bool) -> list[Change]:
         except ValueError as error:
             raise CustodianError(f"{edit.path} cannot be edited: {error}. Nothing was changed.") from error
         if after != before:
-            changes.append(Change(edit, before, after, undo))
+            changes.append(FileChange(edit, before, after, undo))
     return changes
 
 
-def apply(changes: Sequence[Change]) -> None:
+def apply(changes: Sequence[FileChange]) -> None:
     for shown in changes:
         # Made again: the host may have written the file while the owner read the plan.
         for change in plan([shown.edit], undo=shown.undoing):
@@ -78,7 +78,7 @@ def read(path: Path) -> str:
         return ""
 
 
-def _write(change: Change) -> None:
+def _write(change: FileChange) -> None:
     edit, backup = change.edit, _backup(change.edit)
     if not change.undoing and not edit.ours:
         kept = {"original": _without(edit, change.before), "written": short_digest(change.after)}

@@ -14,14 +14,14 @@ from custodian.hosts.connect.wiring import NEVER_BLOCK
 from custodian.hosts.known.host import PROMPT
 
 Json = dict[str, Any]
-Change = Callable[[Json], None]
+Modifier = Callable[[Json], None]
 # The names that lead to a setting, from the top of the file.
 Keys = Sequence[str]
 
 _OUR_COMMAND = r"\bhook \w+ --host (?:claude-code|codex|gemini) --agent "
 
 
-def edit(path: Path, add: Change, remove: Change, *, holds_token: bool = False) -> Edit:
+def edit(path: Path, add: Modifier, remove: Modifier, *, holds_token: bool = False) -> Edit:
     return Edit(path, partial(_changed, change=add), partial(_changed, change=remove), holds_token=holds_token)
 
 
@@ -110,7 +110,7 @@ def plugin_hook(connection: Json) -> list[str] | None:
     return [*connection["program"], "hook", PROMPT, *connection["options"]] if connection else None
 
 
-def _changed(text: str, change: Change) -> str:
+def _changed(text: str, change: Modifier) -> str:
     from custodian.hosts.connect import json_text
 
     settings = json_text.parse(text)

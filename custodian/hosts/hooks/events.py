@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from custodian.domain.errors import CustodianError
 from custodian.hosts.hooks import OverdueError, guard, reports
 from custodian.hosts.hooks.clients import HookClient, Json, open_client
-from custodian.hosts.hooks.given import Given
+from custodian.hosts.hooks.given import GivenNotes
 from custodian.hosts.hooks.guests import is_guest
 from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_START, TOOL, host_named
 from custodian.hosts.project import DEFAULT_SCOPE, declared_automated
@@ -223,8 +223,8 @@ class _Hook:
         return state_folder("hooks", self._client.name, short_digest(self._agent))
 
     @cached_property
-    def _given(self) -> Given:
-        return Given(self._state, self._payload)
+    def _given(self) -> GivenNotes:
+        return GivenNotes(self._state, self._payload)
 
     @cached_property
     def _notices(self) -> reports.Notices:

@@ -9,7 +9,7 @@ from custodian.transport.device import short_digest
 _MOST = 2000
 
 
-class Given:
+class GivenNotes:
     def __init__(self, folder: Path, payload: Mapping[str, Any]) -> None:
         """A subagent has a context, and so a list, of its own."""
         conversation = payload.get("session_id"), payload.get("agent_id")

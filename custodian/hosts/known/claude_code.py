@@ -9,7 +9,7 @@ from custodian.hosts.capture.steps import Entry, Step, mapping, text_of
 from custodian.hosts.connect import settings
 from custodian.hosts.connect.edits import Edit
 from custodian.hosts.connect.wiring import HOOK_SECONDS, NAME, Wiring
-from custodian.hosts.known.host import Connectable, Installed, Json, Run
+from custodian.hosts.known.host import Connectable, Conversation, Installed, Json
 
 # Tools that act. Reading and searching are left alone, which also spares them the hook's time.
 GUARDED_TOOLS = "Bash|Write|Edit|NotebookEdit|mcp__.*"
@@ -56,8 +56,8 @@ class ClaudeCode(Connectable):
         started_by = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
         return super().is_unattended(payload) or (started_by == _HEADLESS if started_by else None)
 
-    def run_of(self, meta: Entry) -> Run:
-        return Run(os.environ.get("CLAUDE_CODE_SESSION_ID"), bool(self.is_unattended({})))
+    def run_of(self, meta: Entry) -> Conversation:
+        return Conversation(os.environ.get("CLAUDE_CODE_SESSION_ID"), bool(self.is_unattended({})))
 
     def edits(self, wiring: Wiring) -> list[Edit]:
         hooks = {event: wiring.hook_group(event, HOOK_SECONDS, GUARDED_TOOLS) for event in wiring.events()}

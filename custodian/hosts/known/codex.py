@@ -12,7 +12,7 @@ from custodian.hosts.capture.steps import Entry, Step, blocks, mapping, text_of
 from custodian.hosts.connect import settings, toml_text
 from custodian.hosts.connect.edits import Edit, read
 from custodian.hosts.connect.wiring import HOOK_SECONDS, NAME, Wiring
-from custodian.hosts.known.host import END, Connectable, Installed, Json, Run
+from custodian.hosts.known.host import END, Connectable, Conversation, Installed, Json
 
 _GUARDED_TOOLS = "Bash|Write|Edit|NotebookEdit|mcp__.*"
 _END_SECONDS = 3
@@ -54,9 +54,9 @@ class Codex(Connectable):
         meta = mapping(next((entry.get("payload") for entry in entries if entry.get("type") == "session_meta"), None))
         return str(meta.get("id") or ""), str(meta.get("cwd") or "")
 
-    def run_of(self, meta: Entry) -> Run:
+    def run_of(self, meta: Entry) -> Conversation:
         turn = mapping(meta.get("x-codex-turn-metadata"))
-        return Run(turn.get("session_id"), turn.get("turn_trigger") == _HEADLESS)
+        return Conversation(turn.get("session_id"), turn.get("turn_trigger") == _HEADLESS)
 
     def edits(self, wiring: Wiring) -> list[Edit]:
         seconds = {event: _END_SECONDS if event == END else HOOK_SECONDS for event in wiring.events()}

@@ -10,7 +10,7 @@ from custodian.hosts.capture.steps import Entry, Step, blocks, mapping, text_of
 from custodian.hosts.connect import settings
 from custodian.hosts.connect.edits import Edit
 from custodian.hosts.connect.wiring import HOOK_SECONDS, NAME, Wiring
-from custodian.hosts.known.host import END, PROMPT, START, STOP, TOOL, Connectable, Installed, Json, Run
+from custodian.hosts.known.host import END, PROMPT, START, STOP, TOOL, Connectable, Conversation, Installed, Json
 
 _EVENTS = {START: START, PROMPT: "BeforeAgent", TOOL: "BeforeTool", STOP: "AfterAgent", END: END}
 _GUARDED_TOOLS = "^(run_shell_command|write_file|replace|mcp_.*)$"
@@ -69,8 +69,8 @@ class Gemini(Connectable):
     def is_unattended(self, payload: Entry) -> bool | None:
         return super().is_unattended(payload) or _was_given_a_prompt()
 
-    def run_of(self, meta: Entry) -> Run:
-        return Run(automated=_was_given_a_prompt())
+    def run_of(self, meta: Entry) -> Conversation:
+        return Conversation(automated=_was_given_a_prompt())
 
     def edits(self, wiring: Wiring) -> list[Edit]:
         events = [event for event in wiring.events() if event in _EVENTS]

@@ -18,7 +18,7 @@ START, SUBAGENT_START, PROMPT, TOOL = "SessionStart", "SubagentStart", "UserProm
 STOP, COMPACT, END = "Stop", "PreCompact", "SessionEnd"
 
 
-class Run(NamedTuple):
+class Conversation(NamedTuple):
     """The conversation that an MCP call comes from, as far as the host tells."""
 
     session: str | None = None
@@ -61,9 +61,9 @@ class Host:
         """Whether a script started this run. None where only the transcript can tell."""
         return payload["automated"] is True if "automated" in payload else None
 
-    def run_of(self, meta: Entry) -> Run:
+    def run_of(self, meta: Entry) -> Conversation:
         """From an MCP call's `_meta`, or from the environment in which the host started the server."""
-        return Run()
+        return Conversation()
 
 
 class Connectable(Host, ABC):

@@ -31,14 +31,14 @@ _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
-class Statement:
+class UnsureSentence:
     """A sentence of the owner's, and the one before it in its turn, which may say who "she" is."""
 
     text: str
     before: str = ""
 
 
-def ask(statements: Sequence[Statement], llm: Llm, judge: Judge) -> list[tuple[int, Fact]]:
+def ask(statements: Sequence[UnsureSentence], llm: Llm, judge: Judge) -> list[tuple[int, Fact]]:
     """The supported facts, each with the index of its statement."""
     claims = [
         (start + n, fact)
@@ -51,7 +51,7 @@ def ask(statements: Sequence[Statement], llm: Llm, judge: Judge) -> list[tuple[i
     return [claim for claim, probability in zip(claims, support, strict=True) if probability >= _SUPPORTED]
 
 
-def _claims(statements: Sequence[Statement], llm: Llm) -> list[tuple[int, Fact]]:
+def _claims(statements: Sequence[UnsureSentence], llm: Llm) -> list[tuple[int, Fact]]:
     listed = [
         {"n": n, **({"before": s.before} if s.before else {}), "said": s.text} for n, s in enumerate(statements, 1)
     ]

@@ -43,7 +43,7 @@ def extract_all(runtime: Runtime, drain: Callable[[], object]) -> int:
     return Extractor(runtime, drain).extract(everything=True) if runtime.settings.capture else 0
 
 
-def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.Statement]:
+def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.UnsureSentence]:
     """The owner's own sentences that might last, and that were not kept as they stand."""
     kept = " ".join(fact.text for fact in facts_in(message))
     for n, sentence in enumerate(message):
@@ -53,7 +53,7 @@ def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.Statement]:
             and sentence.reading.chance(Role.NOTHING) < _PASSING
         ):
             before = message[n - 1].text if n and message[n - 1].may_be_kept else ""
-            yield by_llm.Statement(sentence.text, before)
+            yield by_llm.UnsureSentence(sentence.text, before)
 
 
 class Extractor:

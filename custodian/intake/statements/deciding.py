@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from custodian import clock
 from custodian.domain.changes import Change, Propose
-from custodian.domain.decision import Candidate, Decision, Outcome
+from custodian.domain.decision import ComparedRecord, Decision, Outcome
 from custodian.domain.judging.findings import PairScores, Relation
 from custodian.domain.judging.overtaking import RETIRES, Said, overtaking
 from custodian.domain.record import How, Overtaking, Record
@@ -50,7 +50,7 @@ def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzin
         record_id=old.record.id,
         certainty=certainty,
         candidates=[
-            Candidate(
+            ComparedRecord(
                 record_id=new.record.id, similarity=round(pair.nearness, 3), relation=Relation.UPDATES, scores=rounded
             )
         ],

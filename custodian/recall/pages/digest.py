@@ -13,7 +13,7 @@ from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
 from custodian.recall.pages import cues
-from custodian.recall.pages.items import Item, items_of, with_leads_as_headings
+from custodian.recall.pages.items import PageItem, items_of, with_leads_as_headings
 from custodian.recall.pages.likeness import Likeness, likeness
 from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of, with_their_people
@@ -99,7 +99,7 @@ def digest_of(
 
 def _items(
     reader: Reader, records: Sequence[Record], tasks: Sequence[Task], now: datetime
-) -> Iterator[tuple[Item, Task | None]]:
+) -> Iterator[tuple[PageItem, Task | None]]:
     """Each with the open task that it holds. A task that is closed or has lapsed is no item."""
     parts, open_in = statements.of(reader, records), dict[str, list[Task]]()
     for task in tasks:
@@ -113,7 +113,7 @@ def _items(
                 yield item, held
 
 
-def _holds(item: Item, task: Task) -> bool:
+def _holds(item: PageItem, task: Task) -> bool:
     if task.statement is None:
         return True
     # A habit or a lesson reads much like a task.

@@ -28,7 +28,7 @@ _ROLE_OF_KIND = {
 
 
 @dataclass(frozen=True)
-class Item:
+class PageItem:
     """`text` has neither the headings nor any overtaken words. `is_whole` says that the record has no other item."""
 
     record: Record
@@ -60,7 +60,7 @@ class Item:
         return KEPT_OUT in self.record.tags or f"{KEPT_OUT}:{self.start}" in self.record.tags
 
 
-def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> list[Item]:
+def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> list[PageItem]:
     """A record that has not been read yet is taken for what its kind says."""
     title, marks = heading_of(record), record.marks_at(now)
     body = Span(title.end + 1 if title.end else 0, len(record.text))
@@ -74,11 +74,11 @@ def items_of(record: Record, statements: Sequence[Statement], now: datetime) -> 
             lost_subject = _subject(inside[0]) if standing and standing[0] is not inside[0] else ""
             heading = _nearest(title.of(record.text), record) or lost_subject or _filed_under(record)
             before = record.text[title.end : span.start].rpartition("\n")[2]
-            found.append(Item(record, span, heading, text, _as_one(standing, record), len(spans) == 1, before))
+            found.append(PageItem(record, span, heading, text, _as_one(standing, record), len(spans) == 1, before))
     return found
 
 
-def with_leads_as_headings(items: Sequence[Item]) -> list[Item]:
+def with_leads_as_headings(items: Sequence[PageItem]) -> list[PageItem]:
     """The entries of a list each begin with the sentence that introduced it. That needs saying only once."""
     leads = [_shared_lead(one, other) for one, other in pairwise(items)]
     found = []
@@ -90,7 +90,7 @@ def with_leads_as_headings(items: Sequence[Item]) -> list[Item]:
     return found
 
 
-def _shared_lead(one: Item, other: Item) -> str:
+def _shared_lead(one: PageItem, other: PageItem) -> str:
     if CURATED not in one.record.tags or (one.record.provenance, one.heading) != (
         other.record.provenance,
         other.heading,

@@ -12,7 +12,7 @@ from custodian.domain.reading import Role
 from custodian.domain.record import CURATED, Kind, Record
 from custodian.domain.speech import CAPTURED
 from custodian.recall.pages import cues
-from custodian.recall.pages.items import Item
+from custodian.recall.pages.items import PageItem
 from custodian.text.names.mentions import concerns_a_person
 from custodian.text.owner import OWNER_NOUNS, is_owner, opens_with_owner
 
@@ -51,7 +51,7 @@ def origin_of(record: Record) -> Origin:
     return Origin.LOG if record.kind is Kind.SUMMARY or _tells_a_session(record) else Origin.SENT
 
 
-def topic_of(item: Item, owner: Owner) -> Topic:
+def topic_of(item: PageItem, owner: Owner) -> Topic:
     """For an item that is no open task."""
     record, reading, origin = item.record, item.reading, origin_of(item.record)
     if record.kind is Kind.RULE:
@@ -76,7 +76,7 @@ def topic_of(item: Item, owner: Owner) -> Topic:
     return Topic.LATELY if origin is Origin.LOG and reading.role is Role.HAPPENING else Topic.STANDING
 
 
-def is_plainly_a_task(item: Item, owner: Owner) -> bool:
+def is_plainly_a_task(item: PageItem, owner: Owner) -> bool:
     """For an item that holds an open task. The agenda lists them all, but a terse fact reads much like an order."""
     if item.record.kind is Kind.TASK or origin_of(item.record) is Origin.SENT:
         return True
@@ -84,16 +84,16 @@ def is_plainly_a_task(item: Item, owner: Owner) -> bool:
     return bool(is_likely or cues.LISTS_TASKS.search(item.heading)) and not _is_an_instruction(item, owner)
 
 
-def _is_an_instruction(item: Item, owner: Owner) -> bool:
+def _is_an_instruction(item: PageItem, owner: Owner) -> bool:
     """Whether a file reports it as the owner's directive or preference."""
     label = f"{item.heading} {item.text[:_LABEL_WITHIN]}"
     is_theirs = owner.is_named_in(label) or any(noun in label.lower().split() for noun in OWNER_NOUNS)
     return is_theirs and bool(cues.INSTRUCTS.search(label)) and item.reading.role is not Role.HAPPENING
 
 
-def with_their_people(items: Sequence[Item], owner: Owner) -> list[Item]:
+def with_their_people(items: Sequence[PageItem], owner: Owner) -> list[PageItem]:
     """A profile may have a section on someone else, whose entries do not each say so."""
-    found: list[Item] = []
+    found: list[PageItem] = []
     for _, section in groupby(items, key=lambda item: (item.record.provenance.session, item.heading)):
         entries = list(section)
         person = _person_of_section(entries, owner)
@@ -101,7 +101,7 @@ def with_their_people(items: Sequence[Item], owner: Owner) -> list[Item]:
     return found
 
 
-def _person_of_section(entries: Sequence[Item], owner: Owner) -> str:
+def _person_of_section(entries: Sequence[PageItem], owner: Owner) -> str:
     first = entries[0]
     if first.record.kind is not Kind.PROFILE or not (first.heading and owner.name):
         return ""
@@ -114,7 +114,7 @@ def _person_of_section(entries: Sequence[Item], owner: Owner) -> str:
     return first.heading if is_of_a_person and is_a_name else ""
 
 
-def other_person(item: Item, owner: Owner) -> str | None:
+def other_person(item: PageItem, owner: Owner) -> str | None:
     """The person other than the owner whom the item, or the heading above it, is about."""
     if item.person or owner.opens(item.text) or owner.is_named_in(item.heading):
         return item.person or None
@@ -132,7 +132,7 @@ def is_of_the_owner(record: Record) -> bool:
     return opens_with_owner(record.text) and concerns_a_person(record.text)
 
 
-def _describes_the_owner(item: Item, owner: Owner) -> bool:
+def _describes_the_owner(item: PageItem, owner: Owner) -> bool:
     """In an agent's own files, "I" is the agent, so only the owner's name counts there."""
     reading, origin = item.reading, origin_of(item.record)
     if reading.role not in (Role.STATE, Role.RULE) or reading.blocker >= FLAGGED:

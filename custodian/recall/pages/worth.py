@@ -12,7 +12,7 @@ from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record
 from custodian.recall.pages import cues
-from custodian.recall.pages.items import Item
+from custodian.recall.pages.items import PageItem
 from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, origin_of
 from custodian.text.front_matter import PROPERTIES
@@ -59,7 +59,7 @@ _PREAMBLE = re.compile(r">|([*_]).*\1$")
 
 @dataclass
 class Weighed:
-    item: Item
+    item: PageItem
     topic: Topic
     origin: Origin
     day: date
@@ -96,7 +96,7 @@ class Scale:
     `in_use` has the latest days on which memory was in use, the earliest first.
     """
 
-    def __init__(self, items: Sequence[Item], owner: Owner, in_use: Sequence[date], zone: tzinfo) -> None:
+    def __init__(self, items: Sequence[PageItem], owner: Owner, in_use: Sequence[date], zone: tzinfo) -> None:
         self._owner, self._in_use, self._zone = owner, in_use, zone
         self._in_file: Counter[str] = Counter()
         self._sizes = Counter(item.record.provenance.session for item in items)
@@ -108,7 +108,7 @@ class Scale:
         sources = {(name, item.record.provenance.session) for item in items for name in _own_names(item)}
         self._sources = Counter(name for name, _ in sources)
 
-    def weigh(self, item: Item, topic: Topic) -> Weighed:
+    def weigh(self, item: PageItem, topic: Topic) -> Weighed:
         record = item.record
         one = Weighed(item, topic, origin_of(record), day_of(record.occurred_at, self._zone), self._age(record))
         if item.is_pinned:
@@ -190,7 +190,7 @@ class Scale:
             one.add(_CUED, "it is an outcome")
 
 
-def _own_names(item: Item) -> list[str]:
+def _own_names(item: PageItem) -> list[str]:
     """Everybody's tools and places say nothing about what matters to this owner."""
     return [name.text for name in item.reading.names if name.type in ("project", "agent", "machine")]
 

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from custodian.domain import errors
 from custodian.runtime.process import Runtime
 from custodian.servers.http.caller import Caller
-from custodian.servers.http.tokens import Tokens
+from custodian.servers.http.tokens import TokenFile
 from custodian.text.controls import strip_controls
 from custodian.text.secrets.masking import mask
 from custodian.transport import local_socket
@@ -58,7 +58,7 @@ def failure(error: Exception) -> Response:
 class Gate:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
-        self._tokens = Tokens(runtime.home)
+        self._tokens = TokenFile(runtime.home)
         self._allowances: dict[str, tuple[float, float]] = {}
         self._in_hand = Counter[str]()
 

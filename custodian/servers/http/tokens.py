@@ -42,7 +42,7 @@ class _Stored(BaseModel):
         return len(self.grants) < before
 
 
-class Tokens:
+class TokenFile:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._path = home.path / "tokens.json"

@@ -8,7 +8,7 @@ from custodian import operations as ops
 from custodian.domain.record import Value
 from custodian.operations.declaring import as_typed
 from custodian.review import answers, selection
-from custodian.review.items import Answer, Item
+from custodian.review.items import Answer, ReviewItem
 from custodian.review.learning import refitting
 from custodian.review.showing import Showing
 from custodian.servers.web import editing
@@ -75,7 +75,7 @@ def _show(visit: Visit, item_id: str | None) -> Response:
     )
 
 
-def _neighbours(items: list[Item], shown: Item | None) -> dict[str, str | None]:
+def _neighbours(items: list[ReviewItem], shown: ReviewItem | None) -> dict[str, str | None]:
     ids = [item.id for item in items]
     place = ids.index(shown.id) if shown and shown.id in ids else -1
     return {

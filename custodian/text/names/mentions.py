@@ -36,7 +36,7 @@ _WITHOUT_A_SUBJECT = re.compile(
 
 
 @dataclass(frozen=True)
-class Mention:
+class NameInText:
     """`may_be_a_person` marks a name of type "other" that nothing in the text explains."""
 
     name: str
@@ -44,15 +44,15 @@ class Mention:
     may_be_a_person: bool = field(default=False, compare=False, repr=False)
 
 
-def find_mentions(text: str, about: Sequence[str] = ()) -> list[Mention]:
+def find_mentions(text: str, about: Sequence[str] = ()) -> list[NameInText]:
     """Each name in `about` and in the text, once. An entry of `about` may give its type, as in "machine:alder"."""
-    found: dict[str, Mention] = {}
-    named = (Mention(name.text, name.type) for _, names in _read(text) for name in names)
+    found: dict[str, NameInText] = {}
+    named = (NameInText(name.text, name.type) for _, names in _read(text) for name in names)
     for mention in (*_declared(about, text), *named):
         first = found.setdefault(mention.name.casefold(), mention)
         if first.type == UNSURE or (first.type == "other" and mention.type != UNSURE):
-            found[mention.name.casefold()] = Mention(first.name, mention.type)
-    return [Mention(m.name, "other", True) if m.type == UNSURE else m for m in found.values()]
+            found[mention.name.casefold()] = NameInText(first.name, mention.type)
+    return [NameInText(m.name, "other", True) if m.type == UNSURE else m for m in found.values()]
 
 
 def names_not_in_text(text: str, about: Sequence[str]) -> list[str]:
@@ -95,7 +95,7 @@ def _read(text: str) -> Iterator[tuple[Sentence, list[Name]]]:
         yield sentence, list(find_names(sentence))
 
 
-def _declared(about: Sequence[str], text: str) -> Iterator[Mention]:
+def _declared(about: Sequence[str], text: str) -> Iterator[NameInText]:
     for entry in about:
         label, _, rest = entry.partition(":")
         kind = label.strip().lower()
@@ -106,7 +106,7 @@ def _declared(about: Sequence[str], text: str) -> Iterator[Mention]:
             # A name alone says little, so it is also read with the words that the text puts around it.
             fits = (n.type for _, names in _read(f"{text[:500]}\n{name}") for n in names if _same(n.text, name))
             kind = next(fits, "other")
-        yield Mention(name, kind)
+        yield NameInText(name, kind)
 
 
 def _same(one: str, other: str) -> bool:

@@ -8,11 +8,11 @@ from custodian.domain.errors import CustodianError
 from custodian.runtime.process import Runtime
 from custodian.store.database import DatabaseError
 from custodian.upkeep.health import agents, machine, memory, queues, scopes, work
-from custodian.upkeep.health.findings import Checkup, Finding, Health, broken
+from custodian.upkeep.health.findings import Checkup, Health, HealthFinding, broken
 
 log = structlog.get_logger()
 
-Check = Callable[[Checkup], Iterable[Finding]]
+Check = Callable[[Checkup], Iterable[HealthFinding]]
 
 # Causes come before their effects, since the first finding is the message's title.
 _WITHOUT_DATABASE: tuple[Check, ...] = (machine.disk, machine.inbox, machine.daemon, machine.backlog, machine.gpu)
@@ -32,7 +32,7 @@ def examine(runtime: Runtime, verify: bool = True) -> Health:
     return Health.of(checkup.now, [*unreadable, *(finding for check in checks for finding in _run(check, checkup))])
 
 
-def _run(check: Check, checkup: Checkup) -> Iterable[Finding]:
+def _run(check: Check, checkup: Checkup) -> Iterable[HealthFinding]:
     """A check that cannot be made is a finding, and the others go on."""
     name = check.__name__
     try:

@@ -10,7 +10,7 @@ from custodian.intake import note_folders
 from custodian.store.queries import vitals
 from custodian.store.queries.vitals import SUBMISSION, Sign
 from custodian.upkeep import alerts
-from custodian.upkeep.health.findings import Checkup, Finding, broken, news, some
+from custodian.upkeep.health.findings import Checkup, HealthFinding, broken, news, some
 
 HOOK, HOOK_FAILED, LOOKUP = "hook", "hook failed", "lookup"
 _DAY = timedelta(days=1)
@@ -25,7 +25,7 @@ _THE_OWNERS = ("cli", note_folders.AGENT)
 _UNWATCH = "If that is as it should be, add it to unwatched_agents."
 
 
-def submissions(checkup: Checkup) -> Iterator[Finding]:
+def submissions(checkup: Checkup) -> Iterator[HealthFinding]:
     """Over the last day, or since the last morning message if sleep has put that further back."""
     morning = alerts.last_morning(checkup.runtime.home)
     since = min(checkup.now - _DAY, morning.at if morning else checkup.now)
@@ -46,7 +46,7 @@ def submissions(checkup: Checkup) -> Iterator[Finding]:
         yield news("skips", f"{skipped} of {total} submission(s) were skipped: `custodian log --outcome skipped`.")
 
 
-def activity(checkup: Checkup) -> Iterator[Finding]:
+def activity(checkup: Checkup) -> Iterator[HealthFinding]:
     settings = checkup.runtime.settings
     with checkup.runtime.reading() as reader:
         signs = vitals.signs_of_life(reader, checkup.now - _REMEMBERED)
@@ -68,7 +68,7 @@ def activity(checkup: Checkup) -> Iterator[Finding]:
 
 def _expected(
     checkup: Checkup, what: Literal["agent", "machine"], name: str, seen: datetime | None
-) -> Iterator[Finding]:
+) -> Iterator[HealthFinding]:
     fix = f"Check that it still reaches this memory, or take it out of expected_{what}s."
     if seen is None:
         message = f"The expected {what} {name} has never appeared."
@@ -81,7 +81,7 @@ def _expected(
         yield broken(f"{what}s", f"The {what} {name} has gone quiet: it was last heard on {checkup.day(seen)}.", fix)
 
 
-def _hooks(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[Finding]:
+def _hooks(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[HealthFinding]:
     fix = f"Run `custodian connect` for it again, with --test. {_UNWATCH}"
     for machine in sorted({sign.machine for sign in signs if sign.action in (HOOK, HOOK_FAILED)}):
         here = [sign for sign in signs if sign.machine == machine]
@@ -99,7 +99,7 @@ def _hooks(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[Finding]
             yield broken("hooks", f"{message}.", fix)
 
 
-def _lookups(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[Finding]:
+def _lookups(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[HealthFinding]:
     last = max((sign.at for sign in signs if sign.action == LOOKUP), default=None)
     days = {sign.at.date() for sign in signs if not last or sign.at.date() > last.date()}
     if len(days) < _HABIT_DAYS or agent in _THE_OWNERS:

@@ -25,7 +25,7 @@ RESTART = f"Restart the daemon: `{_RESTART_COMMAND}`, or `custodian run`."
 _NAMES_SHOWN = 3
 
 
-class Finding(Value):
+class HealthFinding(Value):
     """No finding holds a record's text: it may travel through a service that a purge cannot reach."""
 
     check: str
@@ -34,22 +34,22 @@ class Finding(Value):
     fix: str | None = None
 
 
-def broken(check: str, message: str, fix: str) -> Finding:
-    return Finding(check=check, message=message, fix=fix)
+def broken(check: str, message: str, fix: str) -> HealthFinding:
+    return HealthFinding(check=check, message=message, fix=fix)
 
 
-def news(check: str, message: str) -> Finding:
-    return Finding(check=check, message=message)
+def news(check: str, message: str) -> HealthFinding:
+    return HealthFinding(check=check, message=message)
 
 
 class Health(Value):
     ok: bool
     at: datetime
-    broken: list[Finding]
-    news: list[Finding]
+    broken: list[HealthFinding]
+    news: list[HealthFinding]
 
     @classmethod
-    def of(cls, at: datetime, findings: Sequence[Finding]) -> Self:
+    def of(cls, at: datetime, findings: Sequence[HealthFinding]) -> Self:
         faults = [finding for finding in findings if finding.fix]
         return cls(ok=not faults, at=at, broken=faults, news=[finding for finding in findings if not finding.fix])
 

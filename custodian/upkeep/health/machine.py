@@ -14,7 +14,7 @@ from custodian.domain.errors import CustodianError, UnreachableError
 from custodian.intake.inbox.folder import Inbox
 from custodian.transport import local_socket
 from custodian.upkeep.canary import inbox_was_replaced
-from custodian.upkeep.health.findings import RESTART, START, Checkup, Finding, broken, news, some, span
+from custodian.upkeep.health.findings import RESTART, START, Checkup, HealthFinding, broken, news, some, span
 
 ANSWER_SECONDS = 20
 # The first start downloads and converts the models.
@@ -29,7 +29,7 @@ _HARMLESS = ("readme", "desktop.ini", "thumbs.db")
 _NVIDIA_DRIVER = Path("/proc/driver/nvidia/version")
 
 
-def daemon(checkup: Checkup) -> Iterator[Finding]:
+def daemon(checkup: Checkup) -> Iterator[HealthFinding]:
     home, status = checkup.runtime.home, checkup.status
     if checkup.pid is None:
         yield broken("daemon", "The daemon is not running, so nothing is taken in and no job runs.", START)
@@ -47,7 +47,7 @@ def daemon(checkup: Checkup) -> Iterator[Finding]:
             yield broken("daemon", fault, "Remove that cause; the daemon keeps trying. Its log says more.")
 
 
-def inbox(checkup: Checkup) -> Iterator[Finding]:
+def inbox(checkup: Checkup) -> Iterator[HealthFinding]:
     home = checkup.runtime.home
     for folder in (home.inbox, home.receipts):
         if not folder.is_dir():
@@ -62,7 +62,7 @@ def inbox(checkup: Checkup) -> Iterator[Finding]:
         yield broken("inbox", "The inbox was replaced by another folder since the canary last went through it.", fix)
 
 
-def backlog(checkup: Checkup) -> Iterator[Finding]:
+def backlog(checkup: Checkup) -> Iterator[HealthFinding]:
     inboxes = Inbox.all_of(checkup.runtime.home)
     arrivals = [moment for box in inboxes for moment in _arrival_times(box)]
     if arrivals and not checkup.status:
@@ -78,7 +78,7 @@ def backlog(checkup: Checkup) -> Iterator[Finding]:
         yield broken("backlog", f"Files in the inbox that will never be read: {some(strays)}.", fix)
 
 
-def disk(checkup: Checkup) -> Iterator[Finding]:
+def disk(checkup: Checkup) -> Iterator[HealthFinding]:
     home = checkup.runtime.home
     size = home.database.stat().st_size if home.database.exists() else 0
     by_device = {path.stat().st_dev: path for path in (home.backups, home.inbox, home.path) if path.exists()}
@@ -92,7 +92,7 @@ def disk(checkup: Checkup) -> Iterator[Finding]:
             yield broken("disk", f"The disk of {path} is full: it has no inodes left.", "Remove some small files.")
 
 
-def gpu(checkup: Checkup) -> Iterator[Finding]:
+def gpu(checkup: Checkup) -> Iterator[HealthFinding]:
     if not checkup.status or checkup.runtime.settings.device == "cpu":
         return
     accept = 'To stay on the CPU, set device = "cpu".'

@@ -9,14 +9,14 @@ from custodian.store.database import DatabaseError
 from custodian.store.index import search_index
 from custodian.store.queries import vitals
 from custodian.store.verify import verify
-from custodian.upkeep.health.findings import Checkup, Finding, broken, news
+from custodian.upkeep.health.findings import Checkup, HealthFinding, broken, news
 from custodian.upkeep.report.links import approval_link, review_link
 from custodian.upkeep.score import falling
 
 _RESTORE = "Stop the daemon, and run `custodian backup restore`. It keeps what it replaces."
 
 
-def database(checkup: Checkup) -> Iterator[Finding]:
+def database(checkup: Checkup) -> Iterator[HealthFinding]:
     try:
         with checkup.runtime.reading():
             pass
@@ -24,11 +24,11 @@ def database(checkup: Checkup) -> Iterator[Finding]:
         yield unreadable(str(error))
 
 
-def unreadable(message: str) -> Finding:
+def unreadable(message: str) -> HealthFinding:
     return broken("database", message, f"If the home is right, and the database lost or damaged: {_RESTORE}")
 
 
-def embedder(checkup: Checkup) -> Iterator[Finding]:
+def embedder(checkup: Checkup) -> Iterator[HealthFinding]:
     try:
         with checkup.runtime.reading() as reader:
             reader.check_embedder(checkup.runtime.models.embedder.name)
@@ -36,7 +36,7 @@ def embedder(checkup: Checkup) -> Iterator[Finding]:
         yield broken("embedder", str(error), "Stop the daemon, run `custodian reindex`, and start it again.")
 
 
-def integrity(checkup: Checkup) -> Iterator[Finding]:
+def integrity(checkup: Checkup) -> Iterator[HealthFinding]:
     """The log's chain, the records against it, and how much of them the indexes cover."""
     with checkup.runtime.reading() as reader:
         history, indexes = verify(reader, indexes=False), search_index.problems(reader)
@@ -47,14 +47,14 @@ def integrity(checkup: Checkup) -> Iterator[Finding]:
         yield broken("index", problem, "If that does not mend it, run `custodian reindex --all`.")
 
 
-def score(checkup: Checkup) -> Iterator[Finding]:
+def score(checkup: Checkup) -> Iterator[HealthFinding]:
     with checkup.runtime.reading() as reader:
         if fall := falling(reader):
             fix = "`custodian question results` says why each was missed. Mend that, then `custodian job run score`."
             yield broken("score", fall, fix)
 
 
-def approvals(checkup: Checkup) -> Iterator[Finding]:
+def approvals(checkup: Checkup) -> Iterator[HealthFinding]:
     """News however long they wait: an owner who never reviews has broken nothing."""
     with checkup.runtime.reading() as reader:
         waiting = reader.proposals()
@@ -67,7 +67,7 @@ def approvals(checkup: Checkup) -> Iterator[Finding]:
         yield news("rules", _linked(checkup, message, [rule.id for rule in rules]))
 
 
-def tasks(checkup: Checkup) -> Iterator[Finding]:
+def tasks(checkup: Checkup) -> Iterator[HealthFinding]:
     zone = checkup.runtime.settings.zone
     midnight = datetime.combine(checkup.now.astimezone(zone).date() + timedelta(days=1), time(), zone)
     with checkup.runtime.reading() as reader:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from custodian.owner import traces
 from custodian.store import statements as stored
 from custodian.store.paths import litestream_folder
-from custodian.upkeep.health.findings import RESTART, Checkup, Finding, broken, news, span
+from custodian.upkeep.health.findings import RESTART, Checkup, HealthFinding, broken, news, span
 
 # The queue moves every few seconds, even while the daemon is busy with intake.
 _LONGEST_STANDSTILL = timedelta(minutes=30)
@@ -15,7 +15,7 @@ _LONG_QUEUE = 200
 _MEANWHILE = "They can be found, but what they outdate is not yet marked."
 
 
-def statements(checkup: Checkup) -> Iterator[Finding]:
+def statements(checkup: Checkup) -> Iterator[HealthFinding]:
     with checkup.runtime.reading() as reader:
         length = stored.queue_length(reader)
     message = f"{length:,} record(s) wait to have their statements compared with memory"
@@ -26,7 +26,7 @@ def statements(checkup: Checkup) -> Iterator[Finding]:
         yield news("statements", f"{message}. {_MEANWHILE}")
 
 
-def purge(checkup: Checkup) -> Iterator[Finding]:
+def purge(checkup: Checkup) -> Iterator[HealthFinding]:
     home = checkup.runtime.home
     if home.wal_to_empty.exists():
         folder = litestream_folder(home.database)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from custodian.recall.repositories import Claim, claims
-from custodian.upkeep.health.findings import Checkup, Finding, news
+from custodian.recall.repositories import ScopeClaim, claims
+from custodian.upkeep.health.findings import Checkup, HealthFinding, news
 
 _NEWS_FOR = timedelta(days=3)
 
 
-def namesakes(checkup: Checkup) -> Iterator[Finding]:
-    first: dict[str, Claim] = {}
+def namesakes(checkup: Checkup) -> Iterator[HealthFinding]:
+    first: dict[str, ScopeClaim] = {}
     for claim in claims(checkup.runtime.home):
         first.setdefault(claim.scope, claim)
     for scope, claim in first.items():

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from custodian.store.jobs import Run, RunOutcome, history
+from custodian.store.jobs import JobRun, RunOutcome, history
 from custodian.upkeep import alerts
 from custodian.upkeep.backup import backups
-from custodian.upkeep.health.findings import RESTART, Checkup, Finding, broken, some, span
+from custodian.upkeep.health.findings import RESTART, Checkup, HealthFinding, broken, some, span
 from custodian.upkeep.jobs.registry import HEALTH, JOBS, Job
 
 # Beyond its own limit: time for the jobs before it to take their turns, and for a second attempt.
 GRACE = timedelta(minutes=45)
 
 
-def jobs(checkup: Checkup) -> Iterator[Finding]:
+def jobs(checkup: Checkup) -> Iterator[HealthFinding]:
     for job in JOBS.values():
         with checkup.runtime.reading() as reader:
             runs = [run for run in history(reader, job.name) if run.concluded]
@@ -21,7 +21,7 @@ def jobs(checkup: Checkup) -> Iterator[Finding]:
             yield from _failure(checkup, job, runs) or _lateness(checkup, job, runs)
 
 
-def backup(checkup: Checkup) -> Iterator[Finding]:
+def backup(checkup: Checkup) -> Iterator[HealthFinding]:
     made = backups(checkup.runtime.home)
     if damaged := [copy.path.name for copy in made if not copy.is_intact()]:
         fix = "Check the disk, delete the damaged file, and run `custodian job run backup`."
@@ -33,16 +33,16 @@ def backup(checkup: Checkup) -> Iterator[Finding]:
             yield broken("backup", age, "Run `custodian job run backup`, which says what stands in its way.")
 
 
-def delivery(checkup: Checkup) -> Iterator[Finding]:
+def delivery(checkup: Checkup) -> Iterator[HealthFinding]:
     yield from map(undelivered, alerts.undelivered(checkup.runtime.home))
 
 
-def undelivered(failure: str) -> Finding:
+def undelivered(failure: str) -> HealthFinding:
     fix = "Correct it in config.toml, and run `custodian job run health` to try again."
     return broken("delivery", f"A message was not delivered. {failure}", fix)
 
 
-def _failure(checkup: Checkup, job: Job, runs: list[Run]) -> list[Finding]:
+def _failure(checkup: Checkup, job: Job, runs: list[JobRun]) -> list[HealthFinding]:
     if not runs or (last := runs[0]).outcome is RunOutcome.OK:
         return []
     # The timer's and the owner's runs of health write nothing to the database. `delivery` speaks for those.
@@ -52,7 +52,7 @@ def _failure(checkup: Checkup, job: Job, runs: list[Run]) -> list[Finding]:
     return [broken(f"job {job.name}", message, f"Remove the cause, and run `custodian job run {job.name}`.")]
 
 
-def _lateness(checkup: Checkup, job: Job, runs: list[Run]) -> list[Finding]:
+def _lateness(checkup: Checkup, job: Job, runs: list[JobRun]) -> list[HealthFinding]:
     """Runs by hand do not count: they show that the job works, and not that anything starts it."""
     timetable = job.timetable(checkup.runtime.settings)
     last = next((run.started_at for run in runs if run.scheduled and run.started_at <= checkup.now), None)

@@ -14,7 +14,7 @@ from custodian.runtime.background import attempt
 from custodian.runtime.process import Runtime
 from custodian.store import jobs as history
 from custodian.store.database import DatabaseError
-from custodian.store.jobs import Run, RunOutcome
+from custodian.store.jobs import JobRun, RunOutcome
 from custodian.text.secrets.masking import mask
 from custodian.upkeep.jobs.registry import Job, Start
 
@@ -35,12 +35,12 @@ def is_running(runtime: Runtime, job: Job) -> bool:
     return _lock(runtime, job).locked()
 
 
-def run(runtime: Runtime, job: Job, *, scheduled: bool = False) -> Run:
+def run(runtime: Runtime, job: Job, *, scheduled: bool = False) -> JobRun:
     """Run a job to its end or its limit. Its failure is an outcome, not an exception."""
     lock = _lock(runtime, job)
     if not lock.acquire(blocking=False):
         raise RefusedError(f"The job {job.name} is running already. `custodian job list` shows since when.")
-    began, ticks = Run(job=job.name, scheduled=scheduled, started_at=clock.now()), time.monotonic()
+    began, ticks = JobRun(job=job.name, scheduled=scheduled, started_at=clock.now()), time.monotonic()
     _record(runtime, began)
     own, ending = _with_own_stop(runtime), Future[Ending]()
 
@@ -102,7 +102,7 @@ def _supervise(runtime: Runtime, own: Runtime, job: Job, ending: Future[Ending])
     return ending.result()
 
 
-def _record(runtime: Runtime, run: Run) -> None:
+def _record(runtime: Runtime, run: JobRun) -> None:
     """The job runs even if this fails: on a full disk, the morning message matters most."""
 
     def save() -> None:

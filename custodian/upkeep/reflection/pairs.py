@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from custodian.domain import policy
-from custodian.domain.decision import Candidate
+from custodian.domain.decision import ComparedRecord
 from custodian.domain.errors import StoreError
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked
 from custodian.domain.judging.tuning import origin_of
@@ -109,9 +109,9 @@ def _judge(run: ReflectionRun, pairs: Sequence[Pair]) -> None:
                 run.apply(writer, decision.model_copy(update=evidence))
 
 
-def _candidate(record: Record, cosine: float, finding: Finding, scores: PairScores) -> Candidate:
+def _candidate(record: Record, cosine: float, finding: Finding, scores: PairScores) -> ComparedRecord:
     rounded = {name: round(score, 3) for name, score in asdict(scores).items()}
-    return Candidate(record_id=record.id, similarity=round(cosine, 3), relation=finding.relation, scores=rounded)
+    return ComparedRecord(record_id=record.id, similarity=round(cosine, 3), relation=finding.relation, scores=rounded)
 
 
 def _is_live(record: Record, run: ReflectionRun) -> bool:

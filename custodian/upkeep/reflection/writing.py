@@ -42,11 +42,11 @@ _REPLY = {
     "required": ["statements"],
 }
 
-Statement = tuple[str, list[Record]]
+CitedSentence = tuple[str, list[Record]]
 
 
 @dataclass(frozen=True)
-class Topic:
+class Subject:
     """Records of one scope. With an entity they are summed up; without one, searched for insights."""
 
     sources: list[Record]
@@ -87,14 +87,14 @@ def write_summaries(run: ReflectionRun) -> None:
         raise ModelError(f"None of {len(topics)} replies could be used. {nonsense[0]}")
 
 
-def _topics(run: ReflectionRun, reader: Reader, changed: Sequence[Record]) -> Iterator[Topic]:
+def _topics(run: ReflectionRun, reader: Reader, changed: Sequence[Record]) -> Iterator[Subject]:
     for scope in dict.fromkeys(record.scope for record in changed):
         if len(sources := _usable(run, [r for r in changed if r.scope == scope])) >= LEAST_SOURCES:
-            yield Topic(sources)
+            yield Subject(sources)
     named = {id_: name for record in changed for id_, name, _ in store.named_in(reader, record)}
     queries = PageQueries(reader, None, run.now, limit=4 * MOST_SOURCES)
     for entity_id, name in named.items():
-        topic = Topic(_usable(run, queries.of_entity(entity_id)), entity_id, name)
+        topic = Subject(_usable(run, queries.of_entity(entity_id)), entity_id, name)
         if len(topic.sources) >= LEAST_SOURCES and not _was_written(reader, _name(reader, topic, topic.sources)):
             yield topic
 
@@ -112,7 +112,7 @@ def _usable(run: ReflectionRun, records: Sequence[Record]) -> list[Record]:
     ][:MOST_SOURCES]
 
 
-def _ask(llm: Llm, topic: Topic) -> list[Statement]:
+def _ask(llm: Llm, topic: Subject) -> list[CitedSentence]:
     numbered = dict(enumerate(topic.sources, 1))
     data: dict[str, Any] = {"records": [{"n": n, "text": record.text} for n, record in numbered.items()]}
     with as_model_error("LLM"):
@@ -123,7 +123,7 @@ def _ask(llm: Llm, topic: Topic) -> list[Statement]:
         ]
 
 
-def _supported(run: ReflectionRun, topic: Topic, statements: list[Statement]) -> list[Statement]:
+def _supported(run: ReflectionRun, topic: Subject, statements: list[CitedSentence]) -> list[CitedSentence]:
     # An insight draws on several records, and says something that none of them does.
     copies = set() if topic.entity_id else {same_text_key(record.text) for record in topic.sources}
     least_cited = 1 if topic.entity_id else 2
@@ -138,14 +138,14 @@ def _supported(run: ReflectionRun, topic: Topic, statements: list[Statement]) ->
     return kept
 
 
-def _joined(statements: list[Statement]) -> list[Statement]:
+def _joined(statements: list[CitedSentence]) -> list[CitedSentence]:
     """One summary, unless all that is left of it comes from a single record."""
     cited = {record.id: record for _, records in statements for record in records}
     text = " ".join(text if text[-1] in ".!?" else f"{text}." for text, _ in statements)
     return [(text, list(cited.values()))] if len(cited) > 1 else []
 
 
-def _store(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], model: str) -> None:
+def _store(run: ReflectionRun, topic: Subject, text: str, cited: list[Record], model: str) -> None:
     runtime = run.runtime
     passages = runtime.passages([text])
     with runtime.writing() as writer:
@@ -167,7 +167,7 @@ def _store(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], mod
         run.counts["derived"] += 1
 
 
-def _record(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], submission_id: str) -> Record:
+def _record(run: ReflectionRun, topic: Subject, text: str, cited: list[Record], submission_id: str) -> Record:
     return Record(
         submission_id=submission_id,
         text=text,
@@ -184,7 +184,7 @@ def _record(run: ReflectionRun, topic: Topic, text: str, cited: list[Record], su
     )
 
 
-def _name(reader: Reader, topic: Topic, sources: Sequence[Record]) -> str:
+def _name(reader: Reader, topic: Subject, sources: Sequence[Record]) -> str:
     """The same for the same sources, so that what the owner threw out is not written again in other words."""
     return topic.prefix + reader.digest(" ".join(sorted(source.id for source in sources)))[:16]
 

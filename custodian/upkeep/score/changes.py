@@ -16,21 +16,21 @@ from custodian.upkeep.score.generating import LONGEST_STATEMENT, opening
 LEAST_SHARED = 2  # With fewer words in common, the two statements do not show what their subject is.
 
 
-class Change(NamedTuple):
+class ChangeQuestion(NamedTuple):
     question: str
     stale: str
     current: Record
 
 
-def change_of(reader: Reader, old: Record, now: datetime) -> Change | None:
+def change_of(reader: Reader, old: Record, now: datetime) -> ChangeQuestion | None:
     """What became of a record that was replaced, or of the first statement in it that was overtaken."""
     for stale, words, current in _successions(reader, old, now):
         if current.is_current(now) and not current.purged and len(stale) <= LONGEST_STATEMENT and stale not in words:
             heading = heading_of(old).of(old.text)
             if subject := _shared(f"{heading} {stale}", f"{heading_of(current).of(current.text)} {words}"):
-                return Change(f"What is the latest on {subject}?", stale, current)
+                return ChangeQuestion(f"What is the latest on {subject}?", stale, current)
             if start := opening(stale):
-                return Change(f"What is the latest on {heading} {start}?".replace("  ", " "), stale, current)
+                return ChangeQuestion(f"What is the latest on {heading} {start}?".replace("  ", " "), stale, current)
     return None
 
 

@@ -9,7 +9,7 @@ from custodian.domain.query import Hit
 from custodian.domain.record import Record, Status
 from custodian.store import scores
 from custodian.store.reader import Reader
-from custodian.upkeep.score.results import Answer, Origin
+from custodian.upkeep.score.results import Origin, QuestionResult
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,14 @@ class Expectation:
     scope: str | None = None
 
 
-def grade(reader: Reader, hits: Sequence[Hit], expectation: Expectation, depth: int) -> Answer:
+def grade(reader: Reader, hits: Sequence[Hit], expectation: Expectation, depth: int) -> QuestionResult:
     """The answer of a question that wants several things is placed where the last of them is."""
     answers = [
         _placed(hits, one, expectation.origin, depth) or _lost(reader, one, expectation) for one in expectation.wanted
     ]
-    answer = max(answers, key=lambda one: (bool(one.cause), one.rank or 0), default=Answer(origin=expectation.origin))
+    answer = max(
+        answers, key=lambda one: (bool(one.cause), one.rank or 0), default=QuestionResult(origin=expectation.origin)
+    )
     if not (expectation.forbidden.records or expectation.forbidden.phrases):
         return answer
     ahead = hits[: (answer.rank or depth + 1) - 1] if answers else hits[:1]
@@ -61,26 +63,26 @@ def _is_stale(hit: Hit, expectation: Expectation) -> bool:
     return forbidden.is_said_in(hit.note) and not any(map(forbidden.is_said_in, given_as_old))
 
 
-def _placed(hits: Sequence[Hit], wanted: Wanted, origin: Origin, depth: int) -> Answer | None:
+def _placed(hits: Sequence[Hit], wanted: Wanted, origin: Origin, depth: int) -> QuestionResult | None:
     if not (rank := next((place for place, hit in enumerate(hits, 1) if wanted.is_in(hit)), None)):
         return None
     if rank <= depth:
-        return Answer(origin=origin, rank=rank, record_id=hits[rank - 1].id)
+        return QuestionResult(origin=origin, rank=rank, record_id=hits[rank - 1].id)
     above = [hit.id for hit in hits[:depth]]
-    return Answer(origin=origin, rank=rank, record_id=hits[rank - 1].id, cause="outranked", outranked_by=above)
+    return QuestionResult(origin=origin, rank=rank, record_id=hits[rank - 1].id, cause="outranked", outranked_by=above)
 
 
-def _lost(reader: Reader, wanted: Wanted, expectation: Expectation) -> Answer:
+def _lost(reader: Reader, wanted: Wanted, expectation: Expectation) -> QuestionResult:
     """An answer that memory holds only as history counts as never stored, and says what became of it."""
     texts = scores.texts(reader, expectation.scope) if wanted.phrases and expectation.origin == "owner" else ()
     holders = [*wanted.records, *reader.by_ids(name for name, text in texts if wanted.is_said_in(text)).values()]
     if current := [record for record in holders if record.is_current(clock.now())]:
-        return Answer(origin=expectation.origin, cause="not retrieved", record_id=current[0].id)
+        return QuestionResult(origin=expectation.origin, cause="not retrieved", record_id=current[0].id)
     if not holders:
-        return Answer(origin=expectation.origin, cause="never stored")
+        return QuestionResult(origin=expectation.origin, cause="never stored")
     last = max(holders, key=lambda record: record.n)
     status = "expired" if last.status is Status.ACTIVE else last.status.value
-    return Answer(origin=expectation.origin, cause="never stored", record_id=last.id, status=status)
+    return QuestionResult(origin=expectation.origin, cause="never stored", record_id=last.id, status=status)
 
 
 def _phrase(words: str) -> re.Pattern[str]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from custodian.domain.record import Value
 from custodian.runtime.process import Runtime
-from custodian.upkeep.score import Answer, ScoreRun, falling, questions, trend
-from custodian.upkeep.score.questions import Question
+from custodian.upkeep.score import QuestionResult, ScoreRun, falling, questions, trend
+from custodian.upkeep.score.questions import FixedQuestion
 from custodian.upkeep.score.run import RECORD_ID, ask
 
 
@@ -22,7 +22,7 @@ def add_question(
     scope: str | None = None,
     require: Sequence[str] = (),
     forbid: Sequence[str] = (),
-) -> Answer:
+) -> QuestionResult:
     """Add a fixed question, and say how it fares now."""
     with runtime.reading() as reader:
         for name in filter(RECORD_ID.fullmatch, [*expect, *require, *forbid]):
@@ -31,11 +31,11 @@ def add_question(
         return ask(runtime, reader, questions.add(runtime.home, fields))
 
 
-def list_questions(runtime: Runtime) -> list[Question]:
+def list_questions(runtime: Runtime) -> list[FixedQuestion]:
     return questions.load(runtime.home)
 
 
-def remove_question(runtime: Runtime, number: int) -> Question:
+def remove_question(runtime: Runtime, number: int) -> FixedQuestion:
     return questions.remove(runtime.home, number)
 
 

@@ -23,7 +23,7 @@ _INTRODUCTION = """\
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Question(Value):
+class FixedQuestion(Value):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     ask: Words
@@ -48,11 +48,11 @@ def path_of(home: Home) -> Path:
     return home.path / "questions.toml"
 
 
-def load(home: Home) -> list[Question]:
+def load(home: Home) -> list[FixedQuestion]:
     return _questions(home, _document(home))
 
 
-def add(home: Home, fields: dict[str, Any]) -> Question:
+def add(home: Home, fields: dict[str, Any]) -> FixedQuestion:
     """A question that is asked already gets the new expectation."""
     question = _checked(fields, "The question")
     document = _document(home)
@@ -70,7 +70,7 @@ def add(home: Home, fields: dict[str, Any]) -> Question:
     return question
 
 
-def remove(home: Home, number: int) -> Question:
+def remove(home: Home, number: int) -> FixedQuestion:
     document = _document(home)
     questions = _questions(home, document)
     if not 1 <= number <= len(questions):
@@ -89,7 +89,7 @@ def _document(home: Home) -> tomlkit.TOMLDocument:
         raise CustodianError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from error
 
 
-def _questions(home: Home, document: tomlkit.TOMLDocument) -> list[Question]:
+def _questions(home: Home, document: tomlkit.TOMLDocument) -> list[FixedQuestion]:
     written = document.unwrap()
     tables = written.pop("question", [])
     if written or not isinstance(tables, list):
@@ -97,9 +97,9 @@ def _questions(home: Home, document: tomlkit.TOMLDocument) -> list[Question]:
     return [_checked(table, f"{path_of(home)}, question {number}") for number, table in enumerate(tables, 1)]
 
 
-def _checked(fields: object, place: str) -> Question:
+def _checked(fields: object, place: str) -> FixedQuestion:
     try:
-        return Question.model_validate(fields)
+        return FixedQuestion.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ": ".join(filter(None, [place, ".".join(map(str, fault["loc"]))]))

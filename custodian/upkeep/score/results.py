@@ -28,7 +28,7 @@ COMPARED_RUNS = 4
 LEAST_LOST, LEAST_FALL = 2, 0.1
 
 
-class Answer(Value):
+class QuestionResult(Value):
     """How one question fared."""
 
     origin: Origin
@@ -67,10 +67,10 @@ class ScoreRun(Value):
     rated: Tally
     changed: Tally
     stale_share: float | None = Field(description="Of the questions with a known stale answer, those that got it.")
-    misses: list[Answer]
+    misses: list[QuestionResult]
 
 
-ANSWERS = TypeAdapter(list[Answer])
+ANSWERS = TypeAdapter(list[QuestionResult])
 
 
 def trend(reader: Reader, limit: int = WEEKS) -> list[ScoreRun]:
@@ -109,22 +109,22 @@ def falling(reader: Reader) -> str | None:
     return None
 
 
-def tally(answers: list[Answer], origin: Origin) -> Tally:
+def tally(answers: list[QuestionResult], origin: Origin) -> Tally:
     own = [answer for answer in answers if answer.origin == origin]
     return Tally(asked=len(own), found=sum(not a.cause for a in own), first=sum(a.rank == 1 for a in own))
 
 
-def _stale_share(answers: list[Answer]) -> float | None:
+def _stale_share(answers: list[QuestionResult]) -> float | None:
     served = [bool(answer.stale_id) for answer in answers if answer.forbids]
     return sum(served) / len(served) if served else None
 
 
-def _runs(reader: Reader, limit: int) -> list[tuple[datetime, list[Answer]]]:
+def _runs(reader: Reader, limit: int) -> list[tuple[datetime, list[QuestionResult]]]:
     stored = scores.latest(reader, limit)
     return [(at, ANSWERS.validate_json(answers)) for at, answers in stored]
 
 
-def _spelled_out(reader: Reader, answer: Answer) -> Answer:
+def _spelled_out(reader: Reader, answer: QuestionResult) -> QuestionResult:
     if answer.origin == "owner":
         return answer
     if answer.origin == "rated":

@@ -19,8 +19,8 @@ from custodian.upkeep.score import questions
 from custodian.upkeep.score.changes import change_of
 from custodian.upkeep.score.generating import LONGEST_STATEMENT, opening, question_from
 from custodian.upkeep.score.grading import Expectation, Wanted, grade
-from custodian.upkeep.score.questions import Question
-from custodian.upkeep.score.results import ANSWERS, LABELS, Answer, tally, trend
+from custodian.upkeep.score.questions import FixedQuestion
+from custodian.upkeep.score.results import ANSWERS, LABELS, QuestionResult, tally, trend
 
 RECORD_ID = re.compile(r"r_[0-9a-f]{6,}")
 MOST_RATED = 100
@@ -51,7 +51,7 @@ def score(runtime: Runtime) -> str:
     return " ".join(parts)
 
 
-def ask(runtime: Runtime, reader: Reader, question: Question) -> Answer:
+def ask(runtime: Runtime, reader: Reader, question: FixedQuestion) -> QuestionResult:
     """One of the owner's questions."""
     groups = filter(None, [question.expect, *([one] for one in question.require)])
     wanted = [_named(reader, names, current=True) for names in groups]
@@ -66,7 +66,7 @@ def _named(reader: Reader, names: Sequence[str], current: bool) -> Wanted:
     return Wanted([reader.head(record) if current else record for record in records], phrases)
 
 
-def _answers(runtime: Runtime) -> Iterator[Answer]:
+def _answers(runtime: Runtime) -> Iterator[QuestionResult]:
     """Each question has a read of its own, so that none is long."""
     count = runtime.settings.score_generated
     for question in questions.load(runtime.home):
@@ -80,7 +80,7 @@ def _answers(runtime: Runtime) -> Iterator[Answer]:
     yield from (_ask_about(runtime, record) for record in [one for one in sample if opening(one.text)][:count])
 
 
-def _ask_again(runtime: Runtime, rating: rated.Rated) -> Answer | None:
+def _ask_again(runtime: Runtime, rating: rated.Rated) -> QuestionResult | None:
     """A helpful record must be found again. One that is still doubted must be neither first nor strong."""
     with runtime.reading() as reader:
         record = reader.get(rating.record_id)
@@ -93,7 +93,7 @@ def _ask_again(runtime: Runtime, rating: rated.Rated) -> Answer | None:
         return _graded(runtime, reader, rating.question, expectation).model_copy(update={"source": str(rating.n)})
 
 
-def _ask_what_holds_now(runtime: Runtime, old: Record) -> Answer | None:
+def _ask_what_holds_now(runtime: Runtime, old: Record) -> QuestionResult | None:
     with runtime.reading() as reader:
         if not (change := change_of(reader, reader.get(old.id), clock.now())):
             return None
@@ -101,7 +101,7 @@ def _ask_what_holds_now(runtime: Runtime, old: Record) -> Answer | None:
         return _graded(runtime, reader, change.question, expectation).model_copy(update={"source": old.id})
 
 
-def _ask_about(runtime: Runtime, sampled: Record) -> Answer:
+def _ask_about(runtime: Runtime, sampled: Record) -> QuestionResult:
     """Any record that begins in the same way answers such a question just as well."""
     with runtime.reading() as reader:
         record = reader.get(sampled.id)
@@ -112,7 +112,7 @@ def _ask_about(runtime: Runtime, sampled: Record) -> Answer:
     return answer.model_copy(update={"record_id": record.id})
 
 
-def _graded(runtime: Runtime, reader: Reader, text: str, expectation: Expectation) -> Answer:
+def _graded(runtime: Runtime, reader: Reader, text: str, expectation: Expectation) -> QuestionResult:
     return grade(reader, _search(runtime, reader, text, expectation.scope), expectation, runtime.settings.score_depth)
 
 
