@@ -32,17 +32,17 @@ def main() -> None:
         memory.add("The warm-up kettle holds two litres.", user_id="warm", infer=False)
         memory.search("kettle", filters={"user_id": "warm"})
         rates = {}
-        for name in ("turns", "facts"):
+        for name, items in job["add"].items():
             began = time.perf_counter()
-            for text, scope in job[name]:
+            for text, scope in items:
                 memory.add(text, user_id=scope, infer=False)
-            rates[name] = len(job[name]) / (time.perf_counter() - began)
+            rates[name] = len(items) / (time.perf_counter() - began)
         times = []
         for question, scope in job["questions"]:
             began = time.perf_counter()
             memory.search(question, top_k=10, filters={"user_id": scope})
             times.append(1000 * (time.perf_counter() - began))
-    print(json.dumps({**rates, "search": median(times), "version": version("mem0ai")}))
+    print(json.dumps({**rates, "search": median(times or [0]), "version": version("mem0ai")}))
 
 
 if __name__ == "__main__":

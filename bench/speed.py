@@ -1,19 +1,26 @@
 """Intake and search beside mem0, in one run, on the same texts with the same embedder.
 
 python -m venv mem0-env && mem0-env/bin/pip install mem0ai sentence-transformers
-python -m bench.speed locomo10.json --mem0 mem0-env/bin/python
+python -m bench.speed locomo10.json --mem0 mem0-env/bin/python [--workspaces FOLDER...]
+
+A workspace is a folder as bench/workspaces.py describes. Its import ends when the last statement has been judged.
 """
 
 import argparse
 import json
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from bench import corpus, locomo
-from bench.harness import COMMAND, Daemon, Json, daemon, milliseconds, scratch_home, table
+from bench.harness import COMMAND, POLL_SECONDS, Daemon, Json, daemon, milliseconds, scratch_home, table
+from custodian.config.home import Home
 from custodian.inference.embedder import DEFAULT_EMBEDDER, SentenceEmbedder
+from custodian.runtime.process import Runtime
+from custodian.store.statements import queue_length
 
 FACTS, QUESTIONS, SHELL_RUNS = 300, 150, 9
 BACKLOG = 3000
@@ -22,7 +29,35 @@ BACKLOG = 3000
 def per_second(running: Daemon, items: list[Json]) -> float:
     began = time.perf_counter()
     running.feed(items)
+    await_statements(running.home)
     return len(items) / (time.perf_counter() - began)
+
+
+def await_statements(home: Path) -> None:
+    with closing(Runtime(Home(home))) as runtime:
+        while True:
+            with runtime.reading() as reader:
+                if not queue_length(reader):
+                    return
+            time.sleep(POLL_SECONDS)
+
+
+def imported(folder: Path) -> tuple[list[Json], float]:
+    """The entries of a workspace, and the seconds in which a running daemon takes them in and judges them."""
+    with scratch_home() as home, daemon(home, approval="none"):
+
+        def run(*words: object) -> Any:
+            command = [COMMAND, "--home", str(home), *map(str, words), "--json"]
+            return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+        began = time.perf_counter()
+        entries = run("import", folder / "memory")["entries"]
+        if (folder / "wiki").is_dir():
+            run("import", folder / "wiki", "--notes", "truth")
+        await_statements(home)
+        seconds = time.perf_counter() - began
+        entries += [record for record in run("list") if record["kind"] == "document"]
+    return [{"text": entry["text"], "scope": folder.name} for entry in entries], seconds
 
 
 def under_backlog(running: Daemon, scopes: dict[str, str]) -> tuple[float, float]:
@@ -48,11 +83,10 @@ def from_a_shell(home: Path, question: str, scope: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def run_mem0(python: Path, turns: list[Json], facts: list[Json], scopes: dict[str, str]) -> Json:
+def run_mem0(python: Path, added: dict[str, list[Json]], scopes: dict[str, str]) -> Json:
+    """Its rate for each of the named sets, and its median time for a question."""
     job: Json = {"embedder": DEFAULT_EMBEDDER, "size": SentenceEmbedder().size, "questions": list(scopes.items())}
-    job |= {
-        name: [(item["text"], item["scope"]) for item in items] for name, items in (("turns", turns), ("facts", facts))
-    }
+    job["add"] = {name: [(item["text"], item["scope"]) for item in items] for name, items in added.items()}
     script = Path(__file__).with_name("peer_mem0.py")
     done = subprocess.run([python, "-I", script], input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True)
     return json.loads(done.stdout.splitlines()[-1])
@@ -63,6 +97,7 @@ def main() -> None:
     parser.add_argument("file", type=Path, help="LoCoMo, for its turns and questions")
     parser.add_argument("--mem0", type=Path, required=True, help="the Python of an environment that has mem0ai")
     parser.add_argument("--turns", type=int, default=2000)
+    parser.add_argument("--workspaces", type=Path, nargs="+", default=[], help="agents' memory files to import")
     args = parser.parse_args()
     turns, cases = locomo.read(args.file)
     turns = turns[: args.turns]
@@ -76,14 +111,19 @@ def main() -> None:
         full, _ = milliseconds(lambda text: running.client.search(text, scope=scopes[text]), scopes)
         shell = median(from_a_shell(home, *asked) for asked in list(scopes.items())[:SHELL_RUNS])
         busy = under_backlog(running, scopes)
-    peer = run_mem0(args.mem0, turns, facts, scopes)
+    peer = run_mem0(args.mem0, {"turns": turns, "facts": facts}, scopes)
 
-    pairs = (
+    pairs = [
         (f"verbatim intake of {len(turns)} turns, a second", verbatim, peer["turns"]),
         (f"judged intake of {FACTS} facts, a second", judged, peer["facts"]),
         ("fast search, median ms", fast, peer["search"]),
         ("full search, median ms", full, peer["search"]),
-    )
+    ]
+    if imports := [imported(folder) for folder in args.workspaces]:
+        entries = [entry for found, _ in imports for entry in found]
+        ours = len(entries) / sum(seconds for _, seconds in imports)
+        theirs = run_mem0(args.mem0, {"entries": entries}, {})["entries"]
+        pairs.append((f"import of {len(entries)} entries of workspaces, fully judged, a second", ours, theirs))
     rows = [(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}") for name, ours, theirs in pairs]
     rows.append(("`custodian search`, whole process, median ms", f"{shell:.0f}", "", ""))
     rows.append(("fast search during a backlog, median / p95 ms", "{:.1f} / {:.1f}".format(*busy), "", ""))
