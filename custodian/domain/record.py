@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 DEFAULT_SCOPE = "default"
 # The canary's records live here. Readers leave this scope out unless they ask for it by name.
 CANARY_SCOPE = "custodian.canary"
+# The agent of what Custodian writes itself: summaries, insights and compiled answers.
+OWN_AGENT = "custodian"
 # The tag of entries from a memory file that someone kept. Each was meant, and they were held true side by side.
 CURATED = "curated"
 # Begins a tag that the entries of one imported file share.
@@ -84,6 +86,11 @@ class Provenance(Value):
     session: str
     at: datetime
     automated: bool = False
+
+
+def own_provenance(session: str, at: datetime, automated: bool = False) -> Provenance:
+    """The provenance of a text that Custodian wrote itself."""
+    return Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session=session, at=at, automated=automated)
 
 
 class Overtaking(Value):

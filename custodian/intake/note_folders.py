@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import socket
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +29,7 @@ from custodian.store import capture
 from custodian.store.reader import Reader
 from custodian.text.markdown import Passage, passages
 from custodian.text.secrets.masking import mask
+from custodian.transport.stamp import stamp
 
 AGENT = "note-folders"
 # A look lists the folders and reads only what has changed.
@@ -198,4 +198,4 @@ def _retraction(record: Record) -> dict[str, Any]:
 
 
 def _stamp(session: str, at: datetime) -> dict[str, Any]:
-    return {"provenance": {"agent": AGENT, "machine": socket.gethostname(), "session": session, "at": at}}
+    return {"provenance": stamp(AGENT, session, at=at)}

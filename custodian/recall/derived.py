@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from custodian.domain.record import Kind, Record
-from custodian.store.pages.queries import OWN_AGENT
+from custodian.domain.record import OWN_AGENT, Kind, Record
 from custodian.store.reader import Reader
 
 

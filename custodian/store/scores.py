@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from custodian.domain.record import Record
+from custodian.store.conditions import UNEXPIRED
 from custodian.store.database import insert
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
@@ -26,7 +27,7 @@ def sample(reader: Reader, now: datetime, longest: int, limit: int) -> list[Reco
     """Current short statements. Ids are random, so the lowest are a fair sample that stays alike from week to week."""
     in_scope, scopes = reader.scope_filter(column="+scope")
     where = f"""+status = 'active' AND +kind IN ('fact', 'profile', 'experience', 'rule') AND {in_scope}
-        AND length(text) <= ? AND (expires_at IS NULL OR expires_at > ?) ORDER BY id LIMIT ?"""
+        AND length(text) <= ? AND {UNEXPIRED} ORDER BY id LIMIT ?"""
     return reader.select(where, [*scopes, longest, utc_text(now), limit])
 
 

@@ -6,13 +6,12 @@ from custodian.config.settings import Settings
 from custodian.domain.entity import Entity
 from custodian.domain.errors import CustodianError
 from custodian.domain.query import Hit, Query
-from custodian.domain.record import Kind, Provenance, Record
+from custodian.domain.record import Kind, Record, own_provenance
 from custodian.recall.pages.catalog import select
 from custodian.recall.pages.own_note import NoteLine, note_lines
 from custodian.recall.pages.text import MORE, entry
 from custodian.recall.pages.wiki import current_truth
 from custodian.store.entities import lookup
-from custodian.store.pages.queries import OWN_AGENT
 from custodian.store.reader import Reader
 from custodian.text.controls import strip_controls
 
@@ -70,7 +69,7 @@ def page_hit(reader: Reader, settings: Settings, query: Query, score: float) -> 
         confidence=min(record.confidence for record in records),
         occurred_at=max(record.current_as_of for record in records),
         recorded_at=selection.now,
-        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session="page", at=selection.now),
+        provenance=own_provenance(session="page", at=selection.now),
         about=[entity.name],
         cites=[record.id for record in records],
         score=score,

@@ -11,6 +11,7 @@ from custodian import clock
 from custodian.domain.entity import Entity, Stated, best_subtype, best_type, name_key
 from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.domain.record import Record, excerpt
+from custodian.store.conditions import UNEXPIRED_NOW
 from custodian.store.database import AMONG, rows, scalar
 from custodian.store.entities.entity_index import NAMED_TOGETHER
 from custodian.store.index.cache import Rows
@@ -23,7 +24,7 @@ _ROOT = "(SELECT root FROM entities WHERE id = ?)"
 # Agents never see what is only pending, or forgotten, unless they ask for all.
 _SHOWN = "(? OR r.status = 'active')"
 # A relation holds while its record is current and no mark is in force on the words that state it.
-_HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND (r.expires_at IS NULL OR r.expires_at > :now)
+_HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND {UNEXPIRED_NOW}
     AND NOT EXISTS (
         SELECT 1 FROM overtakings mark WHERE mark.record_id = r.id AND mark.undone_at IS NULL
         AND mark.start < x.end AND x.start < mark.end

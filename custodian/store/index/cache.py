@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from custodian.domain import speech
 from custodian.domain.judging.overtaking import is_dated
-from custodian.domain.record import CURATED, Kind, Record, Status
+from custodian.domain.record import CURATED, OWN_AGENT, Kind, Record, Status
 from custodian.store.index import search_index
-from custodian.store.pages.queries import OWN_AGENT
 from custodian.store.reader import Reader
 from custodian.text.stems import stem
 from custodian.text.words import keywords

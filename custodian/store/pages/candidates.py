@@ -7,9 +7,10 @@ from typing import Any
 
 from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
+from custodian.store.conditions import DERIVED, UNEXPIRED
 from custodian.store.database import AMONG
 from custodian.store.echoes import HIDDEN
-from custodian.store.pages.queries import DERIVED, MOST_IMPORTANT
+from custodian.store.pages.queries import MOST_IMPORTANT
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
@@ -44,7 +45,7 @@ class _Finder:
         # The plus keeps SQLite on the index that gives the order, so that it stops at the limit.
         in_scope, scopes = reader.scope_filter(scope, "+scope")
         self._reader, self._values = reader, [*scopes, utc_text(now)]
-        self._current = f"status = 'active' AND NOT {DERIVED} AND {in_scope} AND (expires_at IS NULL OR expires_at > ?)"
+        self._current = f"status = 'active' AND NOT {DERIVED} AND {in_scope} AND {UNEXPIRED}"
 
     def records(self, index: str, where: str, order: str, limit: int) -> list[int]:
         sql = f"SELECT n FROM records INDEXED BY {index} WHERE {where} AND {self._current} ORDER BY {order} LIMIT ?"

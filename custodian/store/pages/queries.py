@@ -6,14 +6,10 @@ from typing import Any
 
 from custodian.domain.decision import Logged
 from custodian.domain.record import Kind, Record
+from custodian.store.conditions import DERIVED, JUDGED, UNEXPIRED
 from custodian.store.echoes import HIDDEN
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
-
-# What reflection wrote is a summary by this agent.
-OWN_AGENT = "custodian"
-DERIVED = f"(agent = '{OWN_AGENT}' AND kind = 'summary')"
-JUDGED = "kind NOT IN ('turn', 'document')"
 
 MOST_IMPORTANT = "pinned DESC, importance DESC, ordered_at DESC"
 # What has a place in a history: not erased, not written by reflection, and not a copy that it merged away.
@@ -108,7 +104,7 @@ class PageQueries:
         self, where: str, parameters: Sequence[Any] = (), *, order: str = MOST_IMPORTANT, index: str | None = None
     ) -> list[Record]:
         numbers = f"""SELECT n FROM records {f"INDEXED BY {index}" if index else "NOT INDEXED"}
-            WHERE status = 'active' AND {where} AND {self._in_scope} AND (expires_at IS NULL OR expires_at > ?)
+            WHERE status = 'active' AND {where} AND {self._in_scope} AND {UNEXPIRED}
             ORDER BY {order} LIMIT ?"""
         values = [*parameters, *self._scopes, utc_text(self._now), self._limit]
         return self._reader.select(f"n IN ({numbers}) ORDER BY {order}", values)

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from custodian.domain.decision import INTAKE, Logged
 from custodian.domain.record import Kind, Record, Status, Value
+from custodian.store.conditions import JUDGED
 from custodian.store.database import scalar
 from custodian.store.pages.queries import OF_ENTITY
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
-_JUDGED = "kind NOT IN ('turn', 'document')"
 _HOLDS_TEXT = """n IN (
     WITH wanted (pattern) AS (VALUES (?))
     SELECT decision_n FROM notes, wanted
@@ -146,7 +146,7 @@ def by_last_sign_of_life(reader: Reader, edges: Sequence[datetime]) -> list[int]
                     SELECT record_id, at FROM usage
                     UNION ALL SELECT record_id, at FROM mentions WHERE active AND type IN ('duplicate', 'confirm')
                 ) GROUP BY record_id
-            ) signs ON record_id = id WHERE +status = 'active' AND +{_JUDGED} AND {where}
+            ) signs ON record_id = id WHERE +status = 'active' AND +{JUDGED} AND {where}
         ) GROUP BY 1
     """
     counts = dict(reader.db.conn.execute(sql, [*map(utc_text, edges), *parameters]))

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from custodian.domain.record import CANARY_SCOPE, Record
+from custodian.domain.record import CANARY_SCOPE, OWN_AGENT, Record
 from custodian.store import log
+from custodian.store.conditions import DERIVED, JUDGED, UNEXPIRED_NOW
 from custodian.store.database import AMONG, get_meta, scalar, set_meta
 from custodian.store.index.cache import BLOCK_ROWS, Scores, Snapshot
-from custodian.store.pages.queries import DERIVED, JUDGED, OWN_AGENT
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
@@ -189,7 +189,7 @@ def _due(reader: Reader, monthly_decay: float, floor: float, now: datetime) -> l
         UNION SELECT n, expires_at FROM records INDEXED BY records_to_review
         WHERE status = 'active' AND review_at <= :now AND NOT EXISTS (
             SELECT 1 FROM mentions WHERE record_id = records.id AND active AND type = 'confirm' AND at >= review_at)
-    ) WHERE expires_at IS NULL OR expires_at > :now"""
+    ) WHERE {UNEXPIRED_NOW}"""
     return [n for (n,) in reader.db.conn.execute(sql, _decay(reader, monthly_decay, floor, now))]
 
 

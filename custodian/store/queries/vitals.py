@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from custodian.domain.record import CANARY_SCOPE
+from custodian.store.conditions import UNEXPIRED
 from custodian.store.database import scalar
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
@@ -64,10 +65,7 @@ def outcomes_by_agent(reader: Reader, since: datetime) -> dict[str | None, Count
 
 
 def tasks_due(reader: Reader, before: datetime, now: datetime) -> int:
-    sql = """
-        SELECT count(*) FROM records WHERE kind = 'task' AND status = 'active' AND due_at < ?
-        AND (expires_at IS NULL OR expires_at > ?)
-    """
+    sql = f"SELECT count(*) FROM records WHERE kind = 'task' AND status = 'active' AND due_at < ? AND {UNEXPIRED}"
     return int(scalar(reader.db, sql, [utc_text(before), utc_text(now)]))
 
 

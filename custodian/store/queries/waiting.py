@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from custodian.domain.record import CURATED, Proposal, Record
+from custodian.store.conditions import UNEXPIRED
 from custodian.store.database import rows, scalar
 from custodian.store.reader import Reader
 from custodian.store.rows import OPEN_PROPOSALS, to_proposal
@@ -51,7 +52,7 @@ def new_rules(reader: Reader, now: datetime) -> list[NewRule]:
     scopes, parameters = reader.scope_filter()
     sql = f"""
         SELECT id, iif(? IN (SELECT value FROM json_each(tags)), json_array(scope, agent, machine, session), id)
-        FROM records WHERE kind = 'rule' AND status = 'active' AND NOT approved AND coalesce(expires_at > ?, 1)
+        FROM records WHERE kind = 'rule' AND status = 'active' AND NOT approved AND {UNEXPIRED}
             AND +{scopes} ORDER BY n
     """
     return [NewRule(*row) for row in reader.db.conn.execute(sql, [CURATED, utc_text(now), *parameters])]

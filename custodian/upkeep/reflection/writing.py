@@ -6,13 +6,21 @@ from typing import Any
 
 from custodian.domain.changes import Change, Create, Link, LinkType, next_version, supersede
 from custodian.domain.errors import ModelError
-from custodian.domain.record import CONFIDENCE, Basis, Kind, Provenance, Record, Status, same_text_key
+from custodian.domain.record import (
+    CONFIDENCE,
+    Basis,
+    Kind,
+    Record,
+    Status,
+    own_provenance,
+    same_text_key,
+)
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Llm
 from custodian.recall import derived
 from custodian.recall.pages.selection import INSIGHT_TAG
-from custodian.store.pages.queries import OWN_AGENT, PageQueries
+from custodian.store.pages.queries import PageQueries
 from custodian.store.queries import reflection as store
 from custodian.store.reader import Reader
 from custodian.text.language import is_measured
@@ -177,7 +185,7 @@ def _record(run: ReflectionRun, topic: Subject, text: str, cited: list[Record], 
         confidence=CONFIDENCE[Basis.INFERRED],
         occurred_at=run.now,
         recorded_at=run.now,
-        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session="reflect", at=run.now, automated=True),
+        provenance=own_provenance(session="reflect", at=run.now, automated=True),
         about=[topic.name] if topic.name else [],
         tags=[topic.prompt],
         cites=[source.id for source in cited],

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from custodian.domain.query import Hit
-from custodian.domain.record import DEFAULT_SCOPE, Kind, Provenance, Record
+from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, own_provenance
 from custodian.recall.notes import one_line
 from custodian.recall.search.searcher import Search
-from custodian.store.pages.queries import OWN_AGENT
 
 BUDGET = 1900  # Characters. It is the whole answer, so it may take about what a prompt can spare for memory.
 
@@ -38,7 +37,7 @@ def compiled_hit(search: Search, route: str, title: str, lines: Sequence[Line], 
         confidence=min(record.confidence for record in records),
         occurred_at=max(record.occurred_at for record in records),
         recorded_at=search.now,
-        provenance=Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session=route, at=search.now),
+        provenance=own_provenance(session=route, at=search.now),
         cites=list(dict.fromkeys(record.id for record in records)),
         score=0,
         tier="strong",
