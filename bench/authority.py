@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from custodian.authority.rules import decide, permits
+from custodian.authority.rules import decide
 from custodian.config.settings import Settings
+from custodian.domain.permission import permits
 from custodian.domain.record import Kind, Provenance, Record
 from custodian.inference.models import Models
 

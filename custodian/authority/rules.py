@@ -10,9 +10,10 @@ from custodian.authority.matching import Fit, Likeness
 from custodian.authority.parts import parts_of
 from custodian.authority.terms import Terms, proposed_terms, terms_of
 from custodian.authority.words import HARMLESS, RISKY, Act, Part, acts_named
+from custodian.domain.permission import Permission
 from custodian.domain.record import DEFAULT_SCOPE, Effect, Kind, Record, Status, Value, excerpt
 
-__all__ = ["Check", "Permission", "decide", "has_words_of", "permits", "proposed_terms", "unlike"]
+__all__ = ["Check", "decide", "has_words_of", "proposed_terms", "unlike"]
 
 # An action in words that name no known act is risky if it is this like one of these.
 _LIKE_A_RISK = 0.4
@@ -24,16 +25,6 @@ _RISKS = (
 # The later commands of a long script are matched by their words alone, which bounds the model's work.
 _PARTS_COMPARED_BY_MEANING = 64
 _DELICATE = frozenset({"production", "secret"})
-
-
-class Permission(StrEnum):
-    """The strictest first."""
-
-    DENY = "deny"
-    REQUIRE = "require"
-    ASK = "ask"
-    ALLOW = "allow"
-    UNGOVERNED = "ungoverned"
 
 
 class Risk(StrEnum):
@@ -81,11 +72,6 @@ class _Outcome:
 def unlike(one: str, other: str) -> float:
     """The likeness to use when no model is at hand."""
     return 0.0
-
-
-def permits(answer: str) -> bool:
-    """Whether an agent may go ahead with nothing more to do."""
-    return answer in (Permission.ALLOW, Permission.UNGOVERNED)
 
 
 def decide(action: str, records: Sequence[Record], scope: str | None, now: datetime, likeness: Likeness) -> Check:

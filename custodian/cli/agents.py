@@ -8,6 +8,7 @@ from custodian import operations as ops
 from custodian.cli import tokens
 from custodian.cli.calls import read
 from custodian.cli.output import AsJson, print_json, say, warn
+from custodian.domain.permission import permits
 from custodian.domain.record import excerpt
 
 app = typer.Typer()
@@ -42,8 +43,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Ask whether an agent may do this. Exits with 0 only if so."""
-    from custodian.authority.rules import permits
-
     checked = read(ops.check(action=action, scope=scope)).json
     if as_json:
         print_json(checked)

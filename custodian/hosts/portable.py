@@ -9,6 +9,7 @@ from typing import Any
 
 from custodian import operations as ops
 from custodian.domain.errors import CustodianError
+from custodian.domain.permission import permits
 from custodian.hosts.hooks import run_hook
 from custodian.hosts.hooks.clients import HookClient, open_client
 from custodian.text.controls import strip_controls
@@ -99,7 +100,7 @@ def _check(as_json: bool, **arguments: Any) -> bool:
     checked = ops.check(**arguments).via(_client().read).json
     lines = [f"{checked['answer']}: {checked['reason']}", *checked["steps"], *checked["warnings"]]
     _show(checked, as_json, "\n".join(lines))
-    return checked["answer"] in ("allow", "ungoverned")
+    return permits(checked["answer"])
 
 
 def _connect(**options: Any) -> bool:

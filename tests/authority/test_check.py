@@ -1,8 +1,9 @@
 import pytest
 
-from custodian.authority.rules import permits, proposed_terms
+from custodian.authority.rules import proposed_terms
 from custodian.config.settings import Settings
 from custodian.domain.errors import CustodianError
+from custodian.domain.permission import permits
 from custodian.inference.models import Models
 
 PREVIEW = "For portfolio changes, show me a preview before deploying."
