@@ -17,6 +17,7 @@ from custodian.recall.search.operations import search
 from custodian.recall.search.question import read_question
 from custodian.runtime.access import Call
 from custodian.text.echo import strip_recalled, wrap
+from custodian.text.sentences import sentences
 
 MOST_NOTES = 5
 _CANDIDATES = 10
@@ -25,7 +26,6 @@ _SOME_WORDS, _SAME_SUBJECT = 0.15, 0.6
 # Of a long prompt the two ends are read: what is asked stands there, and what is pasted stands between.
 _PROMPT_END = 500
 _MOST_SENTENCES = 4
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
 _ACKNOWLEDGEMENT = re.compile(
     r"(?:(?:y|n|yes|yep|no|ok|okay|sure|thanks|thank you|please|hi|hello|go on|go ahead|continue|proceed|do it|done|"
     r"next|great|good|looks good)\b\W*)*|/[\w:-]+",
@@ -155,11 +155,11 @@ def _questions(prompt: str) -> list[str]:
     text = strip_recalled(prompt).strip()
     if len(text) > 2 * _PROMPT_END:
         text = f"{text[:_PROMPT_END]}\n{text[-_PROMPT_END:]}"
-    sentences = [part for part in _SENTENCE_END.split(text) if not _ACKNOWLEDGEMENT.fullmatch(part.strip())]
-    if len(sentences) < 2:
-        return sentences
+    parts = [span.of(text) for span in sentences(text) if not _ACKNOWLEDGEMENT.fullmatch(span.of(text))]
+    if len(parts) < 2:
+        return parts
     half = _MOST_SENTENCES // 2
-    return list(dict.fromkeys([text, *sentences[:half], *sentences[-half:]]))
+    return list(dict.fromkeys([text, *parts[:half], *parts[-half:]]))
 
 
 def _as_notes(hits: Sequence[Hit], degraded: list[str], scope: str | None, budget: int) -> Context:

@@ -2,7 +2,7 @@
 
 from custodian.domain.record import OWN_AGENT
 
-# The SQL form of `not record.is_expired(now)`. It takes the present time as its one parameter.
+# The SQL form of `not record.expired(now)`. It takes the present time as its one parameter.
 UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
 # The same, for a query whose parameters have names.
 UNEXPIRED_NOW = UNEXPIRED.replace("?", ":now")

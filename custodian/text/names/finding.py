@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from custodian.text.names import lexicon
+from custodian.text.sentences import sentences
 
 # A name that nothing in its sentence explains. It is stored as "other", and may still be a person.
 UNSURE = "unsure"
 
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St)\.)(?<!\bMrs\.)(?<!\bProf\.)(?<=[.!?。])\s+|\n")
 _UNREAD = re.compile(r"\[secret\]|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|(?<!\S)[~.]{0,2}/\S+")
 _TOKEN = re.compile(r"'s\b|\w+(?:(?:[.-]|'(?!s\b))\w+)*(?:\+\+|#)?|[^\w\s]")
 _HOSTNAME = re.compile(
@@ -80,8 +80,9 @@ class Name:
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
-    for part in _SENTENCE_END.split(_UNREAD.sub(" … ", text.replace("’", "'"))):
-        if words := _TOKEN.findall(part):
+    plain = text.replace("’", "'")
+    for span in sentences(plain):
+        if words := _TOKEN.findall(_UNREAD.sub(" … ", span.of(plain))):
             yield Sentence(words, [word.lower() for word in words])
 
 
