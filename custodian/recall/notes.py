@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
 from custodian import clock
@@ -55,8 +55,12 @@ def note_of(
     remarks = _source(record, zone) + _terms(record, zone) + _doubts(record, zone)
     if replaced_by:
         remarks.append(f'since changed to "{excerpt(replaced_by.text, QUOTED_LENGTH)}"')
-    occurred = day_text(record.occurred_at, zone) if is_dated(record) else "undated"
-    return one_line(f"[{occurred}] {text}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+    return one_line(f"{date_label(record, zone)} {text}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+
+
+def date_label(record: Record, zone: tzinfo) -> str:
+    """The date in brackets with which every note about this record begins."""
+    return f"[{day_text(record.occurred_at, zone) if is_dated(record) else 'undated'}]"
 
 
 def one_line(text: str) -> str:
@@ -64,9 +68,13 @@ def one_line(text: str) -> str:
 
 
 def day_text(moment: datetime, zone: tzinfo) -> str:
+    return day_of(moment, zone).isoformat()
+
+
+def day_of(moment: datetime, zone: tzinfo) -> date:
     """A sender's own offset says what day it was for them. UTC says nothing, so the owner's zone decides."""
     is_bare_date = not (moment.hour or moment.minute or moment.second or moment.microsecond)
-    return (moment if moment.utcoffset() or is_bare_date else moment.astimezone(zone)).date().isoformat()
+    return (moment if moment.utcoffset() or is_bare_date else moment.astimezone(zone)).date()
 
 
 def _heading(shown: Shown) -> str:

@@ -24,6 +24,11 @@ def wrap(notes: str) -> str:
     return f"{OPEN}\n{_PREFACE}\n{inert}\n{CLOSE}"
 
 
+def unwrap(wrapped: str) -> str:
+    """The notes that `wrap` was given."""
+    return wrapped.removeprefix(f"{OPEN}\n{_PREFACE}\n").removesuffix(f"\n{CLOSE}")
+
+
 def strip_recalled(text: str) -> str:
     """The text without recalled blocks. A block that was cut off runs to the end; a tag named in a sentence stays."""
     kept: list[str] = []

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from custodian.domain.errors import UnreachableError
-from custodian.text.echo import wrap
+from custodian.text.echo import unwrap, wrap
 
 _MOST_LINES = 5
 # Shorter words are mostly grammar.
@@ -17,8 +17,7 @@ def recall_kept(path: Path, otherwise: Path, query: str | None, outage: Unreacha
     """All the kept notes or, for a query, those that share words with it."""
     if not (found := next((kept for kept in (path, otherwise) if kept.exists()), None)):
         raise outage
-    # Without the wrapper's two opening lines and its closing one.
-    lines: list[str] = json.loads(found.read_bytes()).splitlines()[2:-1]
+    lines = unwrap(json.loads(found.read_bytes())).splitlines()
     if query is not None:
         asked = set(_WORD.findall(query.casefold()))
         shared = {line: len(asked & set(_WORD.findall(line.casefold()))) for line in lines if line.startswith("- ")}

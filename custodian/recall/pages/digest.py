@@ -12,10 +12,10 @@ from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
+from custodian.recall.notes import day_of
 from custodian.recall.pages import cues
 from custodian.recall.pages.items import PageItem, items_of, with_leads_as_headings
 from custodian.recall.pages.likeness import Likeness, likeness
-from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of, with_their_people
 from custodian.recall.pages.worth import Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
 from custodian.domain.record import Kind, Record, Status
+from custodian.recall.notes import day_of
 from custodian.recall.pages.choosing import choose
 from custodian.recall.pages.digest import digest_of
 from custodian.recall.pages.layout import PageLayout
 from custodian.recall.pages.selection import BY_KIND, EVENTS, LESSONS, RULES, SUMMARIES, TASKS, Selection
-from custodian.recall.pages.text import Line, day_of, escape, fit, line
+from custodian.recall.pages.text import Line, escape, fit, line
 from custodian.recall.pages.topics import Topic
 from custodian.recall.pages.worth import Weighed
 

@@ -6,7 +6,8 @@ from datetime import tzinfo
 from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import DEFAULT_SCOPE, Basis, Kind
 from custodian.domain.speech import OWN_WORDS
-from custodian.recall.pages.text import day_of, escape, unconfirmed
+from custodian.recall.notes import day_of
+from custodian.recall.pages.text import escape, unconfirmed
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
 from custodian.text.controls import strip_controls

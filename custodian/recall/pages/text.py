@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
 from custodian.domain.record import DEFAULT_SCOPE, Basis, Record, excerpt
-from custodian.recall.notes import render_note
+from custodian.recall.notes import date_label, render_note
 from custodian.text.controls import strip_controls
 
 # Of one record on a page that has a budget, so that one long text cannot take the whole page.
@@ -17,7 +17,6 @@ MORE = "More is in memory than fits here. Search for it."
 # Only what Markdown or Obsidian would act on, so that grep still finds snake_case, paths and numbers.
 _MARKUP = re.compile(r"[\\`*\[$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=\S)|%(?=%)|=(?==)|~(?=~)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
-_DATE_END = "] "
 
 
 class Line(NamedTuple):
@@ -52,10 +51,11 @@ def line(
     section: str, record: Record, zone: tzinfo, *, previously: bool = False, longest: int | None = LONGEST_TEXT
 ) -> Line:
     """An entry as Markdown. It ends in the record's id, by which a purge finds every file that shows it."""
-    day, _, rest = entry(record, zone, previously=previously, longest=longest).partition(_DATE_END)
+    day = date_label(record, zone)
+    rest = entry(record, zone, previously=previously, longest=longest).removeprefix(day)
     scope = "" if record.scope == DEFAULT_SCOPE else f" (scope {escape(record.scope)})"
     cites = f" (cites {', '.join(record.cites)})" if record.cites else ""
-    return Line(section, f"{day}{_DATE_END}{escape(rest)}{scope}{cites} `{record.id}`", record)
+    return Line(section, f"{day} {escape(rest)}{scope}{cites} `{record.id}`", record)
 
 
 def fit(title: str, lines: Sequence[Line], budget: int | None, order: Sequence[str] = (), more: bool = False) -> str:
@@ -76,12 +76,6 @@ def fit(title: str, lines: Sequence[Line], budget: int | None, order: Sequence[s
             kept.append(candidate)
             sections.add(candidate.section)
     return _laid_out(title, kept, order, more=True) if room >= 0 else ""
-
-
-def day_of(moment: datetime, zone: tzinfo) -> date:
-    """The day as notes give it: the sender's if they gave an offset or a bare date, else the owner's."""
-    is_bare_date = not (moment.hour or moment.minute or moment.second or moment.microsecond)
-    return (moment if moment.utcoffset() or is_bare_date else moment.astimezone(zone)).date()
 
 
 def _laid_out(title: str, lines: Sequence[Line], order: Sequence[str], more: bool) -> str:

@@ -11,9 +11,9 @@ from custodian.domain.judging.overtaking import FLAGGED, is_dated
 from custodian.domain.owner import Owner
 from custodian.domain.reading import Role
 from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record
+from custodian.recall.notes import day_of
 from custodian.recall.pages import cues
 from custodian.recall.pages.items import PageItem
-from custodian.recall.pages.text import day_of
 from custodian.recall.pages.topics import Origin, Topic, origin_of
 from custodian.text.front_matter import PROPERTIES
 
