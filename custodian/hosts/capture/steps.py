@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from custodian.text.decode import decode
 from custodian.text.scaffolding import strip_scaffolding
 
 Entry = Mapping[str, Any]
@@ -30,8 +31,7 @@ class Step(NamedTuple):
 def entry_of(line: str | bytes) -> Entry:
     """One line of a transcript; empty if it is corrupt."""
     try:
-        text = line.decode("utf-8", "replace") if isinstance(line, bytes) else line
-        return mapping(json.loads(text.lstrip("\ufeff")))
+        return mapping(json.loads(decode(line, "replace") if isinstance(line, bytes) else line))
     except (ValueError, RecursionError):
         return {}
 

@@ -20,6 +20,7 @@ from custodian.hosts.known import COMPACT, END, PROMPT, START, STOP, SUBAGENT_ST
 from custodian.hosts.project import DEFAULT_SCOPE, declared_automated
 from custodian.hosts.scopes import Scopes
 from custodian.text.controls import strip_controls
+from custodian.text.decode import decode
 from custodian.transport.device import short_digest, state_folder
 
 HERMES_TOOL, HERMES_FILES = "HermesTool", "HermesFiles"
@@ -61,7 +62,7 @@ def respond(words: list[str]) -> None:
 def _payload() -> Json:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
+        payload = json.loads(decode(data, "replace").strip() or "{}")
     except ValueError:
         payload = None
     if not isinstance(payload, dict):
