@@ -1,10 +1,8 @@
 """`init`'s account of the models that have yet to be downloaded, and its offer to fetch them at once."""
 
-import sys
-
 import typer
 
-from custodian.cli.output import say
+from custodian.cli.output import can_ask, say
 from custodian.config.settings import Settings
 from custodian.domain.errors import ModelError
 from custodian.inference import downloads
@@ -24,7 +22,7 @@ def offer_download(settings: Settings) -> None:
     for model in missing:
         say(f"  {model.name}  {model.megabytes} MB")
     say(f"Without a GPU, quicker copies of them take about {COPIES_MEGABYTES} MB more. Nothing else needs a network.")
-    if not (_can_ask() and typer.confirm("Download them now?", default=True, err=True)):
+    if not (can_ask() and typer.confirm("Download them now?", default=True, err=True)):
         say("The daemon downloads them when it first starts, which takes some minutes.")
         return
     try:
@@ -34,7 +32,3 @@ def offer_download(settings: Settings) -> None:
         Models.configured(settings).load()
     except ModelError as error:
         say(f"{error} The home is ready, and the daemon tries again when it starts.")
-
-
-def _can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()

@@ -1,100 +1,29 @@
 """`init`'s offer of the recommended LLM, on a machine with a GPU."""
 
-import os
-import platform
-import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-from typing import NamedTuple
-
 import typer
 
+from custodian.cli.output import can_ask, warn
 from custodian.config.home import Home
 from custodian.config.settings import load_settings, save_settings
 from custodian.domain.errors import CustodianError
-
-# docs/llm.md says why this one.
-MODEL = "Qwen3-4B-Instruct-2507"
-REPOSITORY = f"unsloth/{MODEL}-GGUF"
-FILE = f"{MODEL}-Q4_K_M.gguf"
-BINDING = "llama-cpp-python>=0.3.38"
-_OFFLOADS = "import llama_cpp, sys; sys.exit(not llama_cpp.llama_supports_gpu_offload())"
-_PROBE_SECONDS = 20
-
-
-class Gpu(NamedTuple):
-    name: str
-    cmake_flag: str
-    needs: str
+from custodian.inference.llm import installing
 
 
 def offer_llm(home: Home) -> None:
     """Ask before downloading or compiling anything. With nobody there to ask, only say that it can be done."""
-    if load_settings(home).llm_model or not (gpu := find_gpu()):
+    if load_settings(home).llm_model or not (gpu := installing.find_gpu()):
         return
-    _say(f"This machine has {gpu.name}. A local LLM ({MODEL}, 2.5 GB) can give a second opinion on conflicts.")
-    if not (_can_ask() and typer.confirm("Download it, and build llama-cpp-python for the GPU if need be?", err=True)):
-        _say("Everything works without it. To add it later, run `custodian init` in a terminal, or see docs/llm.md.")
+    model = f"{installing.MODEL}, 2.5 GB"
+    warn(f"This machine has {gpu.name}. A local LLM ({model}) can give a second opinion on conflicts.")
+    if not (can_ask() and typer.confirm("Download it, and build llama-cpp-python for the GPU if need be?", err=True)):
+        warn("Everything works without it. To add it later, run `custodian init` in a terminal, or see docs/llm.md.")
         return
     try:
-        _build_binding(gpu)
-        save_settings(home, llm_model=_download())
+        if not installing.binding_uses_the_gpu():
+            warn("Compiling llama-cpp-python, which takes ten minutes or more.")
+            installing.build_binding(gpu)
+        save_settings(home, llm_model=installing.download())
     except CustodianError as error:
-        _say(f"{error} The home is ready, with no LLM.")
+        warn(f"{error} The home is ready, with no LLM.")
     else:
-        _say("The LLM is set up. It only advises until it has passed `custodian exam`.")
-
-
-def find_gpu() -> Gpu | None:
-    """Asks the drivers and not torch, whose installed build may be one for the CPU alone."""
-    if sys.platform == "darwin" and platform.machine() == "arm64":
-        return Gpu("an Apple GPU", "-DGGML_METAL=on", "Xcode's command line tools")
-    if (tool := shutil.which("nvidia-smi")) and _succeeds([tool, "--list-gpus"]):
-        return Gpu("an NVIDIA GPU", "-DGGML_CUDA=on", "the CUDA toolkit (nvcc)")
-    if Path("/dev/kfd").exists() and shutil.which("hipconfig"):
-        return Gpu("an AMD GPU", "-DGGML_HIP=on", "ROCm")
-    return None
-
-
-def _build_binding(gpu: Gpu) -> None:
-    # A build for the CPU accepts GPU layers without a word, so being installed is not enough.
-    if _succeeds([sys.executable, "-c", _OFFLOADS]):
-        return
-    pip = [sys.executable, "-m", "pip", "install"]
-    # Without --no-deps, replacing a CPU build would also reinstall NumPy under the running program.
-    installed = _succeeds([sys.executable, "-c", "import llama_cpp"])
-    command = [*pip, "--no-cache-dir", *(["--force-reinstall", "--no-deps"] if installed else []), BINDING]
-    _say("Compiling llama-cpp-python, which takes ten minutes or more.")
-    built = subprocess.run(command, env={**os.environ, "CMAKE_ARGS": gpu.cmake_flag}, stdout=sys.stderr, check=False)
-    if built.returncode:
-        by_hand = f"CMAKE_ARGS={gpu.cmake_flag} {shlex.join(command)}"
-        raise CustodianError(f"The build failed. It needs pip, a C++ compiler and {gpu.needs}. To repeat it: {by_hand}")
-
-
-def _download() -> str:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return str(hf_hub_download(REPOSITORY, FILE))
-    except Exception as error:
-        raise CustodianError(
-            f"{FILE} could not be fetched from {REPOSITORY} ({type(error).__name__}). "
-            "Run `custodian init` again, or get the file yourself and set llm_model to its path."
-        ) from error
-
-
-def _succeeds(command: list[str]) -> bool:
-    try:
-        return subprocess.run(command, capture_output=True, timeout=_PROBE_SECONDS, check=False).returncode == 0
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-
-
-def _can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def _say(message: str) -> None:
-    typer.echo(message, err=True)
+        warn("The LLM is set up. It only advises until it has passed `custodian exam`.")

@@ -32,6 +32,11 @@ def warn(text: str) -> None:
     print(strip_controls(text), file=sys.stderr)
 
 
+def can_ask() -> bool:
+    """Whether someone at a terminal can see a question on stderr, and answer it."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "Nothing.") -> None:
     """The last column takes the room that is left, and wraps."""
     from rich.console import Console

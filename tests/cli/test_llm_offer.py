@@ -4,8 +4,9 @@ import pytest
 
 from custodian.cli import llm_offer
 from custodian.config.settings import load_settings
+from custodian.inference.llm import installing
 
-GPU = llm_offer.Gpu("an NVIDIA GPU", "-DGGML_CUDA=on", "the CUDA toolkit")
+GPU = installing.Gpu("an NVIDIA GPU", "-DGGML_CUDA=on", "the CUDA toolkit")
 
 
 @pytest.fixture
@@ -22,10 +23,10 @@ def machine(monkeypatch):
         Machine.builds.append(env["CMAKE_ARGS"])
         return subprocess.CompletedProcess(command, Machine.pip_status)
 
-    monkeypatch.setattr(llm_offer.subprocess, "run", run)
-    monkeypatch.setattr(llm_offer, "find_gpu", lambda: GPU)
-    monkeypatch.setattr(llm_offer, "_can_ask", lambda: True)
-    monkeypatch.setattr(llm_offer, "_download", lambda: "/models/small.gguf")
+    monkeypatch.setattr(installing.subprocess, "run", run)
+    monkeypatch.setattr(installing, "find_gpu", lambda: GPU)
+    monkeypatch.setattr(llm_offer, "can_ask", lambda: True)
+    monkeypatch.setattr(installing, "download", lambda: "/models/small.gguf")
     monkeypatch.setattr(llm_offer.typer, "confirm", lambda *_, **__: True)
     return Machine
 
@@ -44,13 +45,13 @@ def test_a_failed_build_leaves_a_home_without_an_llm_and_says_how_to_repeat_it(m
 
 
 def test_with_nobody_to_ask_nothing_is_installed(machine, home, monkeypatch, capsys):
-    monkeypatch.setattr(llm_offer, "_can_ask", lambda: False)
+    monkeypatch.setattr(llm_offer, "can_ask", lambda: False)
     llm_offer.offer_llm(home)
     assert (machine.builds, load_settings(home).llm_model) == ([], "")
     assert "second opinion" in capsys.readouterr().err
 
 
 def test_without_a_gpu_nothing_is_said(machine, home, monkeypatch, capsys):
-    monkeypatch.setattr(llm_offer, "find_gpu", lambda: None)
+    monkeypatch.setattr(installing, "find_gpu", lambda: None)
     llm_offer.offer_llm(home)
     assert capsys.readouterr() == ("", "")

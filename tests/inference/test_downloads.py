@@ -78,7 +78,7 @@ def test_init_says_what_will_be_downloaded_and_downloads_nothing_unasked(hub, tm
 
 def test_an_owner_who_agrees_gets_the_models_at_once(hub, monkeypatch, tmp_path):
     hub["abc123"], loaded = b"trained on", []
-    monkeypatch.setattr(download_offer, "_can_ask", lambda: True)
+    monkeypatch.setattr(download_offer, "can_ask", lambda: True)
     monkeypatch.setattr(download_offer.typer, "confirm", lambda *_, **__: True)
     monkeypatch.setattr(Models, "load", lambda models: loaded.append(models.embedder.name))
     roles = ("embedder", "reading_model", "reranker", "judge", "careful_judge")
