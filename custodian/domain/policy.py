@@ -1,11 +1,12 @@
 """What one record may do to another, and when the owner must be asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, time, timedelta
 from typing import Literal
 
+from custodian.domain.errors import RefusedError
 from custodian.domain.judging.findings import Relation
-from custodian.domain.record import CURATED, FILE_TAG, UNDATED, Basis, Kind, Record
+from custodian.domain.record import CURATED, DEFAULT_SCOPE, FILE_TAG, UNDATED, Basis, Kind, Record
 from custodian.text.names.mentions import names_another
 
 Approval = Literal["sensitive", "all", "none"]
@@ -119,3 +120,15 @@ def _of_one_file(old: Record, new: Record) -> bool:
     """Whether someone kept the two side by side in a file that was imported."""
     shared = set(old.tags) & set(new.tags)
     return CURATED in shared and (old.provenance == new.provenance or any(tag.startswith(FILE_TAG) for tag in shared))
+
+
+def scope_to_write(named: str | None, allowed: Sequence[str] | None) -> str:
+    """The scope of a submission from a token that may write only to `allowed`, or anywhere if that is None.
+
+    `named` is the scope of the submission or of its target. Without one, the default scope is taken if the token
+    has it, and otherwise the token's first scope.
+    """
+    scope = named or (allowed[0] if allowed and DEFAULT_SCOPE not in allowed else DEFAULT_SCOPE)
+    if allowed is not None and scope not in allowed:
+        raise RefusedError(f"Nothing was submitted. This token writes to {', '.join(allowed)}, and not to {scope}.")
+    return scope

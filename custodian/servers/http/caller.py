@@ -10,8 +10,8 @@ from custodian import clock
 from custodian import operations as ops
 from custodian.domain.decision import Seen
 from custodian.domain.errors import CustodianError, NotFoundError, RefusedError, StoreError
+from custodian.domain.policy import scope_to_write
 from custodian.domain.receipt import Receipt
-from custodian.domain.record import DEFAULT_SCOPE
 from custodian.domain.submission import MalformedError, Submission
 from custodian.files import flush
 from custodian.intake.admit import TOKEN_SCOPES, admit
@@ -94,15 +94,8 @@ class Caller:
         return entry.submission
 
     def _placed(self, submission: Submission) -> Submission:
-        """With its scope settled: as given, else its target's, else the default one, else the token's first."""
-        scopes = self.grant.scopes
-        confined = scopes is not None and DEFAULT_SCOPE not in scopes
-        scope = submission.scope
-        if "scope" not in submission.model_fields_set:
-            scope = self._scope_of_target(submission) or (scopes[0] if scopes and confined else DEFAULT_SCOPE)
-        if scopes is not None and scope not in scopes:
-            raise RefusedError(f"Nothing was submitted. This token writes to {', '.join(scopes)}, and not to {scope}.")
-        return submission.model_copy(update={"scope": scope})
+        named = submission.scope if "scope" in submission.model_fields_set else self._scope_of_target(submission)
+        return submission.model_copy(update={"scope": scope_to_write(named, self.grant.scopes)})
 
     def _scope_of_target(self, submission: Submission) -> str | None:
         if name := submission.replaces or submission.target:

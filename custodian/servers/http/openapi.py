@@ -1,4 +1,4 @@
-"""The OpenAPI document, built from the same models that check the requests."""
+"""The OpenAPI document. `ContextRequest` and `CheckRequest` only describe requests, which their operations check."""
 
 from functools import cache
 from importlib.metadata import version
