@@ -1,7 +1,7 @@
 """A question put to memory, and its answer."""
 
 from datetime import datetime, time, timedelta, timezone
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
@@ -54,6 +54,19 @@ class Hit(Record):
     def record_ids(self) -> list[str]:
         """The records that the note shows. A compiled answer is no record itself."""
         return [self.id, *self.context] if self.id.startswith("r_") else self.cites
+
+
+class Evidence(NamedTuple):
+    """How a hit matches its question: the share of the words that it has, and its closeness in meaning, from 0 to 1."""
+
+    coverage: float
+    closeness: float
+
+    @staticmethod
+    def of(hit: Hit) -> "Evidence":
+        """The search must have been asked to `explain`. A compiled answer has no evidence, and gets zeros."""
+        given = hit.explain["evidence"] if hit.explain else {}
+        return Evidence(*(given.get(name, 0.0) for name in Evidence._fields))
 
 
 class Results(Value):

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt
 
 from custodian import clock
 from custodian.domain.errors import NotFoundError
-from custodian.domain.query import Hit, Query
+from custodian.domain.query import Evidence, Hit, Query
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, Status, Value
 from custodian.recall.briefing import Briefing, file_entries
 from custodian.recall.given import fingerprint
@@ -144,8 +144,7 @@ def _said_once(turns: Sequence[Hit]) -> list[Hit]:
 
 def _bears_on(best: Hit, text: str) -> bool:
     """An instruction asks nothing, so no note answers it. The best one still helps if it has the same subject."""
-    evidence = (best.explain or {})["evidence"]
-    words, meaning = evidence.get("coverage", 0), evidence.get("closeness", 0)
+    words, meaning = Evidence.of(best)
     asks = read_question(text, clock.now()).is_direct
     return not asks and best.kind is not Kind.TURN and words >= _SOME_WORDS and words + meaning >= _SAME_SUBJECT
 

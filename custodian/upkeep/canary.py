@@ -10,7 +10,7 @@ from custodian import operations as ops
 from custodian.config.home import Home
 from custodian.domain.decision import Outcome
 from custodian.domain.errors import CustodianError
-from custodian.domain.query import Hit, Query
+from custodian.domain.query import Evidence, Hit, Query
 from custodian.domain.receipt import Result
 from custodian.domain.record import CANARY_SCOPE
 from custodian.files import write_atomically
@@ -140,4 +140,4 @@ class _CanaryRun:
 
 
 def _is_near(hit: Hit) -> bool:
-    return bool(hit.explain and hit.explain["evidence"].get("closeness", 0) >= _LEAST_CLOSENESS)
+    return Evidence.of(hit).closeness >= _LEAST_CLOSENESS

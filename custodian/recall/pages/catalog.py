@@ -32,7 +32,16 @@ def page(reader: Reader, settings: Settings, name: str, *, scope: str | None = N
 
 
 def budget_of(settings: Settings, family: str) -> int:
-    return int(getattr(settings, f"{family}_budget"))
+    budgets = {
+        "user": settings.user_budget,
+        "memory": settings.memory_budget,
+        "agenda": settings.agenda_budget,
+        "people": settings.people_budget,
+        "insights": settings.insights_budget,
+        "journal": settings.journal_budget,
+        "wiki": settings.wiki_budget,
+    }
+    return budgets[family]
 
 
 def select(reader: Reader, settings: Settings, scope: str | None, budget: int) -> Selection:

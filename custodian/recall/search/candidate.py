@@ -29,10 +29,6 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)  # Of its final score. Only ranking.py sets them.
 
     @property
-    def first_score(self) -> float:
-        return sum(self.signals.values())
-
-    @property
     def score(self) -> float:
         return sum(self.parts.values())
 
