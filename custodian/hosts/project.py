@@ -103,11 +103,11 @@ def _upwards(cwd: Folder) -> list[Path]:
 
 
 def _setting(path: Path, name: str) -> Any:
-    """A setting at the top of a TOML file, or under any heading in it."""
+    """A setting at the top of a TOML file or under any heading in it, with capitals or without."""
     try:
         text = decode(path.read_bytes()) if path.is_file() else ""
         # The home's config.toml is mostly comments, and a hook is quicker without the parser.
-        if not any(name in line for line in text.splitlines() if not line.startswith("#")):
+        if not any(name in line.lower() for line in text.splitlines() if not line.startswith("#")):
             return None
         import tomllib
 
@@ -115,7 +115,7 @@ def _setting(path: Path, name: str) -> Any:
     except ValueError as error:
         raise CustodianError(f"{path} is not valid TOML: {error}. Nothing is captured until it is.") from error
     tables = [settings, *(table for table in settings.values() if isinstance(table, dict))]
-    return next((table[name] for table in tables if name in table), None)
+    return next((value for table in tables for key, value in table.items() if key.lower() == name), None)
 
 
 def _git_file(path: Path) -> str:

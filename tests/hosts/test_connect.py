@@ -47,6 +47,16 @@ def test_a_linked_settings_file_stays_a_link_with_its_permissions(user, memory):
     assert settings.is_symlink() and "SessionStart" in real.read_text() and real.stat().st_mode & 0o777 == 0o640
 
 
+def test_undo_leaves_a_settings_file_that_was_empty_and_removes_one_that_was_missing(user, memory):
+    empty, missing = user / ".codex/config.toml", user / ".codex/hooks.json"
+    empty.write_text("")
+    missing.unlink()
+    for request in (Request("codex", yes=True), Request("codex", yes=True, agent="other")):
+        connect(request)
+    connect(Request("codex", undo=True, yes=True))
+    assert empty.read_text() == "" and not missing.exists()
+
+
 @pytest.mark.parametrize(
     ("host", "name", "text"),
     [

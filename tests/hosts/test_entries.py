@@ -117,6 +117,12 @@ def test_an_unknown_type_of_entry_is_reported_once(daemon, tmp_path, capsys):
     assert ["'draft'" in json.dumps(hook("SessionStart")) for _ in range(2)] == [True, False]
 
 
+def test_a_transcript_that_is_not_json_lines_is_reported(tmp_path):
+    host = Host(tmp_path)
+    host.path.write_text(json.dumps([said("user", "Hello")], indent=2))
+    assert host.hook().unknown_types == {"(no JSON object)"}
+
+
 def test_a_session_that_the_first_release_saved_goes_on(tmp_path):
     host = Host(tmp_path)
     host.write(said("user", "Build the app"), *tool(), *tool())

@@ -103,6 +103,7 @@ def test_a_worktree_follows_its_repositorys_uncommitted_settings(daemon, reposit
         (b"\xef\xbb\xbfscope = 'a'\r\ncapture = \"off\"\r\n", "a", True),
         ('scope = "é"\ncapture = false'.encode("utf-16"), "é", True),
         (b"[custodian]\ncapture = false", "default", True),
+        (b'Scope = "a"\nCapture = false', "a", True),
         (b"# capture = false", "default", False),
     ],
 )

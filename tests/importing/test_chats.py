@@ -1,11 +1,16 @@
 """Conversations from elsewhere become turns with their speakers, and facts are drawn from the owner's."""
 
+import io
 import json
 import sqlite3
+import zipfile
 from contextlib import closing
+from datetime import UTC
 
 import pytest
 
+from custodian.importing.formats import detect
+from custodian.importing.source import Options
 from tests.importing.test_import import bring, run  # noqa: F401 (fixtures)
 
 SAID, REPLY = "I keep bees behind the shed.", "You are probably an expert."
@@ -50,6 +55,13 @@ PLAIN = [
 ]
 
 
+def zipped(**files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, value in files.items():
+            archive.writestr(f"{name}.json", json.dumps(value))
+    return content.getvalue()
+
+
 def hermes(path):
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("CREATE TABLE schema_version (version)")
@@ -58,7 +70,7 @@ def hermes(path):
             "CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, timestamp, active, compacted)"
         )
         sessions = [("own", "cli", None), ("group", "telegram", "group"), ("child", "subagent", None)]
-        db.executemany(f"INSERT INTO sessions VALUES (?, ?, ?, {WHEN}, NULL)", sessions)
+        db.executemany(f"INSERT INTO sessions VALUES (?, ?, ?, {WHEN}, '/work/api')", sessions)
         db.executemany(
             f"INSERT INTO messages VALUES (NULL, ?, ?, ?, {WHEN}, ?, ?)",
             [
@@ -82,6 +94,12 @@ def hermes(path):
         ("list.json", json.dumps(PLAIN)),
         ("list.jsonl", "\n".join(map(json.dumps, PLAIN))),
         ("wrapped.json", json.dumps({"messages": PLAIN})),
+        ("with-empty.json", json.dumps([{"mapping": None}, *CHATGPT])),
+        ("one-line.jsonl", json.dumps(PLAIN)),
+        ("fenced.json", f"```json\n{json.dumps(CLAUDE)}\n```"),
+        ("narrated.json", json.dumps([{"role": "Narrator", "content": "I am a voice."}, *PLAIN])),
+        ("sheet.csv", f"Role;Text;Created at\nUser;{SAID};2026-01-01\nBot;{REPLY};2026-01-01\n"),
+        ("export.zip", zipped(conversations=CHATGPT, user={"text": "I am an account."})),
         ("state.db", None),
     ],
     ids=lambda value: str(value)[:12],
@@ -101,3 +119,38 @@ def test_a_table_of_people_with_roles_is_no_conversation(memory, bring):  # noqa
     bring("staff.json", json.dumps([{"role": "nurse", "content": "Ward 3 opens at seven."}]))
 
     assert [record["kind"] for record in memory.read("records.listing")] == ["fact"]
+
+
+def test_of_an_unpacked_export_only_the_conversations_come_in(memory, bring, tmp_path):  # noqa: F811
+    (uploads := tmp_path / "export/uploads").mkdir(parents=True)
+    (uploads / "letter.md").write_text("I am an uploaded letter.")
+    files = {"conversations-000": CHATGPT, "user": {"id": "u"}, "message_feedback": [{"content": "Too long."}]}
+    for name, value in files.items():
+        (uploads.parent / f"{name}.json").write_text(json.dumps(value))
+
+    assert not bring("export")["faults"]
+    assert set(memory.active()) == {SAID, REPLY}
+
+
+@pytest.mark.parametrize(("content", "cause"), [(zipped(notes=[]), "Unpack it"), (zipped(user=1)[:20], "Download it")])
+def test_an_archive_without_conversations_is_explained(tmp_path, content, cause):
+    (tmp_path / "export.zip").write_bytes(content)
+    (found,) = detect.read(tmp_path / "export.zip", Options(UTC, "desk"))
+    assert cause in found.fault
+
+
+def test_an_empty_transcript_in_a_folder_is_no_fault(tmp_path):
+    (tmp_path / "unused.jsonl").touch()
+    assert detect.read(tmp_path, Options(UTC, "desk")) == []
+
+
+def test_a_list_of_messages_is_parted_by_its_sessions(tmp_path):
+    messages = [{"role": "user", "parts": [{"text": SAID}], "session_id": name} for name in "ab"]
+    (tmp_path / "list.json").write_text(json.dumps(messages))
+    assert [f.fields["provenance"]["session"] for f in detect.read(tmp_path, Options(UTC, "desk"))] == ["a", "b"]
+
+
+def test_hermes_sessions_go_to_the_scopes_that_memory_gives_their_folders(tmp_path):
+    hermes(tmp_path / "state.db")
+    found = detect.read(tmp_path / "state.db", Options(UTC, "desk", scope_of={"/work/api": "api@zenith"}.get))
+    assert {entry.fields["scope"] for entry in found if entry.fields} == {"api@zenith"}

@@ -24,6 +24,7 @@ EntryAt = Callable[[int], Entry]
 # At four bytes a character, this stays within a submission's limit. A longer turn goes in parts.
 _TURN_CHARACTERS = 200_000
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
+_NO_JSON = "(no JSON object)"
 _REPLY, _NEXT, _CONVERSATION = "reply", "next", "conversation"
 
 
@@ -68,6 +69,8 @@ class Session:
                 entry = entry_of(line)
                 if not entry and not line.endswith(b"\n"):
                     break
+                if not entry and line.strip():
+                    self.unknown[_NO_JSON] = self.unknown.get(_NO_JSON, 0) + 1
                 yield from self.take(entry, self.offset)
                 self.offset += len(line)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from custodian.domain.errors import CustodianError
 from custodian.files import write_atomically
@@ -80,12 +80,13 @@ def read(path: Path) -> str:
 
 def _write(change: FileChange) -> None:
     edit, backup = change.edit, _backup(change.edit)
+    was_empty = _kept(edit).get("empty") or (edit.path.exists() and not change.before)
     if not change.undoing and not edit.ours:
-        kept = {"original": _without(edit, change.before), "written": short_digest(change.after)}
+        kept = {"original": _without(edit, change.before), "written": short_digest(change.after), "empty": was_empty}
         write_atomically(backup, json.dumps(kept), mode=0o600)
     # Settings are often links into a repository of dotfiles.
     target = edit.path.resolve()
-    if change.after:
+    if change.after or was_empty:
         write_atomically(target, change.after, mode=0o600 if edit.holds_token and not change.undoing else None)
     else:
         target.unlink(missing_ok=True)
@@ -106,8 +107,12 @@ def _remove_if_empty(plugin: Path) -> None:
 
 def _without(edit: Edit, text: str) -> str:
     """The original, byte for byte, if nobody has changed the file since; else the file less our entries."""
-    kept = json.loads(read(_backup(edit)) or "{}")
+    kept = _kept(edit)
     return str(kept["original"]) if kept.get("written") == short_digest(text) else edit.remove(text)
+
+
+def _kept(edit: Edit) -> dict[str, Any]:
+    return dict(json.loads(read(_backup(edit)) or "{}"))
 
 
 def _backup(edit: Edit) -> Path:

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +12,21 @@ from typing import Any
 from custodian.domain.record import DEFAULT_SCOPE, UNDATED
 from custodian.domain.speech import ASSISTANT, USER
 from custodian.hosts.capture.session import Session
-from custodian.importing.source import Found, Source
+from custodian.hosts.capture.steps import blocks, mapping
+from custodian.importing.source import Found, Source, UnreadableError
 from custodian.text.dates.times import parse_time
 
 Json = Mapping[str, Any]
 
-_SPEAKERS = {"user": USER, "human": USER, "assistant": ASSISTANT, "ai": ASSISTANT, "model": ASSISTANT}
+# What both services call the conversations in an export. ChatGPT numbers the parts of a large one.
+EXPORTED = re.compile(r"conversations(?:-\d+)?\.json")
+
+_SPEAKERS = dict.fromkeys(("user", "human"), USER) | dict.fromkeys(("assistant", "ai", "model", "bot"), ASSISTANT)
 _OTHER_ROLES = ("system", "developer", "tool", "function")
-_TEXT_PARTS = ("text", "input_text", "output_text", "audio_transcription")
+_TEXT_PARTS = (None, "text", "input_text", "output_text", "audio_transcription")
+# The usual names of a plain message's fields.
+_CONTENT, _TIME = ("content", "text", "parts", "message"), ("timestamp", "created_at", "time", "date")
+_SESSION = ("session_id", "conversation_id", "chat_id")
 
 
 @dataclass(frozen=True)
@@ -44,14 +54,30 @@ def chats_in(value: object) -> list[Chat]:
     if not items or not all(isinstance(item, dict) for item in items):
         return []
     if _is_a_list_of_messages(items):
-        return [_plain({"messages": items})]
-    if all(isinstance(item.get("mapping"), dict) for item in items):
+        sessions: dict[str, list[Json]] = {}
+        for item in items:
+            sessions.setdefault(str(_field(item, *_SESSION) or ""), []).append(item)
+        return [_plain({"id": name, "messages": messages}) for name, messages in sessions.items()]
+    # An export also lists the conversations in which nothing was said.
+    if all("mapping" in item for item in items) and any(mapping(item["mapping"]) for item in items):
         return [_chatgpt(item) for item in items]
-    if all(isinstance(item.get("chat_messages"), list) for item in items):
+    if all("chat_messages" in item for item in items):
         return [_claude(item) for item in items]
-    if all(_is_a_list_of_messages(item.get("messages")) for item in items):
-        return [_plain(item) for item in items]
-    return []
+    begun = [item for item in items if item.get("messages") != []]
+    return [_plain(item) for item in begun] if all(_is_a_list_of_messages(i.get("messages")) for i in begun) else []
+
+
+def read_archive(source: Source) -> Iterator[Found]:
+    """An export as it is downloaded."""
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            names = sorted(name for name in archive.namelist() if EXPORTED.fullmatch(name.rpartition("/")[2]))
+            found = [chat for name in names for chat in chats_in(json.loads(archive.read(name)))]
+    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError) as error:
+        raise UnreadableError(f"The archive cannot be read: {error}. Download it again, or unpack it.") from error
+    if not found:
+        raise UnreadableError("It holds no conversations of ChatGPT or Claude.ai. Unpack it, and import the folder.")
+    return read(source, found)
 
 
 def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
@@ -69,7 +95,7 @@ def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
                 tags = [*turn["tags"], "imported", *[UNDATED] * (at is None)]
                 yield Found(f"{place}, message {n + 1}", {**turn, "tags": tags})
         if unsaid := sum(not message.role for message in chat.messages if message.text):
-            yield Found(f"{place}, {unsaid} message(s)", left_out="They are a tool's output or a hidden prompt.")
+            yield Found(f"{place}, {unsaid} message(s)", left_out="Neither the user nor the assistant said them aloud.")
 
 
 def text_of(content: object) -> str:
@@ -82,24 +108,26 @@ def text_of(content: object) -> str:
 
 
 def speaker(role: object) -> str | None:
-    return _SPEAKERS.get(str(role).lower())
+    return _SPEAKERS.get(str(role).strip().lower())
 
 
 def _is_a_list_of_messages(items: object) -> bool:
     """A table of people may have a column `role` too, so the roles must be those of a conversation."""
-    return (
-        isinstance(items, list)
-        and all(
-            isinstance(item, dict) and (speaker(item.get("role")) or item.get("role") in _OTHER_ROLES) for item in items
-        )
-        and any("content" in item for item in items)
-    )
+    roles = {speaker(role) or str(role).lower() for role in (_field(item, "role") for item in blocks(items))}
+    is_dialogue = roles >= {USER, ASSISTANT} or roles <= {USER, ASSISTANT, *_OTHER_ROLES}
+    return is_dialogue and any(_field(item, *_CONTENT) for item in blocks(items))
+
+
+def _field(message: Json, *names: str) -> Any:
+    """The first of these that it has. A spreadsheet's header may write them with capitals and spaces."""
+    fields = {key.strip().lower().replace(" ", "_"): value for key, value in message.items()}
+    return next((fields[name] for name in names if fields.get(name)), None)
 
 
 def _plain(item: Json) -> Chat:
     messages = [
-        Message(speaker(one["role"]), text_of(one.get("content")), one.get("timestamp") or one.get("created_at"))
-        for one in item["messages"]
+        Message(speaker(_field(one, "role")), text_of(_field(one, *_CONTENT)), _field(one, *_TIME))
+        for one in blocks(item["messages"])
     ]
     return Chat(
         "import", str(item.get("id") or item.get("session_id") or _name(messages)), messages, item.get("created_at")
@@ -111,15 +139,14 @@ def _claude(item: Json) -> Chat:
         Message(
             speaker(one.get("sender")), text_of(one.get("content")) or text_of(one.get("text")), one.get("created_at")
         )
-        for one in item["chat_messages"]
-        if isinstance(one, dict)
+        for one in blocks(item["chat_messages"])
     ]
     return Chat("claude.ai", str(item.get("uuid") or _name(messages)), messages, item.get("created_at"))
 
 
 def _chatgpt(item: Json) -> Chat:
     """The export keeps every branch. Only the one that was last on the screen is what the conversation came to."""
-    nodes = {name: node for name, node in item["mapping"].items() if isinstance(node, dict)}
+    nodes = {name: node for name, node in mapping(item["mapping"]).items() if isinstance(node, dict)}
     branch: dict[str, Json] = {}
     name = str(item.get("current_node") or next(reversed(nodes), ""))
     while name in nodes and name not in branch:
@@ -131,7 +158,7 @@ def _chatgpt(item: Json) -> Chat:
 
 
 def _chatgpt_message(message: Json) -> Message:
-    author, content, metadata = (_object(message.get(name)) for name in ("author", "content", "metadata"))
+    author, content, metadata = (mapping(message.get(name)) for name in ("author", "content", "metadata"))
     is_aloud = (
         content.get("content_type", "text") in ("text", "multimodal_text")
         and message.get("recipient") in (None, "all")
@@ -139,10 +166,6 @@ def _chatgpt_message(message: Json) -> Message:
     )
     role = speaker(author.get("role")) if is_aloud else None
     return Message(role, text_of(content.get("parts") or content.get("text")), message.get("create_time"))
-
-
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _name(messages: Sequence[Message]) -> str:

@@ -29,6 +29,7 @@ _MARKDOWN = (".md", ".markdown", ".txt")
 _TABLES = (".csv", ".tsv")
 # Claude Code keeps long tool output beside its transcripts.
 _SKIPPED_FOLDERS = ("node_modules", "tool-results")
+_ACCOUNT_FILES = frozenset({"user.json", "users.json"})
 _JSON = (".json", ".jsonl", ".ndjson")
 # Keys under which a JSON object wraps its list.
 _WRAPPERS = ("results", "records", "memories", "entities", "relations", "data", "items", "facts")
@@ -68,8 +69,13 @@ def _placed(entry: Found, file: Path) -> Found:
 def _files(folder: Path) -> Iterator[Path]:
     for place, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS)
+        if (exported := list(filter(chats.EXPORTED.fullmatch, names))) and _ACCOUNT_FILES.intersection(names):
+            # The rest of an unpacked export is the account's data and the files that were uploaded.
+            folders[:], names = [], exported
         paths = (Path(place, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if path.suffix.lower() in (*_MARKDOWN, *_TABLES, *_JSON) and path.is_file())
+        known = (path for path in paths if path.suffix.lower() in (*_MARKDOWN, *_TABLES, *_JSON))
+        # A host leaves an empty transcript when nothing was said.
+        yield from (path for path in known if path.is_file() and path.stat().st_size)
 
 
 def _entries(source: Source) -> Iterator[Found]:
@@ -79,6 +85,8 @@ def _entries(source: Source) -> Iterator[Found]:
     suffix = source.path.suffix.lower()
     if is_export(source.path):
         return export.read(source)
+    if suffix == ".zip":
+        return chats.read_archive(source)
     if suffix in _JSON:
         return _json(source)
     if suffix in _TABLES or (source.options.columns and suffix not in _MARKDOWN[:2]):

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from custodian.hosts.project import is_private_project, local_scope
+from custodian.hosts.project import is_private_project
 from custodian.importing.formats import chats
 from custodian.importing.formats.chats import Chat, Json, Message
 from custodian.importing.source import Found, Source
@@ -28,7 +28,7 @@ def read(source: Source) -> Iterator[Found]:
         if why := _why_left_out(session):
             yield Found(f"session {session['id']}", left_out=why)
         else:
-            scope, automated = local_scope(session.get("cwd") or ""), session["source"] in _SCRIPTED
+            scope, automated = source.options.scope_of(session.get("cwd")), session["source"] in _SCRIPTED
             messages = _messages(said[session["id"]])
             found.append(Chat("hermes", session["id"], messages, session["started_at"], scope, automated))
     yield from chats.read(source, found)

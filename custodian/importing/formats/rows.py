@@ -10,6 +10,7 @@ from typing import Any
 
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import Kind
+from custodian.importing.formats import chats
 from custodian.importing.source import Found, Options, Source, UnreadableError
 from custodian.text.dates.times import AmbiguousDateError, parse_time
 from custodian.text.decode import decode
@@ -74,7 +75,10 @@ def columns_for(names: Iterable[str], options: Options) -> dict[str, str]:
 
 
 def read(source: Source, names: list[str], rows: list[tuple[str, Row]]) -> Iterator[Found]:
-    """`rows` are places with their cells."""
+    """`rows` are places with their cells. A conversation gives turns: what an assistant guessed is no fact."""
+    if not source.options.columns and (conversations := chats.chats_in([dict(row) for _, row in rows])):
+        yield from chats.read(source, conversations)
+        return
     columns = columns_for(names, source.options)
     if unused := [name for name in names if name and name not in columns.values()]:
         yield Found(
