@@ -18,7 +18,7 @@ def write_atomically(path: Path, content: str | bytes, *, mode: int | None = Non
 
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
-    """A file to write in pieces, which takes the place of `path` only once it is whole."""
+    """Yield a file to write in pieces, which takes the place of `path` only once it is whole."""
     if mode is None and path.exists():
         mode = path.stat().st_mode & 0o777
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
@@ -45,7 +45,10 @@ def flush(path: Path) -> None:
 
 
 def _sync(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's cache. Some network file systems offer nothing better."""
+    """Flush a file all the way to the disk.
+
+    On macOS, fsync leaves the data in the drive's cache, but some network file systems offer nothing better.
+    """
     if full := getattr(fcntl, "F_FULLFSYNC", None):
         with suppress(OSError):
             fcntl.fcntl(descriptor, full)
@@ -54,7 +57,7 @@ def _sync(descriptor: int) -> None:
 
 
 def identity(path: Path) -> tuple[int, int] | None:
-    """Which file has this name now, if any."""
+    """Return the device and inode of the file that has this name now, if there is one."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -63,7 +66,10 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 
 def shipped(name: str) -> Path:
-    """prompts/, ops/ or schema/: inside the package when installed from a wheel, beside it in a checkout."""
+    """Return the folder prompts/, ops/ or schema/.
+
+    It lies inside the package in a wheel, and beside it in a checkout.
+    """
     package = Path(__file__).parent
     installed = package / "data" / name
     return installed if installed.exists() else package.parent / name

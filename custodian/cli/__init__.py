@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-# In the order of --help. Each module has a Typer `app` with these commands.
+# The groups stand in the order of --help. Each module has a Typer `app` with these commands.
 GROUPS = {
     "running": ("Running", ["init", "run"]),
     "submit": ("In and out", ["submit"]),
@@ -28,13 +28,13 @@ def main() -> None:
     _use_unicode()
     words = _take_home(sys.argv[1:])
     if words[:1] == ["hook"] and "--help" not in words:
-        # Past Typer, whose start-up a hook has no time for, and whose exit code 2 would erase the user's prompt.
+        # A hook bypasses Typer, which starts too slowly, and whose exit code 2 would erase the user's prompt.
         from custodian.hosts.hooks import run_hook
 
         run_hook(words[1:])
         return
     if words[:1] == ["mcp"]:
-        # Also past Typer: a host waits only a moment for the server's first answer.
+        # The MCP server bypasses Typer too, because a host waits only a moment for its first answer.
         from custodian.servers.mcp import stdio
 
         if stdio.run(words[1:]):

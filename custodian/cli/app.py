@@ -13,7 +13,7 @@ from custodian.domain.errors import CustodianError
 
 
 def build(command: str | None = None) -> typer.Typer:
-    """The application with the group that has `command`, or with all groups."""
+    """Return the application with the group that has `command`, or with all groups."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_options)
     for name in [name for name, (_, commands) in GROUPS.items() if command in commands] or GROUPS:

@@ -51,7 +51,7 @@ def approve(
     if ids:
         decisions = act(ops.approve(ids=ids)).value
         print_decisions(decisions, as_json)
-    # Among many, an early step that becomes history is no surprise.
+    # With --all, an early step of a sequence may become history, and that is no failure.
     if any(decision.outcome not in ("approved", "historical" if every else None) for decision in decisions):
         raise typer.Exit(1)
 
@@ -89,7 +89,7 @@ def _report(answered: "AnsweredAll", as_json: bool) -> list[Logged]:
 
 
 def _rows(question: "PendingChange") -> Iterator[Row]:
-    """A row for each proposal. Those of one sequence stand together, in time order."""
+    """Yield a table row for each proposal. Those of one sequence stand together, in time order."""
     current = _quoted(question.current[0])
     steps = {(step.record.id, step.start): step for step in question.steps}
     for place, proposal in enumerate(question.proposals):

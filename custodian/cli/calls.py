@@ -31,7 +31,7 @@ def owner() -> Local:
 
 
 def runtime() -> "Runtime":
-    """For a command that works in its own process."""
+    """Build a runtime for a command that works in its own process."""
     from custodian.runtime import logs
     from custodian.runtime.process import Runtime
 

@@ -33,12 +33,12 @@ def warn(text: str) -> None:
 
 
 def can_ask() -> bool:
-    """Whether someone at a terminal can see a question on stderr, and answer it."""
+    """Return whether someone at a terminal can see a question on stderr, and answer it."""
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "Nothing.") -> None:
-    """The last column takes the room that is left, and wraps."""
+    """Print a table. The last column takes the room that is left, and wraps."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -58,7 +58,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str =
 
 
 def print_decisions(decisions: "Sequence[Logged]", as_json: bool) -> None:
-    """What a command decided, one line each."""
+    """Print what a command decided, one line for each decision."""
     if as_json:
         print_json([decision.model_dump(mode="json") for decision in decisions])
         return
@@ -68,7 +68,10 @@ def print_decisions(decisions: "Sequence[Logged]", as_json: bool) -> None:
 
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """On stderr: a bar in a terminal, and elsewhere a line now and then. Yields the function that advances it."""
+    """Show progress on stderr, and yield the function that advances it.
+
+    A terminal gets a bar, and a file or a pipe gets a line now and then.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 

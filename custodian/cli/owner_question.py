@@ -9,7 +9,7 @@ from custodian.config.settings import load_settings, save_settings
 
 
 def ask_who_owns(home: Home) -> None:
-    """Only where someone can answer. An empty answer leaves it to USER.md."""
+    """Ask for the owner's names, if someone is there to answer. After an empty answer, they are read from USER.md."""
     if load_settings(home).owner_name or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return
     if name := _ask("Your name, so that facts about you are told from facts about others (Enter skips)"):

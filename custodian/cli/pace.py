@@ -26,7 +26,7 @@ class TimeLeft:
             self.time_left = _in_words((self._total - self.done) * (now - began) / (self.done - done_then))
 
     def is_worth_a_line(self) -> bool:
-        """True at most every so often, and only once there is an estimate."""
+        """Return whether it is time to print the estimate again."""
         if not self.time_left or self._timer() - self._last_line < _SECONDS_BETWEEN_LINES:
             return False
         self._last_line = self._timer()

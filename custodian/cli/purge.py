@@ -42,7 +42,7 @@ def purge(
 
 
 def _ask(ids: list[str], versions: bool, sources: bool) -> list[str]:
-    """The ids that the owner has seen and agreed to erase."""
+    """Show what would be erased, and return the ids that the owner agrees to."""
     for name in ids:
         warn(f"{name}: {excerpt(read(ops.show(id=name)).value.text or '', _SHOWN_LENGTH)}")
     related = act(ops.related_to_purge(ids=ids)).value

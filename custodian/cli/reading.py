@@ -17,7 +17,7 @@ from custodian.recall.records import Explained
 
 app = typer.Typer()
 
-# A table stops here unless asked for more. JSON never does.
+# A table stops after this many rows unless it is asked for more. JSON output is never cut.
 _ROWS = 50
 _TEXT_LENGTH = 240
 _MARKS_LISTED = 2
@@ -114,7 +114,7 @@ def _records(records: Sequence[Record]) -> None:
 
 
 def summary(record: Record) -> str:
-    """A record in one table cell, with whatever puts it in doubt."""
+    """Return a record in one table cell, with whatever puts it in doubt."""
     scope = "" if record.scope == "default" else f"[{record.scope}] "
     marks = [f"(unconfirmed: {_proposed(proposal)})" for proposal in record.proposed[:1]]
     marks += [f"({_marked(mark)})" for mark in record.marks[:_MARKS_LISTED]]

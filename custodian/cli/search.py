@@ -88,7 +88,10 @@ def ask(
 
 
 def _reply(question: str, results: "Results") -> "Reply":
-    """The LLM runs in this process, since it may take minutes. A remote client has none."""
+    """Put the results into words.
+
+    The LLM runs in this process, since it may take minutes, and a remote client has none.
+    """
     from custodian import clock
     from custodian.recall.answering import reply
 

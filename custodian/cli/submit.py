@@ -19,7 +19,7 @@ def _option(help: str) -> typer.models.OptionInfo:
 
 
 def _piped() -> str:
-    """Standard input, whatever the locale. Bytes that cannot be decoded are left for validation to refuse."""
+    """Read standard input, whatever the locale. Bytes that cannot be decoded are left for validation to refuse."""
     from custodian.intake.inbox.parse import text_of
 
     return text_of(sys.stdin.buffer.read(), "surrogateescape")

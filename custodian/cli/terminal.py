@@ -123,7 +123,7 @@ class ReviewSession:
 
 
 def _comparison(item: ReviewItem) -> Table:
-    """Two statements stand side by side, and a sequence one under another."""
+    """Lay out an item's statements: two stand side by side, and a longer sequence one under another."""
     grid = Table.grid(padding=(0, 4), expand=True)
     numbers = {step.id: f"{n}. " for n, step in enumerate(item.steps, 1) if item.between}
     cells = [_cell(side, numbers.get(side.statement.id, ""), _MARKS[n > 0]) for n, side in enumerate(sides(item))]
@@ -193,7 +193,7 @@ def _read_key() -> str:
 
 
 def _read_text(draft: str) -> str:
-    """Empty if the owner thinks better of it."""
+    """Let the owner edit a draft, and return the text. It is empty if they cancel."""
     import readline
 
     readline.set_startup_hook(lambda: readline.insert_text(strip_controls(draft).replace("\n", " ")))

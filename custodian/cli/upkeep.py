@@ -142,7 +142,10 @@ def install(
 
 
 def _refuse_other_users() -> None:
-    """To them the private folders look empty or unwritable, so what they were told would be false."""
+    """Refuse a Unix user who does not own the home.
+
+    To such a user its private folders look empty or unwritable, so the report would be false.
+    """
     with suppress(OSError):
         if os.geteuid() not in (0, calls.owner().home.database.stat().st_uid):
             raise RefusedError("This home belongs to another user. Run this command as the daemon's Unix user.")

@@ -21,7 +21,10 @@ class Transport(Protocol):
 def connect(
     home: str | os.PathLike[str] | None, url: str | None, token: str | None, agent: str | None, machine: str
 ) -> Transport:
-    """To `url` if given, else to `home` if given, else to whichever of CUSTODIAN_URL and the default home is set."""
+    """Connect to `url` if it is given, or else to `home`.
+
+    With neither, CUSTODIAN_URL is used if it is set, and otherwise the default home.
+    """
     if url := url or (None if home else os.environ.get("CUSTODIAN_URL")):
         from custodian.client.remote import Remote
 

@@ -23,7 +23,7 @@ class DegradedSearchWarning(UserWarning):
 
 
 class Client:
-    """An agent's way in. It can submit and read, and never approve, undo or purge."""
+    """An agent's access to memory. It can submit and read, and can never approve, undo or purge."""
 
     def __init__(
         self,
@@ -63,27 +63,27 @@ class Client:
     def search(
         self, query: str, k: int = 10, scope: str | None = None, fast: bool = False, **more: Unpack[SearchOptions]
     ) -> list[Hit]:
-        """The best `k` records, best first. `more` takes the filters and options of docs/search.md."""
+        """Return the best `k` records, best first. `more` takes the filters and options of docs/search.md."""
         found = ops.search(query, k=k, scope=scope, fast=fast, **more).via(self._transport.read)
         results = Results.model_validate(found.json)
         _warn_of(results.degraded)
         return results.hits
 
     def context(self, query: str | None = None, scope: str | None = None, budget: int | None = None) -> str:
-        """What to put in a prompt: the notes that bear on `query` or, without one, those that are always loaded."""
+        """Return text for a prompt: the notes that bear on `query` or, without a query, the briefing."""
         context = ops.context(query=query, scope=scope, budget=budget).via(self._transport.read).json
         _warn_of(context["degraded"])
         return context["text"]
 
     def check(self, action: str, scope: str | None = None) -> CheckJson:
-        """Whether the owner's rules let an agent do this, as `custodian check --json` gives it."""
+        """Return whether the owner's rules let an agent do this, as `custodian check --json` gives it."""
         return ops.check(action=action, scope=scope).via(self._transport.read).json
 
     def get(self, record_id: str) -> Record:
         return Record.model_validate(ops.show(id=record_id).via(self._transport.read).json)
 
     def history(self, record_id: str) -> list[Record]:
-        """Every version of a record, oldest first."""
+        """Return every version of a record, oldest first."""
         return ops.history(id=record_id).via(self._transport.read).value
 
     def _stamped(self, submission: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,14 +36,17 @@ class Local:
         return local_socket.call(socket, name, arguments, agent=self._agent, machine=self._machine, timeout=seconds)
 
     def read_here(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        """Without the daemon, by opening the database in this process."""
+        """Run a read without the daemon, by opening the database in this process."""
         self.home.require()
         from custodian.operations import dispatch
 
         return dispatch.read(self._runtime, name, arguments)
 
     def act(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        """One of the owner's operations: over the owner's socket, or with no daemon by taking the lock."""
+        """Run one of the owner's operations.
+
+        It goes over the owner's socket or, if no daemon runs, takes the writer's lock.
+        """
         deadline = time.monotonic() + _STARTING_SECONDS
         while True:
             try:
@@ -62,7 +65,7 @@ class Local:
         return dispatch.act(self._runtime, name, arguments)
 
     def create_home(self, role: str) -> None:
-        """The first writer makes the folders and the database."""
+        """Make the home's folders and its database, which happens on first becoming the writer."""
         with self._runtime.as_writer(role):
             pass
 

@@ -14,10 +14,11 @@ from custodian.transport.outbox import Outbox
 if TYPE_CHECKING:
     from custodian.domain.receipt import Receipt
 
-# The limits of a caller in a hurry.
+# These limits apply to a caller in a hurry, such as a hook.
 _CONNECT_SECONDS = 1
 _FLUSH_SECONDS = 0.5
-# Away from its network, a laptop pays for one timeout in this long, and not for one at every prompt.
+# After a timeout, a hurried caller does not try again for this long. Otherwise a laptop that is away from its network
+# would wait at every prompt.
 _SILENCE_SECONDS = 30
 
 
@@ -47,7 +48,8 @@ class Remote:
         if wait or not self._hurried:
             return self.outbox.send(submissions, wait)
         self.outbox.put(submissions)
-        # They are safe, and wait for the network or for a new token. The next recall tells the user which.
+        # The submissions are safe in the outbox, and wait for the network or for a new token. The next recall tells the
+        # user which.
         with suppress(UnreachableError, UnauthorizedError), self._reaching():
             self.outbox.flush(seconds=_FLUSH_SECONDS)
         return None

@@ -8,7 +8,7 @@ from custodian.domain.errors import StoreError
 
 class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        """`path`, else CUSTODIAN_HOME, else the platform's data folder."""
+        """Use `path` if it is given, or else CUSTODIAN_HOME, or else the platform's data folder."""
         named = Path(path or os.environ.get("CUSTODIAN_HOME") or _platform_folder())
         try:
             self.path = named.expanduser().absolute()
@@ -25,9 +25,9 @@ class Home:
         # Submissions that came over HTTP, one folder per agent. Only the daemon can write here.
         self.spool = self.path / "spool"
         self.spool_receipts = self.receipts / ".http"
-        # The ids of purged records. It lives outside the database, so that it outlives a restore.
+        # This file lists the ids of purged records. It lies outside the database, so that it outlives a restore.
         self.purges = self.path / "purges.jsonl"
-        # Which repository has which scope.
+        # This file says which repository has which scope.
         self.repositories = self.path / "repositories.json"
         # Copies of the database while they are being made, restored or purged.
         self.backup_draft = self.backups / ".draft.tmp"
@@ -36,7 +36,7 @@ class Home:
         self.run = self.path / "run"
         self.lock = self.run / "writer.lock"
         self.status = self.run / "status.json"
-        # It exists from a purge until the write-ahead log, which holds the pages as they were, has been emptied.
+        # This file exists from a purge until the write-ahead log, which still holds the old pages, has been emptied.
         self.wal_to_empty = self.run / "wal-to-empty"
         self.read_socket = self.run / "read.sock"
         self.owner_socket = self.run / "owner.sock"

@@ -133,7 +133,7 @@ def _explain(fault: Any) -> str:
 
 
 def default_config() -> str:
-    """A config.toml that explains every setting and changes none."""
+    """Return a config.toml that explains every setting and changes none."""
     import tomlkit
 
     blocks = ["# Custodian's settings, each at its default. CUSTODIAN_<KEY> overrides one. Restart after a change."]

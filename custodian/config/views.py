@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-# Room for a title and the line that says that the rest did not fit.
+# The smallest budget has room for a title, and for the line which says that the rest did not fit.
 _LEAST_BUDGET = 200
 
 

@@ -11,8 +11,8 @@ from custodian.domain.judging.findings import Relation
 from custodian.domain.record import Overtaking, Provenance, Record, Status, Value
 from custodian.text.dates.times import utc_text
 
-# What a `Set` may change. `verify` replays the first group from the chained log. The second is free text, so its
-# changes are kept in the decision's erasable note.
+# A `Set` may change these fields. `verify` replays the first group from the chained log. The second is free text, so
+# its changes are kept in the decision's erasable note.
 STATE_FIELDS = (
     "status", "superseded_by", "version", "parent", "root", "basis", "confidence", "approved", "pinned",
     "importance", "expires_at", "review_at", "due_at", "completed_at", "effect",
@@ -22,11 +22,11 @@ OWN_LINEAGE: dict[str, Any] = {"version": 1, "parent": None, "root": None}
 
 
 class LinkType(StrEnum):
-    CONFLICTS = "conflicts"  # read in both directions
+    CONFLICTS = "conflicts"  # This link is read in both directions.
     EXTENDS = "extends"
-    DUPLICATES = "duplicates"  # merged after both were stored; purged together
-    CITES = "cites"  # derived text, purged with what it cites
-    SOURCE = "source"  # drawn from this turn
+    DUPLICATES = "duplicates"  # The two were merged after both were stored, and are purged together.
+    CITES = "cites"  # The source is derived text, which is purged with what it cites.
+    SOURCE = "source"  # The record was drawn from this turn.
 
 
 class Create(Value):
@@ -35,7 +35,7 @@ class Create(Value):
 
 
 class Created(Value):
-    """A `Create` as the log keeps it: no text, only a salted digest of it."""
+    """A `Create` as the log keeps it, with a salted digest in place of the text."""
 
     change: Literal["created"] = "created"
     record_id: str
@@ -44,7 +44,10 @@ class Created(Value):
 
 
 class Set(Value):
-    """Refused if the field no longer holds `before`, so a decision made on an old reading cannot land."""
+    """A change to one field of a record.
+
+    It is refused if the field no longer holds `before`, so that a decision made on a stale reading cannot be applied.
+    """
 
     change: Literal["set"] = "set"
     record_id: str
@@ -123,7 +126,7 @@ class Regroup(Value):
 
 
 class Erase(Value):
-    """A purge: the content of these records, and the notes of these decisions."""
+    """A purge, which erases the content of these records and the notes of these decisions."""
 
     change: Literal["erase"] = "erase"
     record_ids: list[str]
@@ -137,12 +140,12 @@ Change = Annotated[
 
 
 def to_json_value(value: object) -> Any:
-    """A field's value as the log writes it."""
+    """Return a field's value as the log writes it."""
     return utc_text(value) if isinstance(value, datetime) else to_jsonable_python(value)
 
 
 def edit(record: Record, **fields: object) -> list[Change]:
-    """The changes that give a record these values."""
+    """Return the changes that give a record these values."""
     pairs = {name: (to_json_value(getattr(record, name)), to_json_value(value)) for name, value in fields.items()}
     return [
         Set(record_id=record.id, field=name, before=before, after=after)
@@ -156,7 +159,7 @@ def supersede(old: Record, successor_id: str) -> list[Change]:
 
 
 def next_version(old: Record) -> dict[str, Any]:
-    """The lineage fields of the record that follows `old`."""
+    """Return the lineage fields of the record that follows `old`."""
     return {"version": old.version + 1, "parent": old.id, "root": old.root or old.id}
 
 

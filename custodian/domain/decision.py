@@ -17,7 +17,7 @@ QUOTED = re.compile(r"\{(r_\w+)(?::(\d+)-(\d+))?\}")
 
 
 class Outcome(StrEnum):
-    """What became of a submission. The owner and the jobs have further words of their own."""
+    """What became of a submission. Decisions by the owner and by the jobs have further outcomes of their own."""
 
     STORED = "stored"
     EXTENDED = "extended"
@@ -84,5 +84,5 @@ class Logged(Decision):
 
 
 def quote(record: Record, start: int = 0, end: int = 0) -> str:
-    """The whole record, or with offsets one statement of it."""
+    """Return the placeholder by which a reason quotes a record or, with offsets, one statement of it."""
     return f"{{{record.id}:{start}-{end}}}" if end else f"{{{record.id}}}"

@@ -51,7 +51,7 @@ class Known(NamedTuple):
 
 
 def best_subtype(types: Iterable[str]) -> str:
-    """The most telling of the types that the parts of a merged entity have."""
+    """Return the most telling of the types that the parts of a merged entity have."""
     return min((kind for kind in types if kind in SUBTYPES), key=SUBTYPES.index, default="other")
 
 
@@ -61,9 +61,10 @@ def best_type(types: Iterable[str]) -> str:
 
 
 def namesakes(known: Sequence[Known], stated: str, guessed: str) -> list[Known]:
-    """Of the entities that have a name, those that a new mention of it may mean, the oldest first.
+    """Return the entities, oldest first, that a new mention of their shared name may mean.
 
-    A guessed type never parts two entities. A stated one parts a person from a thing that is known to be one.
+    A guessed type never tells two entities apart. A stated type tells a person from something that is known to be a
+    thing.
     """
     if fitting := [entry for entry in known if entry.type == (stated or guessed)]:
         return fitting

@@ -14,7 +14,7 @@ class RefusedError(CustodianError):
 
 
 class ModelError(CustodianError):
-    """A model could not be loaded or gave no usable answer. Never a reason to reject a submission."""
+    """A model could not be loaded or gave no usable answer. This is never a reason to reject a submission."""
 
 
 class StoreError(CustodianError):

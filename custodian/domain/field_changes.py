@@ -4,7 +4,8 @@ from datetime import datetime, time, tzinfo
 
 from custodian.domain.record import Kind, Record, Value
 
-# The fields that a sender chooses, by the names that the owner sees. What can turn a ban into a permission is first.
+# These are the fields that a sender chooses, with the names that the owner sees. Those that can turn a ban into a
+# permission come first.
 LABELS = {
     "kind": "kind", "effect": "effect", "governs": "governs", "requires": "requires",
     "expires_at": "expires", "due_at": "due", "review_at": "review on", "occurred_at": "date",

@@ -21,7 +21,7 @@ _MOST_WORDS = 5
 
 @dataclass(frozen=True)
 class Owner:
-    """`name` is empty while nobody has said it."""
+    """The owner's names. `name` is empty while nobody has said it."""
 
     name: str = ""
     aliases: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class Owner:
         return bool(self.names and self._pattern.search(text))
 
     def opens(self, text: str) -> bool:
-        """Whether a statement begins with one of the owner's names."""
+        """Return whether a statement begins with one of the owner's names."""
         return bool(self.names and self._pattern.match(text.lstrip("*_ ")))
 
     @cached_property
@@ -47,7 +47,10 @@ class Owner:
 
 
 def declared_in(entries: Sequence[str]) -> Owner:
-    """The owner as a profile gives them. It starts with the owner, so a second name ends what is read."""
+    """Return the owner as a profile's entries give them.
+
+    A profile starts with the owner, so reading stops at a second name.
+    """
     found: list[str] = []
     has_name = False
     for text in (entry.replace("*", "") for entry in entries):
@@ -66,6 +69,9 @@ def _owner(names: Iterable[str]) -> Owner:
 
 
 def _names_in(written: str) -> list[str]:
-    """A template's placeholder and a remark beside a name start with a small letter or a sign."""
+    """Return the names in a profile's value.
+
+    A template's placeholder and a remark are left out, since they start with a small letter or a sign.
+    """
     parts = (part.strip(" _`") for part in _BETWEEN_NAMES.split(re.split(r"(?<=\w\w)\.(?:\s|$)", written)[0]))
     return [p for p in parts if p[:1].isalpha() and not p.split()[-1][0].islower() and len(p.split()) <= _MOST_WORDS]

@@ -10,22 +10,24 @@ from custodian.text.names.mentions import concerns_a_person
 
 # From this probability on, the model's reading counts as personal.
 PERSONAL = 0.5
-# With an unfamiliar subject less is enough: this much if the model explains it as a thing, and this much if not.
+# If the subject is an unfamiliar word, a lower probability is enough: the first if the model explains the word as a
+# thing, and the second if it does not.
 PERSONAL_IF_EXPLAINED, PERSONAL_IF_UNEXPLAINED = 0.2, 0.03
 # A name is explained when the model is this sure that it belongs to a thing.
 EXPLAINED = 0.6
 
-# A first word that is followed by another, and so may be the subject. A label or an identifier is none.
+# This finds a first word that is followed by another, and so may be the subject. A label or an identifier does not
+# match.
 _SUBJECT = re.compile(r"[\W_]*([^\W\d_]{2,})(?:['’]s)?[*_]* \w")
 
 
 def may_concern_a_person(statement: Statement, about: Sequence[str], known_people: Collection[str]) -> bool:
-    """`known_people` holds casefolded names."""
+    """Return whether a statement may be about a person. `known_people` holds casefolded names."""
     reading = statement.reading
     # The model was trained and measured on English alone.
     if max(reading.about_person, reading.about_owner) >= PERSONAL or not is_english(statement.text):
         return True
-    # The model takes many a product for a person. Its reading of the whole statement then has the last word.
+    # The model takes many products for people. For a known tool, only its reading of the whole statement counts.
     names = [name for name in reading.names if name.text.casefold() not in lexicon.TOOLS]
     if any(name.type == "person" for name in names):
         return True

@@ -14,5 +14,5 @@ class Permission(StrEnum):
 
 
 def permits(answer: str) -> bool:
-    """Whether an agent may go ahead with nothing more to do."""
+    """Return whether an agent may go ahead with nothing more to do."""
     return answer in (Permission.ALLOW, Permission.UNGOVERNED)

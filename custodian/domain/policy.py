@@ -14,7 +14,7 @@ Approval = Literal["sensitive", "all", "none"]
 # Where no correction is possible, a pair is judged only if it is near enough to be a repeat.
 _ONLY_A_REPEAT = 0.8
 _FACTS = frozenset({Kind.FACT, Kind.PROFILE})
-# Kinds of the older record, and the kinds of newer record that may retire it.
+# For each kind of older record, these are the kinds of newer record that may retire it.
 _RETIRED_BY = {
     Kind.FACT: {*_FACTS, Kind.EVENT, Kind.RULE},
     Kind.PROFILE: {*_FACTS, Kind.EVENT, Kind.RULE},
@@ -26,7 +26,7 @@ _RETIRED_BY = {
 
 
 def why_owner_decides(old: Record, basis: Basis, approval: Approval, is_personal: Callable[[], bool]) -> str | None:
-    """Why replacing or retracting `old` on this basis must wait for the owner, or None if it need not."""
+    """Return why replacing or retracting `old` on this basis must wait for the owner, or None if it need not."""
     if basis is Basis.INFERRED and old.basis is not Basis.INFERRED:
         return "an inference does not overrule what was said"
     if old.pinned:
@@ -43,14 +43,17 @@ def why_owner_decides(old: Record, basis: Basis, approval: Approval, is_personal
 
 
 def surely_before(record: Record, moment: datetime) -> bool:
-    """Whether it was last held true before `moment`. A bare date covers its day, and a whole second that second."""
+    """Return whether a record was last held true before `moment`.
+
+    A bare date stands for its whole day, and a time without a fraction for its whole second.
+    """
     held = record.current_as_of
     span = timedelta(days=1) if held.time() == time() else timedelta(seconds=0 if held.microsecond else 1)
     return held < moment and held + span <= moment
 
 
 def comes_too_late(new: Record, old: Record) -> bool:
-    """Whether a correction that names `old` is itself the older statement, and so only history."""
+    """Return whether a correction that names `old` is itself the older statement, and so only history."""
     outranks = old.basis is Basis.INFERRED and new.basis is not Basis.INFERRED
     # An event's date is part of what it says, so a correction may move it back.
     redates = old.kind is Kind.EVENT and new.provenance.at >= min(old.provenance.at, old.recorded_at)
@@ -58,7 +61,10 @@ def comes_too_late(new: Record, old: Record) -> bool:
 
 
 def why_distinct(one: Record, other: Record) -> str | None:
-    """How their fields tell two records apart, whatever their words. The judge reads only the words."""
+    """Return a clause that says how their fields tell two records apart, if they do.
+
+    The judge reads only the words, and cannot see this.
+    """
     if differ_in_subject(one, other):
         return "they read alike, but each is about something that the other is not"
     if one.due_at and other.due_at and one.due_at != other.due_at:
@@ -71,7 +77,7 @@ def differ_in_subject(one: Record, other: Record) -> bool:
 
 
 def may_merge(kept: Record, repeat: Record) -> bool:
-    """Whether `repeat` may be dropped as a duplicate of `kept`, given that its words add nothing."""
+    """Return whether `repeat` may be dropped as a duplicate of `kept`, given that its words add nothing."""
     if why_distinct(kept, repeat):
         return False
     if kept.kind in _FACTS:
@@ -86,7 +92,7 @@ def may_merge(kept: Record, repeat: Record) -> bool:
 
 
 def permitted(relation: Relation, old: Record, new: Record) -> Relation:
-    """The judge's finding, weakened to what records of these kinds may do to each other."""
+    """Return the judge's finding, weakened to what records of these kinds may do to each other."""
     if relation is Relation.DUPLICATE and not may_merge(old, new):
         other_terms = old.kind is new.kind and old.kind in (Kind.RULE, Kind.TASK) and not differ_in_subject(old, new)
         return Relation.CONFLICT if other_terms else Relation.NEW
@@ -108,7 +114,10 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
 
 
 def is_worth_judging(old: Record, new: Record, similarity: float) -> bool:
-    """Whether the judge's word on two whole records could change anything. It is the dearest step of intake."""
+    """Return whether the judge's finding on two whole records could change anything.
+
+    Judging is the slowest step of intake.
+    """
     # Entries of Markdown files lean on their headings and hold several things each, so their statements are compared.
     are_entries = all(CURATED in record.tags and record.folder for record in (old, new))
     if not are_entries and permitted(Relation.UPDATES, old, new) is not Relation.NEW:
@@ -117,7 +126,7 @@ def is_worth_judging(old: Record, new: Record, similarity: float) -> bool:
 
 
 def _of_one_file(old: Record, new: Record) -> bool:
-    """Whether someone kept the two side by side in a file that was imported."""
+    """Return whether someone kept the two side by side in a file that was imported."""
     shared = set(old.tags) & set(new.tags)
     return CURATED in shared and (old.provenance == new.provenance or any(tag.startswith(FILE_TAG) for tag in shared))
 

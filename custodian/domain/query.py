@@ -32,7 +32,10 @@ class Query(Value):
     @field_validator("since", "until", "as_of", "asked_at", mode="before")
     @classmethod
     def _read_time(cls, value: object, info: ValidationInfo) -> datetime | None:
-        """Without an offset a time stays naive, for search to put in the owner's zone. A bare date is the whole day."""
+        """Parse a time of the query.
+
+        Without an offset it stays naive, for search to put in the owner's zone. A bare date stands for the whole day.
+        """
         if value is None or isinstance(value, datetime):
             return value
         moment = parse_time(value)
@@ -64,7 +67,10 @@ class Evidence(NamedTuple):
 
     @staticmethod
     def of(hit: Hit) -> "Evidence":
-        """The search must have been asked to `explain`. A compiled answer has no evidence, and gets zeros."""
+        """Read the evidence of a hit from a search that was asked to `explain`.
+
+        A compiled answer has none, and gets zeros.
+        """
         given = hit.explain["evidence"] if hit.explain else {}
         return Evidence(*(given.get(name, 0.0) for name in Evidence._fields))
 

@@ -54,16 +54,19 @@ class NameRelation:
 
 @dataclass(frozen=True)
 class Reading:
-    """`importance` runs from 0 to 1. Every other number is a probability."""
+    """What the reading model says about a statement.
+
+    `importance` runs from 0 to 1. Every other number is a probability.
+    """
 
     roles: Mapping[Role, float]
     importance: float = 0.5
     about_owner: float = 0.0
-    about_person: float = 0.0  # A human being other than the owner.
+    about_person: float = 0.0  # It is about a human being other than the owner.
     blocker: float = 0.0
-    temporary: float = 0.0  # An exception, after which the usual state returns.
-    quoted: float = 0.0  # Pasted, forwarded, or another speaker's.
-    supposed: float = 0.0  # A hypothesis, role-play or example.
+    temporary: float = 0.0  # It is an exception, after which the usual state returns.
+    quoted: float = 0.0  # It was pasted or forwarded, or is another speaker's.
+    supposed: float = 0.0  # It is a hypothesis, role-play or example.
     private: float = 0.0  # The speaker asks that it is not remembered.
     forget: float = 0.0  # The speaker asks that something said earlier is forgotten.
     names: tuple[Name, ...] = ()
@@ -74,12 +77,12 @@ class Reading:
         return max(self.roles, key=self.roles.__getitem__)
 
     def chance(self, *roles: Role) -> float:
-        """The probability that it has one of these roles."""
+        """Return the probability that the statement has one of these roles."""
         return sum(self.roles.get(role, 0.0) for role in roles)
 
 
 def as_spoken(sentences: Sequence[str], assistant_said: str = "") -> list[InContext]:
-    """The sentences of one message to an assistant, each in the context that the reading model was trained on.
+    """Return the sentences of one message to an assistant, each in the context that the reading model was trained on.
 
     That is the end of the assistant's last turn and what the message has said so far. Of a long message the start is
     kept too, because a role-play or a paste is announced there.

@@ -13,15 +13,17 @@ DEFAULT_SCOPE = "default"
 CANARY_SCOPE = "custodian.canary"
 # The agent of what Custodian writes itself: summaries, insights and compiled answers.
 OWN_AGENT = "custodian"
-# The tag of entries from a memory file that someone kept. Each was meant, and they were held true side by side.
+# This tag marks the entries of a memory file that someone maintained. None is junk, and none replaces another of its
+# file.
 CURATED = "curated"
-# Begins a tag that the entries of one imported file share.
+# The entries of one imported file share a tag that begins with this.
 FILE_TAG = "file:"
 # The tag of entries whose time is only that of their file on disk. They overtake nothing.
 UNDATED = "undated"
 # The tag of entries that a file's properties or history date, or whose writing the daemon saw.
 DATED = "dated"
-# The owner's choices for the briefing. With ":OFFSET", each is about the one line of a record that starts there.
+# These tags hold the owner's choices for the briefing. With ":OFFSET", a tag is about the one line of the record that
+# starts there.
 KEPT_OUT, PINNED_IN = "kept-out", "pinned-in"
 DEFAULT_IMPORTANCE = 0.5
 _DAYS_PER_MONTH = 30.44
@@ -89,7 +91,7 @@ class Provenance(Value):
 
 
 def own_provenance(session: str, at: datetime, automated: bool = False) -> Provenance:
-    """The provenance of a text that Custodian wrote itself."""
+    """Return the provenance of a text that Custodian wrote itself."""
     return Provenance(agent=OWN_AGENT, machine=OWN_AGENT, session=session, at=at, automated=automated)
 
 
@@ -174,7 +176,7 @@ class Record(Value):
     effect: Effect | None = None
     requires: list[str] = Field(default_factory=list)
 
-    # Filled in when the record is read.
+    # The fields from here on are filled in when the record is read.
     conflicts_with: list[str] = Field(default_factory=list)
     extends: list[str] = Field(default_factory=list)
     cites: list[str] = Field(default_factory=list)
@@ -197,19 +199,22 @@ class Record(Value):
         return self.expires_at is not None and self.expires_at <= now
 
     def is_current(self, now: datetime) -> bool:
-        """Whether it is served as true: active, and not past its expiry."""
+        """Return whether it is served as true: active, and not past its expiry."""
         return self.status is Status.ACTIVE and not self.expired(now)
 
     def marks_at(self, now: datetime) -> list[Mark]:
-        """The marks in force: without those that wait for their day, and exceptions that have ended."""
+        """Return the marks that are in force.
+
+        Those that wait for their day, and exceptions that have ended, are left out.
+        """
         return [mark for mark in self.marks if mark.holds(now)]
 
     def is_overtaken(self, start: int, end: int) -> bool:
-        """Whether all of this span is marked for good, now or from a day to come."""
+        """Return whether all of this span is marked for good, now or from a day to come."""
         return any(mark.how is not How.COVERED and mark.covers(start, end) for mark in self.marks)
 
     def confidence_at(self, now: datetime, monthly_decay: float) -> float:
-        """The stored confidence, decayed since the last mention or use."""
+        """Return the stored confidence, decayed since the last mention or use."""
         stated = min(self.provenance.at, self.recorded_at)
         last = max(moment for moment in (stated, self.affirmed_at, self.used_at) if moment)
         months = max((now - last).days, 0) / _DAYS_PER_MONTH
@@ -221,7 +226,8 @@ def new_id(prefix: str) -> str:
 
 
 def same_text_key(text: str) -> str:
-    """Equal for texts that differ only in spacing, Unicode form, a first capital or closing punctuation.
+    """Return a key that is equal for texts that differ only in spacing, Unicode form, a first capital or closing
+    punctuation.
 
     Other capitals count, because paths, identifiers and units (mW, MW) depend on them.
     """
@@ -230,6 +236,6 @@ def same_text_key(text: str) -> str:
 
 
 def excerpt(text: str, length: int = 80) -> str:
-    """One line of at most `length` characters."""
+    """Return the text as one line of at most `length` characters."""
     line = " ".join(text[: length * 8].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"

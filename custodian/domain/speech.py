@@ -14,7 +14,7 @@ EXTRACTED, OWN_WORDS = "extracted", "own-words"
 # The tag of a turn whose words the owner asked to keep out of memory.
 WITHHELD = "withheld"
 
-# People type short messages. Of a longer one the middle is pasted, so only its two ends are read.
+# People type short messages. The middle of a longer one is usually pasted, so only its two ends are read.
 FIRST_SENTENCES, LAST_SENTENCES = 24, 8
 LONGEST_SENTENCE = 280
 
@@ -29,7 +29,7 @@ _PAUSE = re.compile(r"[,;:] +| [-–—] | (?=(?:and|but|so|because) )")
 
 
 def spoken(text: str, assistant_said: str = "") -> list[tuple[Span, InContext]]:
-    """The sentences of a message, each in its context. Code and quoted lines are left out."""
+    """Return the sentences of a message, each in its context. Code and quoted lines are left out."""
     quoted = [Span(*line.span()) for line in _QUOTED_LINE.finditer(text)]
     prose = [
         span
@@ -44,7 +44,7 @@ def spoken(text: str, assistant_said: str = "") -> list[tuple[Span, InContext]]:
 
 
 def _parts(text: str, sentence: Span) -> Iterator[Span]:
-    """A run-on sentence in pieces, and a statement apart from the question that follows it."""
+    """Cut a run-on sentence into pieces, and part a statement from the question that follows it."""
     start, end = sentence
     while end - start > LONGEST_SENTENCE:
         if not (pauses := list(_PAUSE.finditer(text, start + 1, start + LONGEST_SENTENCE))):

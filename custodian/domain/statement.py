@@ -10,7 +10,7 @@ from custodian.domain.record import CURATED, Kind, Record, excerpt
 from custodian.domain.speech import spoken
 from custodian.text.sentences import Span, clauses, sentences
 
-# Beyond this a record is reference material. The rest of it stays searchable, and is never marked.
+# A record with more statements than this is reference material. The rest of it stays searchable, and is never marked.
 MOST_STATEMENTS = 400
 # The models read no further. Anything longer without a stop is data, not a statement.
 LONGEST_STATEMENT = 1200
@@ -22,7 +22,10 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 
 @dataclass(frozen=True)
 class Statement:
-    """Derived from a record's text, like a passage. Offsets count characters of that text."""
+    """A span of a record, with what the reading model says about it.
+
+    It is derived from the record's text, whose characters its offsets count.
+    """
 
     start: int
     end: int
@@ -44,14 +47,17 @@ class Statement:
 
 
 def split(record: Record) -> list[tuple[Span, InContext]]:
-    """A record's statements, not yet read."""
+    """Return the spans of a record's statements, each with the context in which it is to be read."""
     if record.kind is Kind.TURN:
         return spoken(record.text)
     return list(islice(_statements(record), MOST_STATEMENTS))
 
 
 def heading_of(record: Record) -> Span:
-    """The headings with which an import or a note folder began the text. Empty if there are none."""
+    """Return the span of the headings with which an import or a note folder began the text.
+
+    It is empty if there are none.
+    """
     if record.kind is Kind.DOCUMENT:
         title, newline, _ = record.text.partition("\n")
         # Reflection may have cut a followed note's name from a deep folder.
@@ -64,7 +70,7 @@ def heading_of(record: Record) -> Span:
 
 
 def _is_filed(text: str, record: Record) -> bool:
-    """Whether the words stand in the record's folder, in their order."""
+    """Return whether the words stand in the record's folder, in their order."""
     words, filed = _WORD.findall(text.casefold()), iter(_WORD.findall((record.folder or "").casefold()))
     return bool(words) and all(word in filed for word in words)
 

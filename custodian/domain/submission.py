@@ -97,7 +97,10 @@ Names = Annotated[list[Name], Field(max_length=MAX_LIST_LENGTH), BeforeValidator
 
 
 class _Written(Value):
-    """Forgiving about form (case, nulls, blanks), strict about fields that do not exist."""
+    """A value that a sender wrote.
+
+    It forgives differences of case, nulls and blanks, and refuses fields that do not exist.
+    """
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -175,14 +178,20 @@ class Submission(_Written):
 
     @property
     def occurred(self) -> datetime:
-        """When it became true. A bare date on the day of the stamp means then, not the midnight before."""
+        """When it became true.
+
+        A bare date on the day of the stamp means the time of the stamp, and not the midnight before.
+        """
         given, said = self.occurred_at, self.provenance.at
         if given is None or (given.time() == time() and given.date() == said.astimezone(given.tzinfo).date()):
             return said
         return given
 
     def canonical(self, *, stamp: bool) -> str:
-        """The same text for the same content. Defaults are left out, so that a new optional field changes nothing."""
+        """Return a text that is the same for the same content.
+
+        Defaults are left out, so that a new optional field changes nothing.
+        """
         left_out = {"id", "batch"} if stamp else {"id", "batch", "provenance"}
         return json.dumps(self.model_dump(mode="json", exclude_defaults=True, exclude=left_out), sort_keys=True)
 

@@ -115,5 +115,8 @@ ping = read("upkeep.ping", lambda: custodian.upkeep.operations.ping)
 
 
 def search(text: str, **fields: Unpack[QueryFields]) -> "Invocation[Results, ResultsJson]":
-    """Takes the fields of a `Query`, which a hook cannot afford to build."""
+    """Prepare a search from the fields of a `Query`.
+
+    The class itself is not used, since a hook has no time to import it.
+    """
     return search_by_query.unchecked({"query": {"text": text, **fields}})

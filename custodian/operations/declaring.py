@@ -17,16 +17,19 @@ Value = TypeVar("Value")
 Json = TypeVar("Json")
 Shape = TypeVar("Shape")
 
-# "local" is any process that can open the read socket. "agents" is those, and also the holders of tokens.
+# "local" is any process that can open the read socket. "agents" means those, and also the holders of tokens.
 Callers = Literal["owner", "local", "agents"]
-# A transport's `read` or `act`: from a wire name and arguments to the result as JSON values.
+# A channel is a transport's `read` or `act`. It takes a wire name and arguments, and returns the result as JSON values.
 Channel = Callable[[str, Mapping[str, Any]], Any]
 
 DECLARED: "dict[str, Operation[..., Any, Any]]" = {}
 
 
 class Operation(Generic[P, Value, Json]):
-    """Takes its arguments and its result type from the function that implements it, which is imported on first use."""
+    """A declared operation.
+
+    It takes its argument and result types from the function that implements it, which is imported on first use.
+    """
 
     def __init__(self, name: str, implementation: Callable[[], Callable[..., Value]], callers: Callers) -> None:
         if DECLARED.setdefault(name, self) is not self:
@@ -39,7 +42,10 @@ class Operation(Generic[P, Value, Json]):
         return self.unchecked(arguments)
 
     def unchecked(self, arguments: Mapping[str, Any]) -> "Invocation[Value, Json]":
-        """With arguments whose types are not known here. Like all others, they are validated when it runs."""
+        """Prepare a call with arguments whose types mypy cannot know.
+
+        Like all others, they are validated when it runs.
+        """
         return Invocation(self, {name: _sendable(value) for name, value in arguments.items()})
 
     def shaped(self, _: type[Shape]) -> "Operation[P, Value, Shape]":
@@ -82,12 +88,15 @@ def owners(
 
 
 def as_typed(value: object) -> Any:
-    """Marks an argument that is still as a person typed it. The operation validates it, and says what is wrong."""
+    """Hide from mypy an argument that is still as a person typed it.
+
+    The operation validates it, and says what is wrong.
+    """
     return value
 
 
 class LazyPackage:
-    """Stands in for a package, and imports each of its modules when that is first named."""
+    """A stand-in for a package, which imports each of its modules when that is first named."""
 
     def __init__(self, name: str) -> None:
         self.__name = name

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-# A datetime, a date, or either as text or as seconds since 1970.
+# A time is a datetime, a date, or either of them as text or as seconds since 1970.
 When = date | str | float | None
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Call:
-    """One read. `agent` is None when the owner or a job is looking, which does not count as use."""
+    """The context of one read. `agent` is None when the owner or a job is looking, which does not count as use."""
 
     runtime: "Runtime"
     reader: "Reader"

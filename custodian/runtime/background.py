@@ -34,7 +34,7 @@ def attempt(runtime: Runtime, task: str, work: Callable[[], object]) -> None:
 
 @contextmanager
 def repeating(runtime: Runtime, task: str, seconds: float, work: Callable[[], object]) -> Iterator[None]:
-    """Attempt a chore in a thread of its own, now and then after each rest of `seconds`, while the block lasts."""
+    """Attempt a chore in a thread of its own while the block lasts: at once, and again after each rest of `seconds`."""
     ended = threading.Event()
 
     def loop() -> None:
@@ -53,7 +53,10 @@ def repeating(runtime: Runtime, task: str, seconds: float, work: Callable[[], ob
 
 
 def in_background(task: str, work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's thread, this one does not keep the process from ending."""
+    """Start work in a daemon thread, and return its future.
+
+    Unlike an executor's thread, this one does not keep the process from ending.
+    """
     future = Future[T]()
 
     def run() -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# Requests come in runs, and the gap between two of them is no time to start a chore.
+# Requests come in bursts, so a chore starts only after this long without one.
 _LULL_SECONDS = 0.05
 # Under unending demand a chore still takes a step this often.
 _LONGEST_WAIT_SECONDS = 5.0
@@ -13,7 +13,8 @@ _LONGEST_WAIT_SECONDS = 5.0
 
 class Demand:
     def __init__(self) -> None:
-        # Told what was waited for, and for how many seconds. The metrics listen here when they are switched on.
+        # This is called with what was waited for, and for how many seconds. The metrics replace it when they are
+        # switched on.
         self.report: Callable[[str, float], None] = lambda what, seconds: None
         self._lock = threading.Lock()
         self._waiting = 0
@@ -32,7 +33,7 @@ class Demand:
             self.report(what, time.monotonic() - began)
 
     def wait_until_idle(self) -> None:
-        """For a chore, between two of its steps: return at the next lull."""
+        """Return once nobody is waiting on this process. A chore calls this between two of its steps."""
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while (self._waiting or time.monotonic() < self._last + _LULL_SECONDS) and time.monotonic() < deadline:
             time.sleep(_LULL_SECONDS)

@@ -19,6 +19,6 @@ def configure(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[structlog.processors.add_log_level, structlog.processors.TimeStamper(fmt="iso"), render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        # Looked up on each use, since a progress bar or a test may have replaced the stream.
+        # The stream is looked up on each use, since a progress bar or a test may have replaced it.
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )

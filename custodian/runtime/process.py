@@ -38,9 +38,9 @@ class Runtime:
         self.cache = VectorCache()
         self.tally = LookupCounter()
         self.demand = Demand()
-        # Set when the process is asked to end. Long work looks at it between steps.
+        # This is set when the process is asked to end. Long work looks at it between steps.
         self.stopping = threading.Event()
-        # What is failing beside intake, by task. The daemon's status carries it to health.
+        # This holds the error of each chore that is failing. The daemon's status carries it to health.
         self.faults: dict[str, str] = {}
         self._readers = ReaderPool(home.database)
         self._writer: Writer | None = None
@@ -57,7 +57,10 @@ class Runtime:
 
     @contextmanager
     def reading(self, scopes: Collection[str] | None = None) -> Iterator[Reader]:
-        """A consistent, read-only view of what is committed, confined to `scopes` if given. Keep it short."""
+        """Yield a consistent, read-only view of what is committed, confined to `scopes` if they are given.
+
+        Keep the block short.
+        """
         # The writer does not follow a database that was replaced. It stops.
         if not self._writer and self._readers.follow_replacement():
             self.cache = VectorCache()
@@ -67,7 +70,10 @@ class Runtime:
             yield reader
 
     def _connect(self) -> None:
-        """The first read after an upgrade migrates the home, so that a program goes on working with no daemon."""
+        """Open the first connection for reading.
+
+        After an upgrade this migrates the home, so that a program goes on working with no daemon.
+        """
         self.home.require()
         try:
             self._readers.connect()
@@ -80,7 +86,7 @@ class Runtime:
 
     @contextmanager
     def as_writer(self, role: str) -> Iterator[None]:
-        """Be the one writer for a while. `role` tells whoever finds the lock taken who has it."""
+        """Take the writer's lock for the length of the block. Whoever finds the lock taken is told `role`."""
         if self._writer:
             yield
             return
@@ -103,25 +109,25 @@ class Runtime:
                     writer.close()
 
     def check_files(self) -> None:
-        """Raises `ReplacedError` if the writer's database or lock is no longer the one in the home."""
+        """Raise `ReplacedError` if the writer's database or lock is no longer the one in the home."""
         with self._turn:
             if self._files:
                 self._files.check()
 
     @contextmanager
     def exclusive(self) -> Iterator[Writer]:
-        """This thread's turn at the writer, outside any transaction."""
+        """Yield the writer to this thread alone, without opening a transaction."""
         with self._turn:
             if not self._writer:
                 raise RefusedError("This process is not the writer. Changes go through the daemon or take the lock.")
             self.check_files()
             yield self._writer
-            # Again after the commit, since the caller is about to say that its work is safe.
+            # The files are checked again after the commit, since the caller is about to say that its work is safe.
             self.check_files()
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
-        """One transaction. Intake waits for it, so do slow work before, not inside."""
+        """Yield the writer inside one transaction. Intake waits for it, so do slow work beforehand."""
         with self.exclusive() as writer, writer.transaction():
             yield writer
 

@@ -16,9 +16,9 @@ class DaemonStatus(Value):
     device: str | None
     backlog: int
     faults: list[str]
-    # Why the models have fallen back to the CPU, if they have.
+    # This says why the models have fallen back to the CPU, if they have.
     device_problem: str = ""
-    # Since when the queue of records whose statements wait to be compared has not moved.
+    # The statement queue has not moved since this time.
     statements_waiting_since: datetime | None = None
 
     def save(self, home: Home) -> None:
@@ -26,7 +26,7 @@ class DaemonStatus(Value):
 
 
 def last_status(home: Home) -> DaemonStatus | None:
-    """What the daemon last said. Whether it still lives is the lock's to say."""
+    """Return the status that the daemon last wrote. Only the lock tells whether it is still running."""
     try:
         return DaemonStatus.model_validate_json(home.status.read_bytes())
     except (OSError, ValidationError):

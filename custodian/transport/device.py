@@ -6,7 +6,10 @@ from pathlib import Path
 
 
 def state_folder(*names: str) -> Path:
-    """A private folder. It is not in the home, which may be another user's or on another machine."""
+    """Return a private folder on this device.
+
+    It is not in the home, which may be another user's or on another machine.
+    """
     root = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "custodian"
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = root.joinpath(*names)
@@ -15,5 +18,5 @@ def state_folder(*names: str) -> Path:
 
 
 def short_digest(text: str) -> str:
-    """A file name that stands for any text."""
+    """Return a file name that stands for any text."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -33,7 +33,7 @@ def drop(folder: Path, submissions: Sequence[Mapping[str, Any]], sender: str) ->
 
 
 def await_receipt(path: Path, timeout: float, worth_waiting: Callable[[], bool] = lambda: True) -> "Receipt | None":
-    """The receipt at `path`, or None if it has not come in time."""
+    """Return the receipt at `path`, or None if it has not come in time."""
     from custodian.domain.receipt import Receipt
 
     deadline = time.monotonic() + timeout

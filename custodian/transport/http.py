@@ -21,7 +21,7 @@ class UnauthorizedError(errors.CustodianError):
 
 
 class SilentError(errors.UnreachableError):
-    """Nothing answered in time. Unlike a refused connection, finding that out is slow."""
+    """Nothing answered in time. Unlike a refused connection, this takes long to find out."""
 
 
 class Server:
@@ -44,11 +44,11 @@ class Server:
         return self.request(f"/v1/read/{quote(name, safe='')}", encode(arguments))
 
     def grant(self) -> Any:
-        """What the token allows: its agent, scopes and read_only."""
+        """Return what the token allows: its agent, scopes and read_only."""
         return self.request("/v1/token")
 
     def request(self, path: str, body: bytes | None = None, *, wait: float = 0) -> Any:
-        """POST the body, or GET. `UnreachableError` means that trying again later may work."""
+        """POST the body or, without one, GET. `UnreachableError` means that trying again later may work."""
         status, content = self._exchange(path, body, wait)
         try:
             reply = json.loads(content)
@@ -57,7 +57,8 @@ class Server:
         if status < HTTPStatus.MULTIPLE_CHOICES and reply is not None:
             return reply
         if not (isinstance(reply, dict) and "kind" in reply and "error" in reply):
-            # A proxy whose daemon is down, or a hotel's login page: no reason to give a submission up.
+            # This may be a proxy whose daemon is down, or a hotel's login page. Neither is a reason to give a
+            # submission up.
             raise errors.UnreachableError(f"{self.url} answered with status {status}, and not as Custodian does.")
         if status == HTTPStatus.UNAUTHORIZED:
             raise UnauthorizedError(reply["error"])
@@ -66,7 +67,7 @@ class Server:
         raise getattr(errors, reply["kind"], errors.CustodianError)(reply["error"])
 
     def _exchange(self, path: str, body: bytes | None, wait: float) -> tuple[int, bytes]:
-        # Not urllib, which would hand the token to a proxy or to the target of a redirect.
+        # urllib is not used, because it would hand the token to a proxy or to the target of a redirect.
         address = self._address
         kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
         headers = {

@@ -17,7 +17,7 @@ _CONNECT_SECONDS = 5
 
 @contextmanager
 def address(path: Path) -> Iterator[str]:
-    """A name for the socket at `path` that fits an address, however deep the home lies."""
+    """Return a name for the socket at `path` that fits an address, however deep the home lies."""
     if len(bytes(path)) <= _LONGEST_ADDRESS:
         yield str(path)
         return
@@ -71,6 +71,6 @@ class LostReplyError(errors.CustodianError):
 
 
 def failure(error: errors.CustodianError) -> dict[str, str]:
-    """The reply that makes `call` raise the same kind of error."""
+    """Return the reply that makes `call` raise the same kind of error."""
     kind = next(cls.__name__ for cls in type(error).__mro__ if cls.__module__ == errors.__name__)
     return {"error": str(error), "kind": kind}

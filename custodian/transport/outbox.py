@@ -24,7 +24,7 @@ from custodian.transport.stamp import new_submission_id
 Json = dict[str, Any]
 T = TypeVar("T")
 
-# Well under the server's default limit, and quick to send from a hook.
+# A parcel of this size is well under the server's default limit, and quick to send from a hook.
 _PARCEL_BYTES = 512 << 10
 _LONGEST_WAIT_SECONDS = 30.0
 
@@ -32,7 +32,8 @@ _LONGEST_WAIT_SECONDS = 30.0
 class Outbox:
     def __init__(self, server: Server) -> None:
         self.server = server
-        # Named so that what waits survives a new token for the same agent, and a new address for the same memory.
+        # The outbox is named so that what waits survives a new token for the same agent, and a new address for the same
+        # memory.
         known = TOKEN.fullmatch(server.token)
         self.name = known["holder"] if known else short_digest(server.url + server.token)
 
@@ -41,7 +42,10 @@ class Outbox:
         return state_folder("outbox", self.name)
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float) -> Json | None:
-        """The receipt, or None if the submissions are queued, here or there. A refusal is raised, and not kept."""
+        """Send submissions and return their receipt, or None if they are queued here or on the server.
+
+        If the server refuses them, that is raised and they are not kept.
+        """
         deadline = time.monotonic() + wait
         with self._holding(submissions) as mine:
             try:
@@ -80,7 +84,7 @@ class Outbox:
                     self._set_aside(group[0], error)
 
     def refused(self) -> list[Path]:
-        """What waited out an outage, and was then turned down."""
+        """Return the files that waited out an outage, and were then refused."""
         return sorted(self.folder.glob("refused/*.json"))
 
     @contextmanager
@@ -101,7 +105,7 @@ class Outbox:
             yield paths
 
     def _waiting(self) -> Iterator[tuple[Path, int]]:
-        """The files that no living sender holds, with their sizes."""
+        """Yield the files that no running sender has locked, with their sizes."""
         for path in sorted(self.folder.glob("[0-9]*.json")):
             try:
                 with path.open("rb") as file:
@@ -138,7 +142,7 @@ class Outbox:
         return answer or None
 
     def _set_aside(self, path: Path, error: CustodianError) -> None:
-        """So that one bad file does not hold up those behind it."""
+        """Move a refused file away, so that it does not hold up those behind it."""
         place = self.folder / "refused" / path.name
         write_atomically(place.with_suffix(".why.txt"), f"{error}\n")
         with suppress(FileNotFoundError):
@@ -164,7 +168,7 @@ def _as_list(items: Sequence[bytes]) -> bytes:
 
 
 def _masked(value: Any) -> Any:
-    # Its patterns take a while to compile, and most hooks send nothing.
+    # This is imported late, since its patterns take a while to compile and most hooks send nothing.
     from custodian.text.secrets.masking import mask
 
     if isinstance(value, Mapping):

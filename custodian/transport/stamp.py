@@ -9,14 +9,20 @@ from custodian import clock
 
 
 def new_submission_id() -> str:
-    """With an id, a submission can be sent again harmlessly, and named later in `replaces` or `target`."""
+    """Return a new id.
+
+    With one, a submission can be sent again harmlessly, and named later in `replaces` or `target`.
+    """
     return f"s_{secrets.token_hex(10)}"
 
 
 def stamp(
     agent: str | None, session: str, machine: str | None = None, at: datetime | None = None, automated: bool = False
 ) -> dict[str, Any]:
-    """A submission's `provenance`, by default from this machine and now. A token's holder need not name the agent."""
+    """Return a submission's `provenance`, by default from this machine and now.
+
+    A token's holder need not name the agent.
+    """
     when = (at or clock.now().astimezone()).isoformat()
     fields = {"agent": agent, "machine": socket.gethostname() if machine is None else machine, "session": session}
     return {

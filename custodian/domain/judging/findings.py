@@ -9,18 +9,19 @@ from custodian.domain.errors import ModelError
 from custodian.domain.judging.guards import says_more, share_little, why_not_duplicate, why_not_replace
 from custodian.text.language import is_measured
 
-# In an unmeasured language, or between notes with little in common, a middling doubt is not worth the owner's time.
+# A conflict needs this certainty in an unmeasured language, or between notes with little in common. A lesser doubt is
+# not worth the owner's time.
 STRONG_CONFLICT = 0.85
-# A statement with many words of its own is dropped as a duplicate only on this much certainty.
+# A statement with many words of its own is dropped as a duplicate only if the judge is at least this certain.
 WORDY_DUPLICATE = 0.95
-# Among many notes on one topic, the judge's false alarms are mostly between distant ones. So its certainty and the
-# cosine must add up to this much, and a wordy duplicate must be this near.
+# Among many notes on one topic, the judge's false alarms are mostly between distant ones. So its certainty plus the
+# cosine must reach the relation's EVIDENCE, and a wordy duplicate must reach WORDY_SIMILARITY.
 DUPLICATE_EVIDENCE, CONFLICT_EVIDENCE, WORDY_SIMILARITY, ALL_BUT_CERTAIN = 1.5, 1.2, 0.75, 0.995
-# The same for an update, unless the judge is sure.
+# An update needs such a sum too, unless the judge's certainty alone reaches SURE.
 UPDATE_EVIDENCE, SURE = 1.4, 0.95
 # Below this cosine statements hardly share a word. An implied correction may lie there, but no extension does.
 FAR = 0.3
-# A correction is nearly always about one record, so a second one is replaced only on this much certainty.
+# A correction is nearly always about one record, so a second one is replaced only if the judge is this certain.
 SECOND_UPDATE = 0.97
 
 
@@ -42,7 +43,10 @@ _FROM_AFAR = {
 
 @dataclass(frozen=True)
 class PairScores:
-    """Calibrated probabilities. `partial`: the newer statement changes only one of several things in the older."""
+    """The judge's calibrated probabilities for one pair.
+
+    `partial` means that the newer statement changes only one of several things in the older.
+    """
 
     duplicate: float
     updates: float
@@ -63,7 +67,10 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Finding:
-    """`why` is a clause for the owner. It never quotes either statement, so it can outlive a purge."""
+    """How a newer statement relates to an older one.
+
+    `why` is a clause for the owner, which never quotes either statement, so that it can outlive a purge.
+    """
 
     relation: Relation
     certainty: float
@@ -71,7 +78,7 @@ class Finding:
 
 
 def checked(scores: list[PairScores], pairs: int) -> list[PairScores]:
-    """A judge's answer for so many pairs, if it is one."""
+    """Return a judge's scores, or raise `ModelError` unless there are valid probabilities for each pair."""
     # Rounding can take a probability a little past one.
     if len(scores) != pairs or not all(0 <= p <= 1.001 for one in scores for p in astuple(one)):
         raise ModelError("The judge returned scores that are not probabilities. Restart the daemon.")
@@ -79,9 +86,10 @@ def checked(scores: list[PairScores], pairs: int) -> list[PairScores]:
 
 
 def relate(old: str, new: str, scores: PairScores, thresholds: Thresholds, similarity: float = 1.0) -> Finding:
-    """The one way from scores to a finding: thresholds, guards, then distance.
+    """Turn the judge's scores into a finding, by applying the thresholds, the guards and then the distance.
 
-    `similarity` is the cosine. It is left out only for an LLM's verdict or for a pair that the owner has answered.
+    Every caller goes through this function. `similarity` is the cosine, and is left out only for an LLM's verdict or
+    for a pair that the owner has answered.
     """
     return _weigh_distance(old, new, _by_thresholds(old, new, scores, thresholds), similarity)
 
@@ -105,7 +113,7 @@ def _by_thresholds(old: str, new: str, scores: PairScores, thresholds: Threshold
             "it changes only part of the older one" if scores.partial > scores.updates else "they may not both be true"
         )
         return Finding(Relation.CONFLICT, clash, why)
-    # A likely duplicate that is kept all the same belongs beside its twin.
+    # A likely duplicate that a guard has kept is linked to the older record as an extension.
     if (related := scores.extends + scores.duplicate) >= thresholds.extends:
         why = "it adds detail" if scores.extends >= scores.duplicate else "it may say the same, or a little more"
         return Finding(Relation.EXTENDS, related, why)
@@ -132,7 +140,10 @@ def _weigh_distance(old: str, new: str, finding: Finding, similarity: float) -> 
 
 
 def weigh_together(findings: Sequence[Finding]) -> list[Finding]:
-    """The findings of one statement against several records, in the same order, with runner-up updates doubted."""
+    """Weigh one statement's findings against each other, and return them in the same order.
+
+    An update that is not the most certain one may become a conflict.
+    """
     updates = [finding for finding in findings if finding.relation is Relation.UPDATES]
     best = max(updates, key=lambda finding: finding.certainty, default=None)
     return [

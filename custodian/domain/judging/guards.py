@@ -14,7 +14,8 @@ from custodian.text.sentences import clauses, sentences
 from custodian.text.stems import stem
 
 WORD = re.compile(r"\w+(?:[-./:@]+\w+)*[+#]*|[,;.!?]")
-# Letters with digits, or joined as in a path, an address or a variable. A figure with its unit is not one.
+# An identifier mixes letters with digits, or is joined like a path, an address or a variable. A figure with its unit is
+# not one.
 IDENTIFIER = re.compile(r"[a-z].*\d.*|\d+[a-z]+\d.*|.*[a-z]{2}[_./@]+[a-z].*|[a-z][+#]+")
 DESCRIBED = re.compile(r"(is|was|has|s) (?!the |our |my )")
 VERSION = re.compile(r"(?:\bv|\b[Vv]ersion |[A-Z]\w+ |[=@])(\d+\.\d+)")
@@ -27,14 +28,15 @@ _FUNCTION_WORDS = (
     "el la los las una del por para que con sus le les une est sont dans pour avec"
 )
 NEGATIONS, FUNCTION_WORDS = frozenset(_NEGATIONS.split()), frozenset(_FUNCTION_WORDS.split())
-# "I owe Ana" is not "Ana owes me".
+# The words for the speaker count as one word that has a role, since "I owe Ana" is not "Ana owes me".
 SPEAKER = dict.fromkeys(("i", "me", *OWNER_NOUNS), "user")
 ROLELESS = FUNCTION_WORDS - {"user"}
-# Two statements are taken for one sentence frame with other words filled in from this share of common words.
+# Two statements share a frame, which is one sentence with other words filled in, if this share of their words is the
+# same.
 SAME_FRAME = 0.5
 # A restatement seldom brings more words than this that the original lacks.
 MOST_NEW_WORDS = 4
-# How far into a statement its subject is looked for.
+# A statement's subject is looked for among this many of its first words.
 SUBJECT_WORDS = 3
 # A clause of the older statement is left untouched by a newer one that has less than this share of its words.
 LEAST_TOUCHED = 1 / 3
@@ -58,7 +60,7 @@ class Word:
 
 
 def why_not_duplicate(old: str, new: str) -> str | None:
-    """A clause saying how `new` differs from `old`, if it visibly does."""
+    """Return a clause saying how `new` differs from `old`, if it visibly does."""
     before, after = _words(old), _words(new)
     if has_new_number(old, new) or _other_version(old, new):
         return "a number or a date differs"
@@ -76,7 +78,7 @@ def why_not_duplicate(old: str, new: str) -> str | None:
 
 
 def why_not_replace(old: str, new: str) -> str | None:
-    """A clause saying why `old` may still hold something true, if its wording suggests so."""
+    """Return a clause saying why `old` may still hold something true, if its wording suggests so."""
     before, after = _words(old), _words(new)
     if _other_subject(before, after) or _describes_a_twin(old, new):
         return "they may be about different things"
@@ -88,22 +90,25 @@ def why_not_replace(old: str, new: str) -> str | None:
 
 
 def is_about_a_sibling(old: str, new: str) -> bool:
-    """Whether the two have one frame and another subject, as ticket AB-17 and ticket AB-18 do."""
+    """Return whether the two have one frame and another subject, as ticket AB-17 and ticket AB-18 do."""
     return _other_subject(_words(old), _words(new))
 
 
 def content_stems(text: str) -> set[str]:
-    """The stems of the words that carry meaning."""
+    """Return the stems of the words that carry meaning."""
     return _stems(_words(text))
 
 
 def says_more(old: str, new: str) -> bool:
-    """Whether `new` has too many words of its own for a restatement. The judge is lax about that in long prose."""
+    """Return whether `new` has too many words of its own for a restatement.
+
+    The judge is lax about that in long prose.
+    """
     return len(_own_stems(new, old)) > MOST_NEW_WORDS
 
 
 def share_little(old: str, new: str) -> bool:
-    """Whether each of the two has many words that the other lacks."""
+    """Return whether each of the two has many words that the other lacks."""
     return min(len(_own_stems(old, new)), len(_own_stems(new, old))) > MOST_NEW_WORDS
 
 
@@ -131,7 +136,7 @@ def _plain(words: list[Word]) -> list[str]:
 
 
 def _substitutions(before: list[Word], after: list[Word]) -> list[tuple[list[Word], list[Word]]]:
-    """The runs of words that were replaced by others, if the two statements share a frame."""
+    """Return the runs of words that were replaced by others, if the two statements share a frame."""
     matcher = SequenceMatcher(None, [word.text for word in before], [word.text for word in after], autojunk=False)
     if matcher.ratio() < SAME_FRAME:
         return []
@@ -139,18 +144,20 @@ def _substitutions(before: list[Word], after: list[Word]) -> list[tuple[list[Wor
 
 
 def _describes_a_twin(old: str, new: str) -> bool:
-    """Each says something of its own about code that is nearly the same, such as the options -d and -D."""
+    """Return whether each statement says something of its own about nearly the same code, such as the options -d and
+    -D.
+    """
     return bool(near_twins(old, new) and _own_stems(old, new) and _own_stems(new, old))
 
 
 def _other_version(old: str, new: str) -> bool:
-    """3.1 and 3.10 are one number but two versions."""
+    """Return whether two versions differ although they are equal as numbers, as 3.1 and 3.10 do."""
     before, after = set(VERSION.findall(old)), set(VERSION.findall(new))
     return any(a.rstrip("0") == b.rstrip("0") for a in before - after for b in after - before)
 
 
 def _absent(word: Word, others: list[Word]) -> bool:
-    """Neither spelt out among the others, nor an abbreviation of some of them, nor abbreviated by one."""
+    """Return whether a word is missing from the others, both in full and as an abbreviation in either direction."""
     spelling = re.sub(r"[-./:@_]", "", word.text)
     texts = [other.text for other in others]
     runs = {"".join(texts[start : start + size]) for start in range(len(texts)) for size in (1, 2, 3)}
@@ -168,7 +175,10 @@ def _absent(word: Word, others: list[Word]) -> bool:
 
 
 def _shortens(short: str, full: str) -> bool:
-    """As Postgres shortens PostgreSQL, or JS JavaScript. One letter more is another name: Daniel, Daniela."""
+    """Return whether `short` abbreviates `full`, as Postgres does PostgreSQL and JS does JavaScript.
+
+    Words that differ by one letter, such as Daniel and Daniela, are different names.
+    """
     letters = iter(full)
     return len(short) > 1 and len(full) > len(short) + 1 and short[0] == full[0] and all(c in letters for c in short)
 
@@ -181,7 +191,7 @@ def _other_identifier(before: list[Word], after: list[Word]) -> bool:
 
 
 def _other_name(before: list[Word], after: list[Word]) -> bool:
-    """One name stands where another stood."""
+    """Return whether one name stands where another stood."""
     return any(
         all(
             any(word.is_name and _absent(word, others) for word in run)
@@ -192,7 +202,9 @@ def _other_name(before: list[Word], after: list[Word]) -> bool:
 
 
 def _negates(negative: list[Word], plain: list[Word]) -> bool:
-    """`negative` denies a word that `plain` affirms, and `plain` has no word of its own that could carry the denial."""
+    """Return whether `negative` denies a word that `plain` affirms, while `plain` has no word of its own that could
+    carry the denial.
+    """
     if any(word.text in NEGATIONS for word in plain) or _stems(plain) - _stems(negative):
         return False
     for place, word in enumerate(negative):
@@ -204,7 +216,9 @@ def _negates(negative: list[Word], plain: list[Word]) -> bool:
 
 
 def _other_subject(before: list[Word], after: list[Word]) -> bool:
-    """In one frame, the thing that is named first is another: a fact about a sibling."""
+    """Return whether the two share a frame but name different things first, so that they are facts about two similar
+    things.
+    """
     changes = _substitutions(before, after)
     if not changes:
         return False

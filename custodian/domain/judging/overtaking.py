@@ -16,20 +16,21 @@ from custodian.text.dates.calendar import MONTHS, WEEKDAYS
 from custodian.text.language import is_measured
 from custodian.text.sentences import Span
 
-# The least probability of a role at which a statement is put before the judge in that role.
+# A statement is put before the judge in a role if that role is at least this likely.
 LIKELY_ROLE = 0.3
-# The least probability at which the judge's word marks a statement.
+# A statement is marked as overtaken if the judge gives at least this probability.
 OVERTAKES = 0.6
-# A line that has no date of its own may be newer than the change that seems to overtake it.
+# A line without a date of its own needs more, since it may be newer than the change that seems to overtake it.
 OVERTAKES_UNDATED = 0.7
-# Marking leaves a record in search. To retire it takes this much.
+# A marked record stays in search. Retiring it altogether takes this probability.
 RETIRES = 0.9
 # From this probability on, a flag of the reading model counts.
 FLAGGED = 0.5
 
 _DATE_IN_NAME = re.compile(r"\d{4}[-_/]?\d\d[-_/]?\d\d")
 _SOON = r"(?:today|tonight|tomorrow|(?:this|next) (?:\w+day|week|weekend|month))"
-# These words only ever keep the standing fact, where the reading model would have let it be retired.
+# These words make a statement temporary even if the reading model disagrees. They can only keep the standing fact, and
+# never retire one.
 _FOR_A_WHILE = re.compile(
     rf"(?i)\b(?:{_SOON} only|(?:only|just) (?:for )?{_SOON}"
     r"|just this once|temporarily|for the next \w+ (?:days|weeks))\b"
@@ -56,7 +57,10 @@ class Said:
 
     @cached_property
     def is_dated(self) -> bool:
-        """An edit dates the lines that it wrote, and not those that already stood in that section of the note."""
+        """Whether this statement has a real date.
+
+        An edit dates only the lines that it wrote, and not those that already stood in that section of the note.
+        """
         stood_before = self.record.kind is Kind.DOCUMENT and self.statement.text in (self.record.previously or "")
         return is_dated(self.record) and not stood_before
 
@@ -85,14 +89,17 @@ class Period:
 
 
 def is_task(record: Record, statement: Statement) -> bool:
-    """A sender who calls a record a task is believed. An import only guessed it from a heading."""
+    """Return whether a statement is a task.
+
+    A sender who calls it one is believed, but an import has only guessed it from a heading.
+    """
     if record.kind is Kind.TASK:
         return CURATED not in record.tags or statement.reading.chance(Role.TASK, Role.RULE) >= LIKELY_ROLE / 2
     return statement.reading.role is Role.TASK
 
 
 def is_dated(record: Record) -> bool:
-    """Whether its time says when it was written, and not only when a file was copied or touched."""
+    """Return whether its time says when it was written, and not only when a file was copied or touched."""
     if UNDATED in record.tags:
         return False
     if DATED in record.tags:
@@ -104,7 +111,7 @@ def is_dated(record: Record) -> bool:
 
 
 def comes_after(new: Said, old: Said) -> bool:
-    """Whether `new` is in a position to overtake `old`, whatever the two say."""
+    """Return whether `new` is in a position to overtake `old`, whatever the two say."""
     one, other = new.record, old.record
     if one.id == other.id or not (new.can_overtake and old.can_be_overtaken) or policy.differ_in_subject(one, other):
         return False
@@ -121,7 +128,10 @@ def comes_after(new: Said, old: Said) -> bool:
 
 
 def _could_change(new: Said, old: Said) -> bool:
-    """A task ends with something done, and a problem with something that is no problem."""
+    """Return whether `new` is the sort of statement that could end `old`.
+
+    A task ends only when something has happened, and a problem does not end with another problem.
+    """
     before, after = old.statement.reading, new.statement.reading
     if after.blocker >= FLAGGED and (old.is_task or before.blocker >= FLAGGED):
         return False
@@ -129,7 +139,7 @@ def _could_change(new: Said, old: Said) -> bool:
 
 
 def _is_a_change_of(new: Statement, old: Said) -> bool:
-    """Whether `new` must be the later of the two, whatever their dates: it tells of a change from the old value.
+    """Return whether `new` must be the later of the two, whatever their dates: it tells of a change from the old value.
 
     A later count or version looks just like an earlier one, so a change of a number has to name the number.
     """
@@ -139,7 +149,7 @@ def _is_a_change_of(new: Statement, old: Said) -> bool:
 
 
 def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
-    """What the judge's scores come to for a pair in which `new` comes after `old`."""
+    """Return the mark that the judge's scores justify, if any, for a pair in which `new` comes after `old`."""
     before, after = old.statement, new.statement
     least = OVERTAKES if old.is_dated else OVERTAKES_UNDATED
     if scores.updates + scores.partial < least or is_about_a_sibling(before.text, after.text):
@@ -165,7 +175,7 @@ def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overta
 
 
 def period_of(said: Said, zone: tzinfo) -> Period:
-    """A future change waits for its day, and an exception ends."""
+    """Return the time for which a statement holds. A future change waits for its day, and an exception ends."""
     record, statement = said.record, said.statement
     today = min(record.occurred_at, record.provenance.at).astimezone(zone).date()
 
@@ -173,7 +183,7 @@ def period_of(said: Said, zone: tzinfo) -> Period:
         return datetime.combine(day, time(), zone)
 
     first = ahead.first_day(statement.text, today)
-    # A little ahead is a clock that runs fast.
+    # A time that is only a few hours ahead comes from a clock that runs fast, and announces nothing.
     is_announced = record.occurred_at > max(record.recorded_at, record.provenance.at) + timedelta(hours=12)
     since = dawn(first) if first else record.occurred_at if is_announced else record.current_as_of
     is_temporary = statement.reading.temporary >= FLAGGED or bool(_FOR_A_WHILE.search(statement.text))
@@ -183,7 +193,7 @@ def period_of(said: Said, zone: tzinfo) -> Period:
 
 
 def leaves_a_name(old: Statement, new: Statement) -> bool:
-    """Whether `new` changes a day or number of `old`, and says nothing of a name in another of its phrases."""
+    """Return whether `new` changes a day or number of `old`, and says nothing of a name in another of its phrases."""
     changed = changed_phrase(old, new)
     if not changed or not _sorts(_words_at(old, changed)):
         return False
@@ -195,7 +205,7 @@ def leaves_a_name(old: Statement, new: Statement) -> bool:
 
 
 def changed_phrase(old: Statement, new: Statement) -> Span | None:
-    """The one phrase of `old` that `new` speaks of, or None if that is not clear."""
+    """Return the one phrase of `old` that `new` speaks of, or None if that is not clear."""
     stems, sorts = content_stems(new.text), _sorts(new.text)
 
     def nearness(phrase: Span) -> tuple[bool, int]:

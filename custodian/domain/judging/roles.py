@@ -11,7 +11,8 @@ JOINS = frozenset({",", "and", "or", "nor", "y", "und", "oder", "et", "ou"})
 NO_ROLES = JOINS | {".", "is", "are", "was", "were"}
 MUTUAL = re.compile(r"(is |was )?(marri|date|engag|relat|met|border|friend|next|near|equal|same)( to| with| as)?")
 LONGEST_ITEM = 3
-# Words that turn a relation round, so that exchanging its two sides keeps the meaning: if they are this close to both.
+# These words turn a relation round, so that exchanging its two sides keeps the meaning. They count only within this
+# many words of both sides.
 TURNING, TURNING_REACH = frozenset({"by", "of", "s"}), 4
 # A phrase that takes its own preposition along keeps its role wherever it stands.
 PREPOSITIONS = frozenset({"at", "on", "in", "every", "each", "during", "after", "before", "until", "since"})
@@ -32,7 +33,10 @@ class SharedWords(NamedTuple):
 
 
 def swaps_roles(before: Sequence[str], after: Sequence[str], minor: Set[str]) -> bool:
-    """Two phrases have taken each other's places around words that stayed between them. Moving a clause is not that."""
+    """Return whether two phrases have taken each other's places around words that stayed between them.
+
+    Moving a clause does not count.
+    """
     before, after = ([word for word in words if word not in ARTICLES] for words in (before, after))
     old_words, new_words = set(before) - minor, set(after) - minor
     common = len(old_words & new_words)
@@ -47,7 +51,7 @@ def swaps_roles(before: Sequence[str], after: Sequence[str], minor: Set[str]) ->
 
 
 def _pivot(first: SharedWords, second: SharedWords, before: Sequence[str], after: Sequence[str]) -> set[str]:
-    """The words that stand between the two in either statement, if the two have changed order."""
+    """Return the words that stand between the two in either statement, if the two have changed order."""
     between, now_between = before[first.old + first.size : second.old], after[second.new + second.size : first.new]
     if len(between) <= TURNING_REACH and TURNING & set(between) != TURNING & set(now_between):
         return set()
@@ -62,7 +66,7 @@ def _pivot(first: SharedWords, second: SharedWords, before: Sequence[str], after
 
 
 def _inside_list(words: Sequence[str]) -> bool:
-    """Whether only short list items lie between the first word and the last."""
+    """Return whether only short list items lie between the first word and the last."""
     joins = [place for place, word in enumerate(words) if word in JOINS]
     if not joins or joins[0] > 1 or joins[-1] < len(words) - 2:
         return False
@@ -70,7 +74,9 @@ def _inside_list(words: Sequence[str]) -> bool:
 
 
 def _list_turned(between: Sequence[str], now_between: Sequence[str]) -> bool:
-    """Whether one of the two is still joined to the words between, from their other side: a list in another order."""
+    """Return whether one of the two is still joined to the words between, from their other side: a list in another
+    order.
+    """
     if not between or not now_between:
         return False
     joined = (between[0] in JOINS, between[-1] in JOINS)
@@ -78,7 +84,7 @@ def _list_turned(between: Sequence[str], now_between: Sequence[str]) -> bool:
 
 
 def _neighbours_taken(first: SharedWords, second: SharedWords, before: Sequence[str], after: Sequence[str]) -> int:
-    """How many of the four words around the two are now around the other one."""
+    """Return how many of the four words around the two are now around the other one."""
     were = (*_around(before, first.old, first.size), *_around(before, second.old, second.size))
     are = (*_around(after, second.new, second.size), *_around(after, first.new, first.size))
     return sum(was == now for was, now in zip(were, are, strict=True))
@@ -89,7 +95,10 @@ def _around(words: Sequence[str], start: int, size: int) -> tuple[str, str]:
 
 
 def _common_runs(before: Sequence[str], after: Sequence[str]) -> list[SharedWords]:
-    """In the older statement's order. The longest are matched first, and each word only once."""
+    """Return the runs of words that both statements have, in the older one's order.
+
+    The longest are matched first, and each word only once.
+    """
     sizes: dict[tuple[int, int], int] = {}
     for i in reversed(range(len(before))):
         for j in (j for j, word in enumerate(after) if word == before[i]):

@@ -3,7 +3,7 @@
 import re
 from itertools import product
 
-# Quotes and the sentence's own punctuation around a token.
+# A token is read without the quotation marks and the sentence's own punctuation around it.
 _TOKEN = re.compile(r"[^\s`\"“”‘’]+")
 _AROUND = re.compile(r"^[('\[]+|(?<=[\w/*)'\]])[.,;:!?)'\]]{1,4}$|[,;]$")
 _OPTION = re.compile(r"-[A-Za-z]{1,6}\d*|--[A-Za-z][\w-]*")
@@ -19,7 +19,9 @@ _LONGEST_TOKEN = 200
 
 
 def differ_in_symbols(old: str, new: str) -> bool:
-    """Whether one has an option, a path, an operator or a unit where the other has one that is written otherwise."""
+    """Return whether one has an option, a path, an operator or a unit where the other has one that is written
+    otherwise.
+    """
     return (
         bool(near_twins(old, new))
         or any(own(old) - own(new) and own(new) - own(old) for own in (_operators, _short_options))
@@ -28,7 +30,9 @@ def differ_in_symbols(old: str, new: str) -> bool:
 
 
 def near_twins(old: str, new: str) -> set[tuple[str, str]]:
-    """Options, paths and variables, one from each, that have the same letters and digits and yet are not the same."""
+    """Return options, paths and variables, one from each, that have the same letters and digits and yet are not the
+    same.
+    """
     before, after = _tokens(old), _tokens(new)
     others: dict[str, str] = {_letters(token): token for token in sorted(after - before)}
     pairs = ((token, others.get(_letters(token))) for token in before - after)
@@ -59,13 +63,19 @@ def _operators(text: str) -> set[str]:
 
 
 def _short_options(text: str) -> set[str]:
-    """Letter by letter, since -rf is -fr. A long option may be a short one spelt out, so those are not compared."""
+    """Return the single letters of a text's short options, since -rf means the same as -fr.
+
+    A long option may be a short one spelt out, so long ones are not compared.
+    """
     options = (token for token in _tokens(text) if _OPTION.fullmatch(token) and not token.startswith("--"))
     return {letter for option in options for letter in option[1:]}
 
 
 def _other_unit(old: str, new: str) -> bool:
-    """Bits for bytes, or milli for mega. A unit in small letters throughout may be either."""
+    """Return whether a unit differs only in its capitals, as bits do from bytes and milli from mega.
+
+    A unit that is all in small letters may be either.
+    """
     before, after = ({unit for unit in _UNIT.findall(text) if not "".join(unit).islower()} for text in (old, new))
     return any(
         (size.lower(), unit.lower()) == (other_size.lower(), other_unit.lower())

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, field, replace
 from custodian.domain.judging.findings import Finding, PairScores, Thresholds, relate
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record
 
-# Positions in `PairScores`.
+# These are the positions of the scores in `PairScores`.
 DUPLICATE, UPDATES, EXTENDS, NEW, PARTIAL = range(5)
 # The head multiplies scores, so it needs something to multiply. A score that hides a record is never raised to this:
 # the judge sets those to zero on purpose for a pair that it could not read whole.
@@ -17,10 +17,10 @@ _LEAST_SCORE = 1e-3
 
 @dataclass(frozen=True)
 class Tuning:
-    """Numbers only: no weight belongs to a word.
+    """The judge's thresholds, and a linear head over its scores, as learned from the owner's answers.
 
-    `head` has a row for each of `features` and a column for each score. `origins` has such a row for a kind, scope or
-    agent that the owner treats differently. Number 0 is the judge as it ships.
+    It holds no words. `head` has a row for each of `features` and a column for each score. `origins` has such a row for
+    a kind, scope or agent that the owner treats differently. Number 0 is the judge as it ships.
     """
 
     number: int = 0
@@ -29,13 +29,13 @@ class Tuning:
     origins: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def method(self, judge_version: str) -> str:
-        """The name under which its decisions are logged."""
+        """Return the name under which this tuning's decisions are logged."""
         return f"{judge_version}+tuning{self.number}" if self.number else judge_version
 
     def relate(
         self, old: str, new: str, scores: PairScores, origin: Sequence[str] = (), similarity: float = 1.0
     ) -> Finding:
-        """The guards apply whatever was learned."""
+        """Return the finding for a pair under this tuning. The guards apply whatever was learned."""
         return relate(old, new, self.adjust(old, new, scores, origin), self.thresholds, similarity)
 
     def adjust(self, old: str, new: str, scores: PairScores, origin: Sequence[str] = ()) -> PairScores:
@@ -52,12 +52,16 @@ class Tuning:
 
 
 def origin_of(new: Record) -> tuple[str, ...]:
-    """Where the newer statement comes from."""
+    """Return the origins of the newer statement: its agent, kind and scope."""
     return origin(new.kind, new.scope, new.provenance.agent)
 
 
 def origin(kind: str, scope: str, agent: str) -> tuple[str, ...]:
-    """A fact in the default scope is the ordinary case, which the exam stands for, and no origin of its own."""
+    """Return the origins that have weights of their own.
+
+    A fact in the default scope is the ordinary case, which the exam stands for, so that kind and that scope are left
+    out.
+    """
     named = (("agent", agent, None), ("kind", kind, Kind.FACT), ("scope", scope, DEFAULT_SCOPE))
     return tuple(f"{what} {name}" for what, name, ordinary in named if name != ordinary)
 
@@ -67,7 +71,7 @@ def floored(scores: PairScores) -> list[float]:
 
 
 def features(old: str, new: str, scores: PairScores) -> list[float]:
-    """The scores, and the shape of the difference between the two statements."""
+    """Return the head's inputs: the scores, and a few numbers that describe how the two statements differ."""
     before, after = (set(re.findall(r"\w+", text.casefold())) for text in (old, new))
     changed = before ^ after
     return [

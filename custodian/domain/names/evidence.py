@@ -9,23 +9,25 @@ from typing import NamedTuple
 from custodian.domain.names.sightings import STATED, Sighting, Source
 from custodian.text.names.spelling import is_mid_sentence, is_ordinary, prose
 
-# A name's support is the sum of the model's certainties. Its rate is that for each read record that has the words.
+# A name's support is the sum of the model's certainties. Its rate is the support divided by the number of read records
+# that have its words.
 LEAST_SUPPORT, LEAST_RATE = 0.7, 0.15
 # Everyday words, and words without a capital, are taken for names by mistake far more often.
 LEAST_SUPPORT_IF_PLAIN, LEAST_RATE_IF_PLAIN = 0.85, 0.5
 LEAST_SUPPORT_IF_DOUBTED = 0.95
 # Without the model, a name must be spelt like one in this many records.
 LEAST_BY_SHAPE = 4
-# One stated type outweighs any number of guesses, and a full name is worth a few for its first word.
+# One stated type outweighs any number of guesses. A known person's full name gives their first name a few votes for
+# being a person.
 STATED_VOTES, FULL_NAME_VOTES = 1000.0, 3.0
 # The model misses most uses of an abbreviation. One sighting is enough for words that are written as a name this
 # often, and this many times as often as in lower case.
 LEAST_WITH_CAPITAL, CAPITAL_RATIO = 5, 4
-# An everyday word that stands out so needs this support.
+# If such a word is also an everyday word, it needs this much support.
 LEAST_SUPPORT_IF_COMMON = 3.0
-# Words that stand alone less often than this are a piece of longer names.
+# Words that stand alone in less than this share of their uses are taken for a piece of longer names.
 LEAST_ALONE = 0.35
-# Words that head this many records, and are in no sentence, are a heading.
+# Words that stand in the headings of this many records, and in no sentence, are a heading and not a name.
 LEAST_AS_A_HEADING = 10
 
 _BEFORE, _AFTER = re.compile(r"(?:\w |[*`])[A-Z][\w-]* $"), re.compile(r" [A-Z][a-z]")
@@ -46,8 +48,8 @@ class Usage:
     """In how many records the words stand outside headings and addresses, and how they are written there."""
 
     read: int = 0
-    with_capital: int = 0  # In the middle of a sentence.
-    alone: int = 0  # With no capitalised word next to them.
+    with_capital: int = 0  # These have a capital in the middle of a sentence.
+    alone: int = 0  # These have no capitalised word next to them.
     in_lower_case: int = 0
     in_headings: int = 0
 
@@ -76,7 +78,10 @@ def usage_of(name: str, excerpts: Iterable[Excerpt]) -> Usage:
 
 
 def weigh(name: str, sightings: Sequence[Sighting], usage: Usage, *, believed: bool, begins_a_name: bool) -> Verdict:
-    """`believed` is the verdict so far. `begins_a_name` says that a known person has this as their first name."""
+    """Decide whether some words are a name, and of what type.
+
+    `believed` is the verdict so far. `begins_a_name` says that a known person has this as their first name.
+    """
     name = _usual_spelling(name, sightings)
     kind = type_of(sightings, FULL_NAME_VOTES if begins_a_name else 0) or _type_of_a_code(name, sightings)
     if not (sightings or usage.read or usage.in_headings):
@@ -89,32 +94,34 @@ def weigh(name: str, sightings: Sequence[Sighting], usage: Usage, *, believed: b
 
 
 def type_of(sightings: Iterable[Sighting], for_a_person: float = 0) -> str:
-    """The type with the most votes, or nothing if there are none."""
+    """Return the type with the most votes, or an empty string if there are none."""
     votes: dict[str, float] = {"person": for_a_person} if for_a_person else {}
     for sighting in sightings:
         if sighting.type:
             weight = STATED_VOTES if sighting.source in STATED else sighting.certainty
             votes[sighting.type] = votes.get(sighting.type, 0) + weight
-    # The model draws the lines between these loosely, so they stand together against the other types.
+    # The model confuses the types of software with each other, so their votes count together against the other types.
     software = sum(votes.get(kind, 0) for kind in _SOFTWARE)
     running = [kind for kind in votes if kind in _SOFTWARE or votes[kind] > software]
     return max(running, key=lambda kind: (kind not in _SOFTWARE, votes[kind]), default="")
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    """Not beside another capitalised word, and not as an adjective before any word."""
+    """Return whether the words are neither beside another capitalised word nor an adjective before a word."""
     is_an_adjective = text[start:end].lower().endswith(("ic", "al", "ive", "ous")) and _ANY_WORD.match(text, end)
     return not (is_an_adjective or _BEFORE.search(text, max(0, start - 30), start) or _AFTER.match(text, end))
 
 
 def _usual_spelling(name: str, sightings: Sequence[Sighting]) -> str:
-    """Accents and capitals are more often left out than added."""
+    """Return the likeliest spelling of a name. Accents and capitals are more often left out than added."""
     counts = Counter(sighting.name for sighting in sightings)
     return max(counts, key=lambda one: (not one.isascii(), counts[one] * (1 if one.islower() else 2)), default=name)
 
 
 def _type_of_a_code(name: str, sightings: Sequence[Sighting]) -> str:
-    """A code that keeps coming back, such as "M2" or "Phase D", names a piece of the owner's work."""
+    """Return "project" for a code such as "M2" or "Phase D", since one that keeps coming back names a piece of the
+    owner's work.
+    """
     is_a_code = re.search(r"\d| [A-Z]$", name) and any(one.source is Source.SHAPE for one in sightings)
     return "project" if is_a_code else ""
 
@@ -149,7 +156,7 @@ def _is_recognised(name: str, sightings: Sequence[Sighting], usage: Usage) -> bo
         is_written_so = name.islower() or usage.with_capital >= usage.in_lower_case
         is_a_heading = usage.in_headings > 0 and not usage.with_capital and " " in name
         return (is_sure and is_written_so and not is_a_heading) or (stands_out and support >= LEAST_SUPPORT_IF_COMMON)
-    if " " in name and name.split()[-1].islower():  # Often a name and the noun after it.
+    if " " in name and name.split()[-1].islower():  # This is often a name and the noun after it.
         return is_sure
     if name.islower():
         return support >= LEAST_SUPPORT_IF_PLAIN and rate >= LEAST_RATE

@@ -27,10 +27,10 @@ def occurrences(
     believed: Callable[[Collection[str]], Mapping[str, Believed]],
     sighted: Collection[str],
 ) -> list[Occurrence]:
-    """In order, the longest at each place.
+    """Return the believed names in a text, in order, taking the longest at each place.
 
-    The two functions pick, of some words, those that begin a name, and of some keys, those that are one. `sighted` has
-    the keys that this very text gives reason to take for names.
+    `first_words` picks the words that begin a name, and `believed` picks the keys that are one. `sighted` has the keys
+    that this very text gives reason to take for names.
     """
     words = words_of(text)
     firsts = first_words({folded(word.text) for word in words})
@@ -51,7 +51,10 @@ def occurrences(
 
 
 def _is_meant(spelt: str, known: Believed, mid_sentence: bool) -> bool:
-    """An everyday word is the name only as the name is spelt: not every "compass" is Compass, nor every "Will" Will."""
+    """Return whether this spelling means the name.
+
+    An everyday word does so only with the name's capitals: not every "compass" is Compass, nor every "Will" Will.
+    """
     if not is_ordinary(known.name):
         return True
     if known.name.islower():

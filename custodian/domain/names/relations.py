@@ -17,7 +17,7 @@ from custodian.text.names.spelling import MOST_CHARACTERS, name_key
 
 # The reading model's relations count from this certainty, and only between things of fitting types.
 LEAST_CERTAINTY = 0.85
-# Among more names than this, it mostly relates the items of a list to each other.
+# With more names than this in a statement, the model mostly relates the items of a list to each other.
 MOST_NAMES_READ = 3
 LINKS_TO = "links_to"
 
@@ -36,7 +36,8 @@ _FITTING = {
     "related_to": ({"person"}, {"person"}),
     "replaces": (_SOFTWARE | {"machine"}, _SOFTWARE | {"machine"}),
 }
-# What the label of a property or a column says. A type that begins with "<" points from the value to the subject.
+# These labels of properties and columns each give a relation. A type that begins with "<" points from the value to the
+# subject.
 _LABELS = {
     "runs_on": "host hosts server machine runs_on hosted_on deployed_on deployed_to hardware hosting",
     "uses": "uses stack tech_stack database db language languages framework tools model runtime built_with",
@@ -65,7 +66,7 @@ _CELL = re.compile(r"(?:^(?:- )?|; |: )[*_]*(?P<label>[^\W\d][\w -]{0,24}?)[*_]*
 
 
 class Relation(NamedTuple):
-    """Between the keys of two names. It ends when the span that states it is overtaken."""
+    """A relation between the keys of two names. It ends when the span that states it is overtaken."""
 
     subject: str
     type: str
@@ -85,7 +86,10 @@ class _Cell(NamedTuple):
 def relations_in(
     record: Record, statements: Sequence[Statement], names: Sequence[Occurrence], types: Mapping[str, str]
 ) -> list[Relation]:
-    """The surest source decides for each pair. `types` has the type of every name that the record is tied to."""
+    """Return the relations that a record states.
+
+    The surest source decides for each pair. `types` has the type of every name that the record is tied to.
+    """
     names = [name for name in names if name.key in types]
     asserted = [said for said in statements if said.reading.role is not Role.TASK and said.reading.supposed < 0.5]
     found = [
@@ -111,7 +115,10 @@ def _within(names: Sequence[Occurrence], start: int, end: int) -> list[Occurrenc
 
 
 def _worded(record: Record, said: Statement, names: Sequence[Occurrence]) -> Iterator[Relation]:
-    """A clause such as "and lives in Graz" has its subject in the clause before, so the line so far is read."""
+    """Yield the relations that a statement puts in words.
+
+    A clause such as "and lives in Graz" has its subject in the clause before, so the line so far is read.
+    """
     if not (own := {name.key for name in _within(names, said.start, said.end)}):
         return
     begin = max(record.text.rfind("\n", 0, said.start) + 1, said.start - 300)
@@ -138,7 +145,7 @@ def _in_shorthand(
 
 
 def _numbered_parts(names: Sequence[Occurrence], types: Mapping[str, str]) -> Iterator[Relation]:
-    """M3-b is a part of M3."""
+    """Yield the relations between numbered parts and their wholes, such as M3-b and M3."""
     for name in names:
         whole, _, part = name.key.rpartition("-")
         if whole in types and 0 < len(part) <= 2 and re.search(r"\d", whole) and types[whole] == "project":
@@ -160,7 +167,10 @@ def _by_model(said: Statement, names: Sequence[Occurrence], types: Mapping[str, 
 
 
 def _labelled(record: Record, statements: Sequence[Statement], names: Sequence[Occurrence]) -> Iterator[Relation]:
-    """Properties are about the name in their heading, and a table's cells about the name that begins their row."""
+    """Yield the relations that labels give.
+
+    Properties are about the name in their heading, and a table's cells about the name that begins their row.
+    """
     body = statements[0].start if statements else 0
     headed = [name.key for name in _within(names, 0, body) if _is_whole_heading(record.text, name)]
     for line in _LINE.finditer(record.text, body, MOST_CHARACTERS):
@@ -181,7 +191,7 @@ def _cell(text: str, offset: int, found: re.Match[str], names: Sequence[Occurren
 
 
 def _subject_of_a_row(cells: list[_Cell]) -> list[str]:
-    """The name that fills the first cell, or the second after a row's number."""
+    """Return the name that fills the first cell, or the second if the first holds the row's number."""
     first = next((cell for cell in cells[:2] if cell.names), None)
     is_the_subject = first and first.is_one_name and (first is cells[0] or not first.kind)
     return [first.names[0].key] if first and is_the_subject else []
@@ -193,14 +203,17 @@ def _is_whole_heading(text: str, name: Occurrence) -> bool:
 
 
 def _kind(cell: re.Match[str]) -> str:
-    """A label that is not known names the relation itself, if its value is a link."""
+    """Return the relation that a cell's label gives.
+
+    A label that is not known names the relation itself, if its value is a link.
+    """
     label = " ".join(re.split(r"[\s_-]+", cell["label"].lower().strip()))
     is_own = cell["value"].startswith("[[") and not label.startswith(("see", "relat", "alias", "tag", "link"))
     return _BY_LABEL.get(label, f"has_{label.replace(' ', '_')}" if is_own else "")
 
 
 def _names_of(text: str, names: Sequence[Occurrence], start: int, end: int) -> list[Occurrence]:
-    """The names that a value lists. One further on in a sentence is not the value."""
+    """Return the names that a value lists at its start. A name further on in a sentence is not part of the value."""
     listed = []
     for name in _within(names, start, end):
         if not re.fullmatch(r"(?:[\s,+&*`\[\]]|and|v?\d[\d.]*|\([^()]*\))*+", text[start : name.start]):

@@ -15,7 +15,7 @@ _SOFTWARE = frozenset({"project", "tool", "agent", "other"})
 _HOSTS = frozenset({"machine", "tool", "organisation"})
 _ANY = _SOFTWARE | _HOSTS | {"person", "place"}
 _SENT = "published|released|pushed|uploaded|shipped|deployed"
-# The words just before a name, the relation that they give, and the types that this name may have.
+# Each cue has the words just before a name, the relation that they give, and the types that this name may have.
 _CUES = [
     (re.compile(rf"\b(?:{words})(?: the)? $"), kind, types)
     for words, kind, types in (
@@ -43,7 +43,10 @@ _REACH = 80
 def relations_in_shorthand(
     text: str, start: int, end: int, names: Sequence[Occurrence], types: Mapping[str, str], lead: Occurrence | None
 ) -> Iterator[Triple]:
-    """Those of one statement. `names` are the ones in it, and `lead` is the name that its entry begins with."""
+    """Yield the relations of one statement.
+
+    `names` are the names in it, and `lead` is the one that its entry begins with.
+    """
     if _DOUBT.search(text[start:end].lower()):
         return
     for left, right in pairwise(names):
@@ -60,13 +63,16 @@ def relations_in_shorthand(
 
 
 def _is_a_bare_attribute(text: str, start: int, end: int, name: Occurrence) -> bool:
-    """A statement that is little more than a name, as the last two in "Heron: the archive. Rust. Postgres 16." are."""
+    """Return whether a statement is little more than a name, as the last two in "Heron: the archive.
+
+    Rust. Postgres 16." are.
+    """
     rest = _bare(text[name.end : end])
     return not _bare(text[start : name.start]).strip() and len(rest.split()) <= 2 and not re.search(r"(?:s|ed)\b", rest)
 
 
 def _bare(words: str) -> str:
-    """In lower case, without markup, versions and auxiliary verbs."""
+    """Return the words in lower case, without markup, versions and auxiliary verbs."""
     return re.sub(r"\s+", " ", _MARKUP.sub("", words.lower()))
 
 
@@ -106,14 +112,16 @@ def _of_neighbours(text: str, left: Occurrence, right: Occurrence, types: Mappin
 
 
 def _is_a_repository(text: str, owner: Occurrence, name: Occurrence) -> bool:
-    """As in `Fernway/heron`, and unlike "Redis/Kafka" or a longer path."""
+    """Return whether two names form a repository's path, as in `Fernway/heron` and unlike "Redis/Kafka" or a longer
+    path.
+    """
     before, spelt = text[owner.start - 1 : owner.start], text[name.start : name.end]
     is_marked = before in ("`", "@") or not text[owner.start : owner.end].islower()
     return before != "/" and is_marked and (spelt.islower() or "-" in spelt)
 
 
 def _of_a_list(text: str, names: Sequence[Occurrence]) -> Iterator[Triple]:
-    """As in "Fernway repos: heron, egret"."""
+    """Yield the relations between a holder and the names that it lists, as in "Fernway repos: heron, egret"."""
     holder = None
     for left, right in pairwise(names):
         gap = _MARKUP.sub("", text[left.end : right.start])

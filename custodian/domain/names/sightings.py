@@ -27,7 +27,7 @@ MOST_NAMES = 64
 
 LINK = re.compile(r"(?<!!)\[\[(?:[^\[\]|#\n]*/)?(?P<name>[^\[\]|#/\n]+)(?:[|#][^\[\]\n]*)?\]\]")
 _PROPERTY = re.compile(r"(?im)^(?:- )?(?P<label>alias(?:es)?|aka|type|kind|category)::? +(?P<values>.+)$")
-# The few words that say outright what the name after them is.
+# These few words say outright what the name after them is.
 _TYPE_BY_LABEL = {"project": "project", "host": "machine", "hostname": "machine"} | dict.fromkeys(
     lexicon.RELATIVES, "person"
 )
@@ -47,20 +47,20 @@ _CODE = re.compile(r"[A-Z][A-Za-z]*-?\d[\w-]*")
 
 class Source(StrEnum):
     ABOUT = "about"  # The sender declared it.
-    LABEL = "label"  # "Project Heron", "the host alder", or a note's `type`.
-    LINK = "link"  # A wiki link, a note's alias, or the title of a note that has properties.
-    TITLE = "title"  # A note's title.
+    LABEL = "label"  # It has a label, as in "Project Heron", "the host alder", or a note's `type`.
+    LINK = "link"  # It is a wiki link, a note's alias, or the title of a note that has properties.
+    TITLE = "title"  # It is a note's title.
     MODEL = "model"
-    SHAPE = "shape"  # Spelt like a name.
+    SHAPE = "shape"  # It is spelt like a name.
 
 
 DECLARED = (Source.ABOUT, Source.LABEL, Source.LINK, Source.TITLE)
-# A type from these is stated, not guessed.
+# A type from these sources is stated, not guessed.
 STATED = (Source.ABOUT, Source.LABEL)
 
 
 class Sighting(NamedTuple):
-    """`type` is one of `SUBTYPES`, or empty if the source does not tell."""
+    """One reason to take some words for a name. `type` is one of `SUBTYPES`, or empty if the source does not tell."""
 
     name: str
     source: Source
@@ -74,13 +74,13 @@ class Sighting(NamedTuple):
 
 
 def declared_in(record: Record) -> list[Sighting]:
-    """What the sender or the note's author declares. It needs no model."""
+    """Return the names that the sender or the note's author declares. This needs no model."""
     labelled = _labelled(record.text[heading_of(record).end : MOST_CHARACTERS])
     return _distinct(_with_first_names([*_about(record.about), *_of_a_note(record), *_linked(record.text), *labelled]))
 
 
 def read_in(record: Record, statements: Sequence[Statement]) -> list[Sighting]:
-    """What the reading model found, and what is spelt like a name. Headings give none."""
+    """Return the names that the reading model found, and the words that are spelt like names. Headings give none."""
     by_model = (found for said in statements for name in said.reading.names for found in _by_model(name, said.text))
     body = prose(record.text)[statements[0].start :] if statements else ""
     surest_first = sorted(by_model, key=lambda one: -one.certainty)
@@ -88,14 +88,16 @@ def read_in(record: Record, statements: Sequence[Statement]) -> list[Sighting]:
 
 
 def whole_name(name: str, text: str) -> str:
-    """The model's name as the text has it: with all of an identifier that it cut, and with its number."""
+    """Widen a name that the model found to what the text has: the whole of an identifier that it cut, and a number that
+    follows.
+    """
     found = re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text)
     words = [word for word in words_of(text) if found and word.start < found.end() and found.start() < word.end]
     return text[words[0].start : words[-1].end] if words else ""
 
 
 def title_of(record: Record) -> str:
-    """The title of the note that this is a passage of, or nothing."""
+    """Return the title of the note that this is a passage of, or nothing."""
     is_a_note = record.kind is Kind.DOCUMENT
     return heading_of(record).of(record.text).partition(" > ")[0] if is_a_note else ""
 
@@ -109,14 +111,14 @@ def _distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
 
 
 def _with_first_names(sightings: list[Sighting]) -> list[Sighting]:
-    """So that "Runa" is sought once Runa Eklund is known."""
+    """Add the first name of each full name, so that "Runa" is sought once Runa Eklund is known."""
     full = [one for one in sightings if one.type == "person" and " " in one.key]
     firsts = [one.name.split()[-len(one.key.split())] for one in full if len(one.name.split()) >= len(one.key.split())]
     return [*sightings, *(Sighting(first, Source.SHAPE) for first in firsts if can_be_a_name(first))]
 
 
 def _about(about: Sequence[str]) -> Iterator[Sighting]:
-    """An entry may give its type, as in "machine:alder"."""
+    """Yield the names in a record's `about`. An entry may give its type, as in "machine:alder"."""
     for entry in about[:MOST_NAMES]:
         label, _, rest = entry.partition(":")
         kind = label.strip().lower() if rest and label.strip().lower() in SUBTYPES else ""
@@ -149,7 +151,7 @@ def _linked(text: str) -> Iterator[Sighting]:
 
 
 def _is_worded_like_a_name(title: str) -> bool:
-    """Unlike "How to prune", "meeting_notes" and "2026-03-02 standup"."""
+    """Return whether a title could be a name, as "How to prune", "meeting_notes" and "2026-03-02 standup" could not."""
     parts = [part for part in title.split() if part not in lexicon.PARTICLES]
     is_one_word = len(parts) == 1 and "_" not in title and title.count("-") < 2
     has_capitals = len(parts) > 1 and not any(part[0].islower() for part in parts)
@@ -189,7 +191,7 @@ def _labelled(text: str) -> Iterator[Sighting]:
 
 
 def _by_shape(text: str) -> Iterator[Sighting]:
-    """Codes such as "M2" and "Phase D", and single words with a capital where none is needed."""
+    """Yield codes such as "M2" and "Phase D", and single words with a capital where none is needed."""
     for word in words_of(text):
         number = _number_after(text, word.end) if word.text.istitle() and word.text.isalpha() else ""
         is_capital = not word.text.islower() and not word.text.isupper() and is_mid_sentence(text, word.start)
