@@ -11,7 +11,7 @@ from custodian.runtime.process import Runtime
 
 
 def as_text(runtime: Runtime, as_list: bool = False) -> Iterator[str]:
-    """The export in pieces: one object a line, or all of them as one JSON list."""
+    """Yield the export in pieces: one object a line, or all of them as one JSON list."""
     opening, between, closing = ("[", ", ", "]\n") if as_list else ("", "\n", "\n")
     with runtime.reading() as reader:
         for n, line in enumerate(export(reader)):
@@ -28,7 +28,7 @@ def to_file(runtime: Runtime, path: Path) -> None:
 
 
 def _replaceable(path: Path, home: Path) -> Path:
-    """The file that an export may take the place of. A link stays a link."""
+    """Return the file that an export may take the place of. A link stays a link."""
     target = path.resolve()
     if path.exists() and not path.is_file():
         raise CustodianError(f"{path} is not a plain file. Name one, or leave it out for standard output.")

@@ -15,7 +15,10 @@ from custodian.text.secrets.masking import mask
 
 @dataclass
 class Planned:
-    """`fields` has an id. `outdated` entries become history, under their `successor` if they have one."""
+    """An entry that is ready to be sent.
+
+    `fields` has an id. `outdated` entries become history, under their `successor` if they have one.
+    """
 
     place: str
     fields: dict[str, Any]
@@ -71,7 +74,11 @@ def plan(found: Sequence[Found], zone: tzinfo) -> Plan:
 
 
 def _share_out_former_ids(pairs: Sequence[tuple[Found, Planned]]) -> None:
-    """Release 0.1 took the same words in two notes for one entry, and kept the first. The others are still to come."""
+    """Give former ids only to the first entry that claims them.
+
+    Release 0.1 took the same words in two notes for one entry and kept the first, so the others have yet to be
+    imported.
+    """
     first: dict[tuple[tuple[str, ...], ...], str] = {}
     for entry, planned in pairs:
         if entry.former_ids and first.setdefault(entry.former_ids, planned.fields["text"]) == planned.fields["text"]:
@@ -79,7 +86,7 @@ def _share_out_former_ids(pairs: Sequence[tuple[Found, Planned]]) -> None:
 
 
 def successors_first(entries: Sequence[Planned]) -> list[Planned]:
-    """The outdated entries, each after the one that replaced it. Pointers that go round in a circle are cut."""
+    """Return the outdated entries, each after the one that replaced it. Pointers that go round in a circle are cut."""
     ordered: dict[int, Planned] = {}
     for entry in entries:
         chain: dict[int, Planned] = {}
@@ -94,7 +101,10 @@ def successors_first(entries: Sequence[Planned]) -> list[Planned]:
 
 
 def import_id(text: str, sort: str, scope: str, day: str, key: str = "") -> str:
-    """The same for the same entry wherever its file lies. `text` is masked, so that no id confirms a secret."""
+    """Return an id that is the same for the same entry wherever its file lies.
+
+    `text` is masked, so that no id confirms a secret.
+    """
     content = [same_text_key(text), sort, scope, day, key]
     return f"import-{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]}"
 

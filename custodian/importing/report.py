@@ -27,7 +27,7 @@ class Omission(TypedDict):
 
 
 class Summary(TypedDict):
-    """`batch` is None if nothing was changed, or if the change cannot be undone as a batch."""
+    """What an import did. `batch` is None if nothing was changed, or if the change cannot be undone as a batch."""
 
     batch: str | None
     dry_run: bool

@@ -35,13 +35,13 @@ class Options:
     table: str | None = None
     dates: DateOrder | None = None
     encoding: str | None = None
-    # The scope of a project's folder.
+    # This gives the scope of a project's folder.
     scope_of: Callable[[Folder], str] = local_scope
 
 
 @dataclass(frozen=True)
 class Guess:
-    """Says that an entry's kind was only guessed, so that the reading model has the last word on it."""
+    """A sign that an entry's kind was only guessed, so that the reading model decides it."""
 
     otherwise: Kind  # The entry's kind if it is neither a rule nor a task.
 
@@ -89,11 +89,16 @@ class Source:
 
     @cached_property
     def kept_together(self) -> list[str]:
-        """The tags of entries that another memory holds side by side: none is junk, and none hides another."""
+        """The tags of entries that another memory holds side by side, which say that none is junk and none replaces
+        another.
+        """
         return [CURATED, FILE_TAG + hashlib.sha256(f"{self.path.name} {self.changed}".encode()).hexdigest()[:8]]
 
     def submission(self, text: str, *, at: object = None, agent: object = None, **fields: Any) -> dict[str, Any]:
-        """What has no date of its own is as old as the file, so that it does not outdate what is newer."""
+        """Build the submission for an entry.
+
+        What has no date of its own is as old as the file, so that it does not outdate what is newer.
+        """
         stamp = {
             "agent": agent or self.options.agent or "import",
             "machine": fields.pop("machine", None) or self.options.machine,
@@ -114,5 +119,8 @@ class Source:
 
 
 def with_subject(text: str, name: str) -> str:
-    """Other memories leave the subject out, so that "Is vegetarian" of two people would become one record."""
+    """Put a name before a text that lacks it.
+
+    Other memories leave the subject out, so "Is vegetarian" of two people would otherwise become one record.
+    """
     return text if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text) else f"{name}: {text}"

@@ -8,7 +8,10 @@ from torch.nn import functional
 
 
 class Adapted:
-    """An adapter has the factors `.lora_a` and `.lora_b` for each layer that it changes, and its own heads."""
+    """A network's weights together with an adapter.
+
+    The adapter has the factors `.lora_a` and `.lora_b` for each layer that it changes, and its own heads.
+    """
 
     def __init__(self, weights: Mapping[str, Tensor], epsilon: float) -> None:
         self.weights = dict(weights)
@@ -40,5 +43,5 @@ class Adapted:
         return functional.layer_norm(values, weight.shape, weight, bias, self.epsilon)
 
     def add(self, residual: Tensor, values: Tensor, name: str) -> Tensor:
-        """The step that ends each half of a transformer layer."""
+        """Add the residual and normalise, which ends each half of a transformer layer."""
         return self.norm(residual + self.linear(values, f"{name}.dense"), f"{name}.LayerNorm")

@@ -14,7 +14,10 @@ from custodian.inference.downloads import WEIGHTS
 
 
 class Bert(Adapted):
-    """Its input `words` holds each token's row of the word table. `attention_mask` is needed only with padding."""
+    """A BERT encoder.
+
+    Its input `words` holds each token's row of the word table. `attention_mask` is needed only with padding.
+    """
 
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_text("utf-8"))
@@ -26,7 +29,7 @@ class Bert(Adapted):
         self._head_width: int = config["hidden_size"] // self.heads
 
     def read(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        """The reading model's output, whose columns are named in reading/layout.py."""
+        """Return the reading model's output, whose columns are named in reading/layout.py."""
         marks = sum(functional.embedding(inputs[table], self.weights[table]) for table in ("shapes", "parts"))
         hidden = self._encode(inputs["words"] + marks, inputs.get("attention_mask"))
         pooled = torch.cat([hidden[:, 0], _mean(hidden, inputs["parts"] % 2)], -1)

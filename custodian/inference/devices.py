@@ -70,7 +70,10 @@ class Device:
             log.warning("the models go on with the CPU", why=self.problem, retry_in_seconds=wait)
 
     def worked(self) -> None:
-        """A smaller model may fit where a larger one does not, so one success does not shorten the next wait."""
+        """Note that the GPU worked.
+
+        A smaller model may fit where a larger one does not, so one success does not shorten the next wait.
+        """
         if not self.should_try_gpu():
             return
         if self.problem:
@@ -86,14 +89,16 @@ def device_named(wanted: str) -> Device:
 
 
 def worker_count() -> int:
-    """As many threads as torch would use: the cores this process may run on, unless OMP_NUM_THREADS says fewer."""
+    """Return as many threads as torch would use: the cores that this process may run on, unless OMP_NUM_THREADS says
+    fewer.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(int(wanted) if wanted.isdecimal() else cores, MOST_WORKERS))
 
 
 def _may_have_cuda() -> bool:
-    """False only where that is plain without importing torch, which takes seconds."""
+    """Return false only where it is plain that there is no CUDA without importing torch, which takes seconds."""
     if sys.platform == "darwin" or importlib.metadata.version("torch").endswith("+cpu"):
         return False
     return sys.platform != "linux" or any(Path("/dev", node).exists() for node in ("nvidiactl", "dxg", "kfd", "nvmap"))

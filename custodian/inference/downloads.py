@@ -22,7 +22,7 @@ _SENTENCE_FILES = ("modules.json", "sentence_bert_config.json", "config_sentence
 
 @dataclass(frozen=True)
 class Pinned:
-    """`digest` is the SHA-256 of the weights."""
+    """A model at a fixed revision. `digest` is the SHA-256 of the weights."""
 
     name: str
     revision: str
@@ -61,7 +61,7 @@ PINNED = {model.name: model for model in (MINILM, RERANKER, SMALL_NLI, LARGE_NLI
 
 
 def folder_of(name: str, trained_on: Pinned | None = None) -> Path:
-    """The folder of a model that is named by its folder or on the hub, fetched first if need be.
+    """Return the folder of a model that is named by its folder or on the hub, fetched first if need be.
 
     With `trained_on`, it must hold exactly that model's weights.
     """
@@ -78,17 +78,17 @@ def folder_of(name: str, trained_on: Pinned | None = None) -> Path:
 
 
 def source_of(name: str) -> str:
-    """What to give a library that loads any model: the folder of a pinned one, or else the name."""
+    """Return what to give a library that loads any model: the folder of a pinned one, or else the name."""
     return str(folder_of(name)) if name in PINNED or Path(name).expanduser().is_dir() else name
 
 
 def is_copy_of(name: str, model: Pinned) -> bool:
-    """Whether the name is the model's own, or that of a folder with its weights. Nothing is fetched."""
+    """Return whether the name is the model's own, or that of a folder with its weights. Nothing is fetched."""
     return name == model.name or _has_weights(Path(name).expanduser(), model)
 
 
 def missing(names: Sequence[str]) -> list[Pinned]:
-    """The default models among these that have yet to be downloaded."""
+    """Return the default models among these that have yet to be downloaded."""
     return [PINNED[name] for name in dict.fromkeys(names) if name in PINNED and not _on_disk(PINNED[name])]
 
 

@@ -24,7 +24,7 @@ class Models:
 
     @classmethod
     def configured(cls, settings: Settings) -> "Models":
-        """The owner's models. None is loaded before it is used."""
+        """Return the owner's models. None is loaded before it is used."""
         from custodian.inference.devices import device_named
         from custodian.inference.embedder import SentenceEmbedder
         from custodian.inference.judge.nli import NliJudge
@@ -65,13 +65,18 @@ class Models:
 
 
 def reading_base(settings: Settings) -> str:
-    """An owner who keeps the default embedder in a folder need not name that folder twice."""
+    """Return the base of the reading model.
+
+    An owner who keeps the default embedder in a folder need not name that folder twice.
+    """
     return settings.embedder if is_copy_of(settings.embedder, MINILM) else settings.reading_model
 
 
 @contextmanager
 def as_model_error(model: str) -> Iterator[None]:
-    """Whatever goes wrong inside is the model's fault, so that it is never taken for a fault of the submission."""
+    """Raise any error from inside the block as a `ModelError`, so that it is never taken for a fault of
+    the submission.
+    """
     try:
         yield
     except CustodianError:

@@ -25,51 +25,51 @@ class Embedder(Protocol):
         """Start and end offsets of passages that cover the text, each short enough to be embedded whole."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One unit vector per text."""
+        """Return one unit vector per text."""
 
     def embed_query(self, query: str) -> Vectors:
-        """One unit vector for a question."""
+        """Return one unit vector for a question."""
 
 
 class Reranker(Protocol):
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        """How well each text answers the query, as a logit."""
+        """Return how well each text answers the query, as a logit."""
 
 
 class Judge(Protocol):
     @property
     def version(self) -> str:
-        """Names the model and its adapter in the decision log."""
+        """The name of the model and its adapter, for the decision log."""
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[PairScores]:
-        """How each (older, newer) pair of statements relates."""
+        """Return how each (older, newer) pair of statements relates."""
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each (evidence, claim), the probability that the evidence supports the claim."""
+        """Return, for each evidence and claim, the probability that the evidence supports the claim."""
 
 
 class ReadingModel(Protocol):
     @property
     def version(self) -> str:
-        """Names the model and its adapter. Statements that another version read are read again."""
+        """The name of the model and its adapter. Statements that another version read are read again."""
 
     def read(self, statements: Sequence[InContext]) -> list[Reading]:
-        """What each statement is."""
+        """Return what each statement is."""
 
 
 class StatementJudge(Protocol):
     @property
     def version(self) -> str:
-        """Names the model and its adapter in the decision log."""
+        """The name of the model and its adapter, for the decision log."""
 
     def compare(self, pairs: Sequence[tuple[InContext, InContext]]) -> list[PairScores]:
-        """How each (older, newer) pair relates. `updates` means that a state is overtaken, or a task is over."""
+        """Return how each (older, newer) pair relates. `updates` means that a state is overtaken, or a task is over."""
 
 
 class Llm(Protocol):
     @property
     def name(self) -> str:
-        """Identifies the model, so that a passed exam counts for this model only."""
+        """A name that identifies the model, so that a passed exam counts for this model only."""
 
     def ask(self, prompt: str, data: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
         """Send prompts/PROMPT.md as the instructions and `data` as JSON; return a reply that fits the JSON Schema."""

@@ -20,14 +20,14 @@ def quantise(source: Path, target: Path, *, precise: bool) -> None:
 
 
 def _by_text(model: Any, target: Path) -> None:
-    """The quicker way: a layer's inputs for one text share one scale."""
+    """Quantise in the quicker way, in which a layer's inputs for one text share one scale."""
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     # The quantiser advises through the root logger, and would give it a handler if it had none.
     hush = logging.NullHandler()
     logging.getLogger().addHandler(hush)
     try:
-        # Seven bits of range: processors without VNNI overflow on eight.
+        # The weights use only seven bits of range, because processors without VNNI overflow on eight.
         quantize_dynamic(
             model,
             target,
@@ -41,7 +41,9 @@ def _by_text(model: Any, target: Path) -> None:
 
 
 def _by_blocks(model: Any, target: Path) -> None:
-    """The precise way: each block of inputs has its own scale, so that a few huge values cannot drown the others."""
+    """Quantise in the precise way, in which each block of inputs has its own scale, so that a few huge values cannot
+    drown the others.
+    """
     weights = {weight.name: weight for weight in model.graph.initializer if len(weight.dims) == 2}
     for node in model.graph.node:
         if node.op_type == "MatMul" and (weight := weights.get(node.input[1])):
@@ -59,7 +61,10 @@ def _by_blocks(model: Any, target: Path) -> None:
 
 
 def _name_constants(graph: Any) -> None:
-    """The tracer writes weights that belong to no torch module as constants, which a quantiser would pass over."""
+    """Turn large constants into named weights.
+
+    The tracer writes weights that belong to no torch module as constants, which a quantiser would pass over.
+    """
     for node in [node for node in graph.node if node.op_type == "Constant" and len(node.attribute[0].t.dims) > 1]:
         node.attribute[0].t.name = node.output[0]
         graph.initializer.append(node.attribute[0].t)

@@ -25,7 +25,8 @@ class Entry:
     claimed_id: str | None = None
     claimed_agent: str | None = None
     claimed_scope: str | None = None
-    # Its target may be in a file that is still queued, so an unknown target defers it and does not reject it.
+    # If this is set, the entry's target may be in a file that is still queued, so an unknown target defers it and does
+    # not reject it.
     may_defer: bool = False
 
 
@@ -33,7 +34,7 @@ def admit(item: Item, zone: tzinfo, seen: Seen, **origin: Any) -> Entry:
     if item.fault:
         return Entry(seen, fault=mask(item.fault), **origin)
     fields = _masked(item.fields)
-    # Only the daemon writes to the spool, so there this field is its own note and no sender's claim.
+    # Only the daemon writes to the spool, so there this field was set by the daemon and not by a sender.
     if seen.channel == "http" and isinstance(fields, dict) and TOKEN_SCOPES in fields:
         seen = seen.model_copy(update={"scopes": fields.pop(TOKEN_SCOPES)})
     try:
@@ -50,8 +51,8 @@ def admit(item: Item, zone: tzinfo, seen: Seen, **origin: Any) -> Entry:
 
 
 def as_kept(item: Item) -> str:
-    """A rejected item as one masked line, which can be corrected and dropped again."""
-    # Masked once more as a whole, since a field's name can show that its value is a secret.
+    """Return a rejected item as one masked line, which can be corrected and dropped again."""
+    # The line is masked once more as a whole, since a field's name can show that its value is a secret.
     return mask(item.raw if item.raw is not None else json.dumps(_masked(item.fields), ensure_ascii=False))
 
 

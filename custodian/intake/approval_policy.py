@@ -21,9 +21,10 @@ class NotReadYetError(Exception):
 
 @dataclass(frozen=True)
 class ApprovalPolicy:
-    """An unread record is in doubt, and so waits.
+    """Decides whether a change needs the owner's approval.
 
-    A caller that can have it read gives the reading model's version as `read_by`, and gets a `NotReadYetError`.
+    A record that the reading model has not read is in doubt, so a change to it waits. A caller that can have it read
+    gives the model's version as `read_by`, and gets a `NotReadYetError`.
     """
 
     memory: Reader
@@ -31,17 +32,26 @@ class ApprovalPolicy:
     read_by: str | None = None
 
     def why_ask(self, old: Record, new: Record, statement: Statement | None = None) -> str | None:
-        """Why `new` may not retire `old`, or one statement of it, unasked. What the owner wrote is approved already."""
+        """Return why the owner must be asked before `new` retires `old` or one statement of it, or None.
+
+        What the owner wrote is approved already.
+        """
         if new.approved or old.scope == CANARY_SCOPE:
             return None
         return self.why_protected(old, new, statement)
 
     def why_protected(self, old: Record, new: Record, statement: Statement | None = None) -> str | None:
-        """The same for a job: that the owner approved `new` is no approval of what a job later does with it."""
+        """Do as `why_ask` does, for a job.
+
+        That the owner approved `new` is no approval of what a job later does with it.
+        """
         return policy.why_owner_decides(old, new.basis, self.approval, lambda: self._is_personal(old, statement))
 
     def for_closing_a_task(self) -> Self:
-        """Finishing a task changes no fact about the person that it names. The other grounds for asking hold."""
+        """Return the policy for closing a task, which changes no fact about the person that it names.
+
+        The other grounds for asking still hold.
+        """
         return self if self.approval == "all" else replace(self, approval="none")
 
     def _is_personal(self, old: Record, statement: Statement | None) -> bool:

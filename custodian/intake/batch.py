@@ -40,7 +40,9 @@ def take(runtime: Runtime, entries: Sequence[Entry]) -> list[Result | None]:
 
 
 def _draft(runtime: Runtime, entries: Sequence[Entry]) -> tuple[list[Draft | None], list[Draft], set[str]]:
-    """A draft for each valid entry, those of them that bring a new text, and the ids of those that only repeat one."""
+    """Return a draft for each valid entry, the drafts that bring a new text, and the ids of those that only repeat a
+    stored one.
+    """
     with runtime.reading() as reader:
         drafts = [draft_of(entry, reader) for entry in entries]
         unanswered = [draft for draft in drafts if draft and not first_answer(draft, reader)]
@@ -79,7 +81,7 @@ def _by_same_text(runtime: Runtime, draft: Draft, memory: Reader) -> Decision | 
 
 @dataclass
 class _Batch:
-    """What the models made of a batch, from which each entry is decided against memory as it then stands."""
+    """The models' results for a batch. With them, each entry is decided against memory as it then stands."""
 
     runtime: Runtime
     passages: Passages
@@ -88,7 +90,10 @@ class _Batch:
     deferred_files: set[str] = field(default_factory=set)
 
     def commit(self, entries: Sequence[Entry], drafts: Sequence[Draft | None]) -> list[Result | None]:
-        """One transaction, unless an entry turns out to need a model again. That happens between two."""
+        """Decide and commit the entries in one transaction.
+
+        If an entry turns out to need a model again, the transaction ends, the model runs, and another begins.
+        """
         results: list[Result | None] = []
         left = deque(zip(entries, drafts, strict=True))
         while left:

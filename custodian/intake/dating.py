@@ -21,7 +21,7 @@ DATE = re.compile(
     rf"|\d\d? {_MONTH} \d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?!\d)"
 )
 DAY_NAME = re.compile(rf"(?i)^\W*(?:(?:{WEEKDAY_PATTERN})\W*)?")
-# A time or the span that it begins: "04:16 UTC", "6:40 pm", "06:40-08:30 UTC".
+# This matches a time, or a span that begins with one: "04:16 UTC", "6:40 pm", "06:40-08:30 UTC".
 TIME = re.compile(
     r"(?<![\d:+.-])(?P<hour>[01]\d|2[0-3]|\d(?=:\d\d ?[aApP][mM]|:\d\d [A-Z]{3,4}\b))"
     r":(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)"
@@ -36,13 +36,16 @@ _COMPACT_DATE = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:\d{4}|\d{6})?(?!\d)")
 _BEFORE_A_HEADINGS_DATE = re.compile(r"(?i)(?:\(|\b(?:updated|added|as of):? )$")
 _UPDATED = re.compile(r"(?:date|last)?[ _-]?(?:updated|modified)(?:[ _-]?(?:at|on))?|lastmod")
 _CREATED = re.compile(r"(?:date)?[ _-]?created(?:[ _-]?(?:at|on))?")
-# A log that goes from after the first of these to before the second has passed midnight.
+# A log has passed midnight if it goes from after the first of these times to before the second.
 _EVENING, _MORNING = time(19), time(7)
 
 
 @dataclass(frozen=True)
 class When:
-    """`day` is set for an entry in the log of that day. Other dates move when their file is edited."""
+    """When an entry was written.
+
+    `day` is set for an entry in the log of that day. Other dates move when their file is edited.
+    """
 
     at: datetime
     day: date | None = None
@@ -71,7 +74,7 @@ class Dating:
         return self._day or self._updated or self._property(_CREATED)
 
     def of(self, blocks: Sequence[Block]) -> When:
-        """When an entry or a passage was written, from the most exact source that there is."""
+        """Return when an entry or a passage was written, from the most exact source that there is."""
         headings = blocks[0].headings[::-1]
         opening = (blocks[0].text,) if len(blocks) == 1 else ()
         if day := self._leading_date((*opening, *headings)) or self._day:
@@ -88,7 +91,10 @@ class Dating:
         return next((found for start in starts if DATE.match(start) and (found := date_in(start, self._zone))), None)
 
     def _date_in_a_heading(self, headings: Sequence[str]) -> datetime | None:
-        """As in "Status (updated 2026-02-06)". A day still to come is what the section is about."""
+        """Return a date that a heading gives, as in "Status (updated 2026-02-06)".
+
+        A day that is still to come is what the section is about, and does not date it.
+        """
         for heading in headings:
             found = DATE.search(heading)
             if found and _BEFORE_A_HEADINGS_DATE.search(heading, 0, found.start()):
@@ -98,7 +104,10 @@ class Dating:
         return None
 
     def _time_of_day(self, day: datetime, opening: Sequence[str], headings: Sequence[str]) -> datetime:
-        """A section that gives no time follows the one before it. Entries of one moment keep their order of arrival."""
+        """Return the moment within its day at which an entry was written.
+
+        A section that gives no time follows the one before it. Entries of one moment keep their order of arrival.
+        """
         reached, past_midnight = self._reached.get(day.date(), (day, False))
         if named := next(filter(None, map(TIME.search, headings)), None):
             moment = self._at(day, named)
@@ -128,7 +137,7 @@ class Dating:
         return None
 
     def _last_commit(self, blocks: Sequence[Block]) -> Commit | None:
-        """None if one of its lines has not been committed."""
+        """Return the latest commit of the blocks' lines, or None if one of them has not been committed."""
         lines = (" ".join(line.split()) for line in self._lines[blocks[0].line - 1 : blocks[-1].last_line])
         commits = [self._commits.get(line) for line in lines if line]
         return max(filter(None, commits), default=None) if all(commits) else None
@@ -153,11 +162,11 @@ def date_in(text: str, zone: tzinfo) -> datetime | None:
     try:
         return parse_time(re.sub("[_/]", "-", found[0]), zone) if found else None
     except ValueError:
-        return None  # Shaped like a date and not one, such as a version number. The words stay in the entry.
+        return None  # It is shaped like a date and is not one, such as a version number. The words stay in the entry.
 
 
 def _day_in_name(path: Path, zone: tzinfo) -> datetime | None:
-    """From "2026-03-04-plans.md", "20260304.md" or "2026/03/04.md"."""
+    """Return the day in a name such as "2026-03-04-plans.md", "20260304.md" or "2026/03/04.md"."""
     compact = _COMPACT_DATE.match(path.stem)
     in_folders = DATE.fullmatch("/".join(path.absolute().with_suffix("").parts[-3:]))
     return date_in("-".join(compact.groups()) if compact else in_folders[0] if in_folders else path.stem, zone)

@@ -14,7 +14,7 @@ from custodian.store.reader import Reader
 
 
 def by_same_text(new: Record, memory: Reader, approvals: ApprovalPolicy) -> Decision | None:
-    """The decision that the very same words, stored before, already settle."""
+    """Return the decision for a text whose very words are stored already, or None if it has to be judged."""
     twins = [twin for twin in memory.same_text(new.text, new.scope) if policy.may_merge(twin, new)]
     for twin in twins:
         if _absorbs(twin, new, memory, approvals):
@@ -59,7 +59,8 @@ def _weigh(
 
     guarded = [(c, why) for c in outdated if (why := approvals.why_ask(c.record, new))]
     if guarded and approvals.approval == "none":
-        # Nothing waits under this setting, so what may not be replaced stands beside its challenger.
+        # Nothing waits for approval under this setting, so the protected record stays, and the new one is stored beside
+        # it.
         c, why = guarded[0]
         return outcomes.conflict(new, [c.record for c in (*outdated, *doubts)], why, method), c
     if guarded:
@@ -84,7 +85,9 @@ def _why_in_doubt(doubt: Comparison, new: Record) -> str:
 
 
 def _absorbs(kept: Record, repeat: Record, memory: Reader, approvals: ApprovalPolicy) -> bool:
-    """Whether a record can stand for a repeat of it: it is served, or waits for an answer that the repeat needs too."""
+    """Return whether a record can stand for a repeat of it: it is served, or waits for an answer that the repeat needs
+    too.
+    """
     # What was overtaken and is then said again is news, as after a rollback.
     is_news = any(mark.since <= repeat.current_as_of for mark in kept.marks_at(repeat.recorded_at)) and is_dated(repeat)
     if kept.expired(repeat.recorded_at) or is_news:

@@ -38,7 +38,10 @@ class Draft:
 
     @property
     def compared(self) -> bool:
-        """What reads like passing status may still correct a record. A scheduled job's routine output does not."""
+        """Whether it is compared with memory.
+
+        What reads like passing status may still correct a record, but a scheduled job's routine output does not.
+        """
         return not self.skip or bool(self.record.text and not self.record.provenance.automated)
 
     def withhold(self, rest: str) -> None:

@@ -19,7 +19,10 @@ _SURE = 0.9
 
 
 def read_kinds(runtime: Runtime, entries: list[tuple[dict[str, Any], Kind]]) -> list[Kind]:
-    """Each entry is a submission of a guessed kind, with the kind that it has if it is neither rule nor task."""
+    """Return the kind of each entry, as the reading model sees it.
+
+    Each entry is a submission of a guessed kind, with the kind that it has if it is neither rule nor task.
+    """
     records = [read_submission(fields, runtime.settings.zone).to_record(clock.now()) for fields, _ in entries]
     parts = [[text for _, text in split(record)] for record in records]
     with as_model_error("reading model"):

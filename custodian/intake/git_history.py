@@ -10,14 +10,20 @@ _TIMEOUT_SECONDS = 20
 
 
 class Commit(NamedTuple):
-    """A first commit, or the oldest of a shallow clone, takes in what was there before. It dates nothing exactly."""
+    """The commit of a line.
+
+    A first commit, or the oldest of a shallow clone, takes in what was there before, so it dates nothing exactly.
+    """
 
     at: datetime
     is_first: bool
 
 
 def commits_by_line(path: Path) -> dict[str, Commit]:
-    """The last commit of each line, by its words. Empty without git, a repository or a commit of the file."""
+    """Return the last commit of each line, keyed by the line's words.
+
+    The result is empty without git, a repository or a commit of the file.
+    """
     found: dict[str, Commit] = {}
     at, is_first = datetime.fromtimestamp(0, UTC), False
     for line in _blame(path.resolve()).split("\n"):

@@ -15,13 +15,14 @@ from custodian.text.respelling import is_respelling
 
 
 class UnknownTargetError(MalformedError):
-    """No record of that name, yet."""
+    """No record has that name yet."""
 
 
 def follow(submission: Submission, new: Record, memory: Reader, approvals: ApprovalPolicy) -> Decision | None:
-    """None if it corrects a record that is archived, and so must be judged like any other statement.
+    """Return the decision that a submission's instruction asks for.
 
-    `new` is the submission as a record: its stamp, time and basis, whether or not it will be stored.
+    It is None if the submission corrects an archived record, and so must be judged like any other statement. `new` is
+    the submission as a record, with its stamp, time and basis, whether or not it will be stored.
     """
     target = named(submission.replaces or submission.target or "", submission, memory)
     if submission.op is Op.ADD:
@@ -45,7 +46,7 @@ def follow(submission: Submission, new: Record, memory: Reader, approvals: Appro
 
 def named(name: str, submission: Submission, memory: Reader) -> Record:
     record = memory.resolve(name, submission.provenance.agent)
-    # One message for both causes, so that it tells a token nothing about scopes that it may not read.
+    # Both causes get one message, so that it tells a token nothing about scopes that it may not read.
     if record is None or record.scope != submission.scope:
         raise UnknownTargetError(
             f"{name} names no record in the scope {submission.scope}. Give a record id, or the id of one of "
@@ -75,7 +76,7 @@ def _replace(new: Record, target: Record, memory: Reader, approvals: ApprovalPol
 
 
 def _with_unstated_fields(new: Record, old: Record) -> Record:
-    """A correction that only mends a typo keeps the dates and terms that it does not mention."""
+    """Give a correction that only mends a typo the dates and terms that it does not mention."""
     if new.kind is not old.kind or not is_respelling(old.text, new.text):
         return new
     kept = {name: getattr(new, name) or getattr(old, name) for name in ("due_at", "review_at")}
@@ -89,7 +90,10 @@ def _with_unstated_fields(new: Record, old: Record) -> Record:
 
 
 def _says_nothing_new(old: Record, new: Record) -> bool:
-    """A replacement with the same words still counts when it is there to change a date or a rule's terms."""
+    """Return whether a replacement changes nothing.
+
+    One with the same words still counts if it changes a date or a rule's terms.
+    """
     if old.expired(new.recorded_at) and not new.expired(new.recorded_at):
         return False
     same_dates = all(getattr(new, name) in (None, getattr(old, name)) for name in ("expires_at", "due_at"))

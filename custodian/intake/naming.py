@@ -8,7 +8,7 @@ from custodian.store.queries.owner import owner
 
 
 def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> None:
-    """Work as the writer, in short transactions, until nothing is left or `go_on` says no."""
+    """Weigh names as the writer, in short transactions, until none is left or `go_on` returns false."""
     while not runtime.stopping.is_set() and go_on():
         with runtime.reading() as reader:
             if not names.has_work(reader):

@@ -34,7 +34,7 @@ from custodian.transport.stamp import stamp
 AGENT = "note-folders"
 # A look lists the folders and reads only what has changed.
 _LOOK_SECONDS = 10.0
-# Compiled truth weighs more than a fact that an agent sent; a personal note may be a passing thought.
+# A note marked as truth weighs more than a fact that an agent sent. A personal note may be a passing thought.
 _WEIGHT: dict[Mark, dict[str, Any]] = {
     "truth": {"basis": Basis.STATED, "importance": 0.7},
     "personal": {"basis": Basis.INFERRED, "importance": 0.3},
@@ -46,7 +46,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass(frozen=True)
 class _Note:
-    """`name` is the session of its passages, and `place` their folder."""
+    """One file of a note folder. `name` is the session of its passages, and `place` their folder."""
 
     name: str
     path: Path
@@ -60,12 +60,15 @@ class _Note:
 
 
 def following(runtime: Runtime) -> AbstractContextManager[None]:
-    """The daemon's part."""
+    """Follow the note folders in the background while the block lasts. The daemon enters this."""
     return repeating(runtime, "Following the note folders", _LOOK_SECONDS, Follower(runtime).look)
 
 
 def notes_in(folder: Path) -> Iterator[Path]:
-    """The Markdown files, without hidden folders such as .obsidian and .trash. A folder that is missing raises."""
+    """Yield the Markdown files, without those in hidden folders such as .obsidian and .trash.
+
+    A missing folder raises an error.
+    """
 
     def fail(error: OSError) -> None:
         raise error
@@ -79,7 +82,7 @@ def notes_in(folder: Path) -> Iterator[Path]:
 class Follower:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        # What each note looked like when memory last agreed with it. None before the first look.
+        # This holds what each note looked like when memory last agreed with it. It is None before the first look.
         self._seen: dict[str, tuple[int, int]] | None = None
 
     def look(self) -> Counter[str]:
@@ -128,7 +131,10 @@ class Follower:
         return outcomes
 
     def _changes(self, note: _Note, held: list[Record], was_edited: bool) -> list[dict[str, Any]]:
-        """An edited passage replaces the one that stood under its heading; one that is gone is retracted."""
+        """Return the submissions that bring memory in line with a note.
+
+        An edited passage replaces the one that stood under its heading, and one that is gone is retracted.
+        """
         text = _read(note)
         wanted = {same_text_key(passage.text): passage for passage in _masked_passages(text, note.path.stem)}
         gone = [record for record in held if same_text_key(record.text) not in wanted]
@@ -146,7 +152,10 @@ class Follower:
         return [*changes, *map(_retraction, gone)]
 
     def _take(self, submissions: list[dict[str, Any]]) -> Counter[str]:
-        """By the owner's channel: the owner wrote the note, so an edit waits for nobody's approval."""
+        """Take submissions in by the owner's channel.
+
+        The owner wrote the note, so an edit waits for nobody's approval.
+        """
         seen, zone = Seen(channel=OWNER, sender=AGENT, at=clock.now()), self._runtime.settings.zone
         outcomes: Counter[str] = Counter()
         for start in range(0, len(submissions), BATCH_ITEMS):
@@ -158,12 +167,15 @@ class Follower:
 def _read(note: _Note) -> str:
     if note.status.st_size > MAX_FILE_BYTES:
         raise MalformedError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB. Split it.")
-    # Masked whole, since a secret may span the border between two passages.
+    # The note is masked whole, since a secret may span the border between two passages.
     return mask(text_of(note.path.read_bytes()))
 
 
 def _masked_passages(text: str, title: str) -> list[Passage]:
-    """In the words in which they will be stored. A cell may look like a secret only beside its column's name."""
+    """Return the passages in the words in which they will be stored.
+
+    They are masked again, because a cell may look like a secret only beside its column's name.
+    """
     return [replace(passage, text=mask(passage.text)) for passage in passages(text, title)]
 
 
@@ -172,7 +184,7 @@ def _heading(text: str) -> str:
 
 
 def _seen_now(when: When) -> When:
-    """An edit is as new as it looks, unless it is to the log of another day."""
+    """Date an edit that the daemon has just seen as now, unless it is to the log of another day."""
     now = clock.now()
     return when if when.day and when.day != now.astimezone(when.at.tzinfo).date() else When(now)
 
@@ -183,7 +195,10 @@ def _filing(note: _Note, when: When) -> dict[str, Any]:
 
 
 def _free_id(content: str, reader: Reader) -> str | None:
-    """A passage that comes back gets a new id. One that the owner forgot or purged gets none, and stays out."""
+    """Return an unused id for a passage.
+
+    One that comes back gets a new id, but one that the owner forgot or purged gets None, and stays out.
+    """
     for generation in count():
         name = f"note-{reader.digest(content)}-{generation}"
         if not (record := reader.resolve(name, AGENT)):

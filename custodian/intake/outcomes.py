@@ -9,12 +9,12 @@ from custodian.domain.decision import Decision, Outcome, quote
 from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, KEPT_OUT, PINNED_IN, UNDATED, Basis, Kind, Record, Status
 from custodian.domain.submission import MAX_LIST_LENGTH
 
-# Names of the rules that decide without a model.
+# These name the rules that decide without a model.
 VERBATIM = "verbatim"
 SAME_TEXT = "same-text"
 AS_INSTRUCTED = "as-instructed"
 VALIDATION = "validation"
-# How a receipt's reason ends. The review leaves these out, since there the next step is a key away.
+# A receipt's reason ends in one of these. The review leaves them out, since it offers the next step itself.
 BOTH_ARE_KEPT = " Both are kept until the owner decides."
 UNDO_TO_STORE = " Undo this decision to store it after all."
 
@@ -34,7 +34,7 @@ def conflict(new: Record, others: Sequence[Record], why: str, method: str) -> De
 
 
 def replaced(new: Record, olds: Sequence[Record], why: str, method: str) -> Decision:
-    """The first of `olds` is the new record's parent."""
+    """Decide that `new` replaces `olds`, the first of which becomes its parent."""
     successor = _filed_like(new, olds[0]).model_copy(update=next_version(olds[0]))
     changes = [Create(record=successor), *(change for old in olds for change in supersede(old, new.id))]
     return _about(new, Outcome.REPLACED, f"Replaces {_quoted(olds)}: {why}.", method, changes)
@@ -90,13 +90,16 @@ def corroborate(kept: Record, repeat: Record, how: Literal["duplicate", "confirm
         if repeat.expires_at:
             fields["expires_at"] = max(kept.expires_at, repeat.expires_at)
         elif how == "duplicate" and _weight(repeat) >= _weight(kept):
-            # Said without an end, and merged: it would otherwise vanish with the record.
+            # The repeat was said without an end. Once merged, it would otherwise expire with the record.
             fields["expires_at"] = None
     return [mention, *edit(kept, **fields)]
 
 
 def _is_its_own(tag: str) -> bool:
-    """How a record was dated, and what the owner chose for it, does not pass from a repeat."""
+    """Return whether a tag stays with its record when that is merged.
+
+    Those that say how it was dated, or what the owner chose for it, do.
+    """
     return tag.partition(":")[0] in (DATED, UNDATED, KEPT_OUT, PINNED_IN)
 
 
@@ -117,12 +120,15 @@ def rejected(place: str, fault: str) -> Decision:
 
 
 def noted(record: Record, reason: str, changes: Sequence[Change] = (), outcome: Outcome = Outcome.NOTED) -> Decision:
-    """What an instruction about an existing record comes to."""
+    """Decide on an instruction about an existing record."""
     return _about(record, outcome, reason, AS_INSTRUCTED, changes)
 
 
 def _joined(kept: Sequence[str], more: Sequence[str]) -> list[str]:
-    """No longer than a submission's list may be, since each change logs the whole. The logged repeat keeps the rest."""
+    """Join two lists, up to the length that a submission's list may have.
+
+    Each change logs the whole list, and the logged repeat keeps the rest.
+    """
     return list(dict.fromkeys([*kept, *more]))[: max(MAX_LIST_LENGTH, len(kept))]
 
 
@@ -131,7 +137,7 @@ def _about(record: Record, outcome: Outcome, reason: str, method: str, changes: 
 
 
 def _filed_like(new: Record, old: Record) -> Record:
-    """A new version stays filed and protected as the old one was, unless it says otherwise."""
+    """Give a new version the filing and protection of the old one, unless it says otherwise."""
     importance = old.importance if new.importance == DEFAULT_IMPORTANCE else new.importance
     filing = {"tags": new.tags or old.tags, "folder": new.folder or old.folder, "importance": importance}
     # A name that only the old text had, such as the former owner's, went out of date with it.

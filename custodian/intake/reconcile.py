@@ -23,12 +23,12 @@ JUDGED = 3
 FETCHED = 8
 # Below this cosine two statements are about different things.
 LEAST_SIMILARITY = 0.15
-# A record that is this much further off than the nearest is a bystander.
+# A record whose cosine is this far below that of the nearest is not judged.
 MOST_BEHIND = 0.15
 LIVE = (Status.ACTIVE, Status.PENDING)
 
 Pair = tuple[str, str]
-Near = list[tuple[Record, float]]  # Records, each with its cosine.
+Near = list[tuple[Record, float]]  # Each record is given with its cosine.
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,10 @@ class Reconciler:
         return self._tuning.method(self._runtime.models.judge.version)
 
     def compare(self, new: Record, memory: Reader) -> list[Comparison]:
-        """Against memory as it stands now, the most certain first. It runs no model."""
+        """Compare a record with memory as it stands now, and return the most certain finding first.
+
+        This runs no model.
+        """
         near = self._to_compare(new, memory)
         if new.id not in self._near or any(pair not in self._scores for old, _ in near for pair in _pairs(old, new)):
             raise NotJudgedYetError(new)
@@ -116,7 +119,7 @@ class Reconciler:
             self._archived[record.id] = [(known[n], cosine) for n, cosine in archived[i] if n in known]
 
     def _as_they_stand(self, new: Record, memory: Reader) -> Near:
-        """Its neighbours that were stored, read again, since the batch may have changed them."""
+        """Read a record's stored neighbours again, since the batch may have changed them."""
         near = [*self._near.get(new.id, ()), *self._archived.get(new.id, ())]
         stored = memory.by_ids(old.id for old, _ in near)
         return [(stored[old.id], similarity) for old, similarity in near if old.id in stored]
@@ -150,7 +153,10 @@ class Reconciler:
 
 
 def _to_judge(new: Record, near: Near, memory: Reader) -> Near:
-    """A pending record takes no active one's place, and brings along the record that it would replace."""
+    """Choose the neighbours to judge.
+
+    A pending record takes no active one's place, and brings along the record that it would replace.
+    """
     live = _still_live(new, near, memory)
     active, pending = (_best([pair for pair in live if pair[0].status is status]) for status in LIVE)
     chosen = {record.id: (record, similarity) for record, similarity in (*active, *pending)}
@@ -171,7 +177,9 @@ def _still_live(new: Record, near: Near, memory: Reader) -> Near:
 
 
 def _retracted_since(new: Record, near: Near, memory: Reader) -> Near:
-    """What was withdrawn after this was said, so that a late repeat in other words does not bring it back."""
+    """Return the neighbours that were retracted after this was said, so that a late repeat in other words does not
+    bring them back.
+    """
     withdrawn = [
         (old, similarity)
         for old, similarity in near
@@ -189,7 +197,7 @@ def _in_order(stored: Record, new: Record) -> tuple[Record, Record]:
 
 
 def _best(near: Near) -> Near:
-    """Of neighbours in order of similarity, those that are worth judging."""
+    """Return those of the neighbours that are worth judging. They are given in order of similarity."""
     return [(record, similarity) for record, similarity in near[:JUDGED] if similarity >= near[0][1] - MOST_BEHIND]
 
 

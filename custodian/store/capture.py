@@ -10,14 +10,14 @@ from custodian.store.writer import Writer
 
 
 def turns_to_extract(reader: Reader, after: int, limit: int) -> list[Record]:
-    """What people said in captured conversations, oldest first, from record number `after` on."""
+    """Return what people said in captured conversations, oldest first, from record number `after` on."""
     where = """n > ? AND kind = 'turn' AND status = 'active' AND NOT automated AND NOT purged
         AND tags LIKE '%"captured"%' AND tags LIKE '%"user"%' AND n NOT IN mined_turns ORDER BY n LIMIT ?"""
     return reader.select(where, [after, limit])
 
 
 def turn_before(reader: Reader, record: Record, speaker: str) -> Record | None:
-    """The speaker's last turn in the record's session, before the record if that is stored."""
+    """Return the speaker's last turn in the record's session, before the record if that is stored."""
     where = """n = (
         SELECT max(n) FROM records INDEXED BY turns_by_session
         WHERE kind = 'turn' AND agent = ? AND session = ? AND n < coalesce(?, n + 1) AND instr(tags, ?)
@@ -27,7 +27,7 @@ def turn_before(reader: Reader, record: Record, speaker: str) -> Record | None:
 
 
 def drawn_before(reader: Reader, turn: Record) -> list[Record]:
-    """The active records that were drawn from the owner's turn before this one."""
+    """Return the active records that were drawn from the owner's turn before this one."""
     where = "status = 'active' AND id IN (SELECT source FROM links WHERE type = 'source' AND target = ?)"
     return reader.select(where, [before.id]) if (before := turn_before(reader, turn, USER)) else []
 
@@ -37,11 +37,11 @@ def mark_extracted(writer: Writer, turns: Iterable[Record]) -> None:
 
 
 def has_ended(reader: Reader, turn: Record) -> bool:
-    """Whether the turn's session has since left its experience."""
+    """Return whether the turn's session has since left its experience."""
     sql = "SELECT 1 FROM records WHERE n > ? AND kind = 'experience' AND agent = ? AND session = ?"
     return bool(scalar(reader.db, sql, [turn.n, turn.provenance.agent, turn.provenance.session]))
 
 
 def own_documents(reader: Reader, agent: str) -> list[Record]:
-    """The active documents of `agent` that came by the owner's word, and not under a borrowed name."""
+    """Return the active documents of `agent` that came by the owner's word, and not under a borrowed name."""
     return reader.select("agent = ? AND kind = 'document' AND status = 'active' AND approved ORDER BY n", [agent])

@@ -25,7 +25,10 @@ class ReaderPool:
         return not self._idle
 
     def follow_replacement(self) -> bool:
-        """After a restore the name belongs to another file. True if so, and the old connections are then closed."""
+        """Return whether the database's name now belongs to another file, as after a restore.
+
+        If so, the old connections are closed.
+        """
         before, self._file = self._file, identity(self._path)
         if self._file != before:
             self.close()

@@ -14,10 +14,10 @@ from custodian.domain.errors import OlderFormatError, StoreError
 from custodian.store.migrations import FORMAT, migrate
 from custodian.store.paths import litestream_folder
 
-# The driver's own base class. The standard library's sqlite3.Error does not catch it.
+# This is the driver's own base class. The standard library's sqlite3.Error does not catch it.
 DatabaseError: type[Exception] = sqlite3.Error
 
-# Completes "column ..." for any number of values, which are given as one JSON list.
+# This follows a column's name, and matches any number of values, which are given as one JSON list.
 AMONG = "IN (SELECT value FROM json_each(?))"
 AMONG_IDS = AMONG.replace("?", ":ids")
 
@@ -25,7 +25,7 @@ _BUSY_SECONDS = 15
 _MOMENT_MILLISECONDS = 200
 # After a checkpoint the WAL shrinks back to this, so one large import does not leave it large for good.
 _WAL_BYTES = 16 << 20
-# Purge needs FTS5's secure-delete, and verify its integrity check, which in 3.47 still gives false alarms.
+# Purge needs FTS5's secure-delete. Verify needs its integrity check, which in 3.47 still gives false alarms.
 _LEAST_SQLITE = (3, 49, 2)
 # Older versions can corrupt a WAL when two connections write or checkpoint. Custodian alone has only one that does.
 _LEAST_SQLITE_BESIDE_LITESTREAM = (3, 51, 3)
@@ -43,7 +43,7 @@ def open_for_reading(path: Path, least_format: int = FORMAT) -> Database:
 
 
 def open_copy(path: Path) -> Database:
-    """A backup, which any release may have written. Only the tables of format 1 are sure to be there."""
+    """Open a backup, which any release may have written. Only the tables of format 1 are sure to be there."""
     return open_for_reading(path, least_format=1)
 
 
@@ -64,7 +64,7 @@ def open_for_writing(path: Path) -> Database:
 
 @contextmanager
 def without_waiting(db: Database) -> Iterator[None]:
-    """Inside, a statement that finds the database busy gives up after a moment."""
+    """Inside the block, a statement that finds the database busy gives up after a moment."""
     db.execute(f"PRAGMA busy_timeout = {_MOMENT_MILLISECONDS}")
     try:
         yield
@@ -79,7 +79,7 @@ def rows(db: Database, sql: str, parameters: Any = ()) -> Iterator[dict[str, Any
 
 
 def scalar(db: Database, sql: str, parameters: Any = ()) -> Any:
-    """The first column of the first row, or None."""
+    """Return the first column of the first row, or None."""
     row = db.conn.execute(sql, parameters).fetchone()
     return row[0] if row else None
 
@@ -96,7 +96,7 @@ def get_meta(db: Database, key: str) -> str | None:
 
 
 def set_meta(db: Database, key: str, value: str | None) -> None:
-    """None removes the key."""
+    """Set a key of the table `meta`, or remove it if the value is None."""
     if value is None:
         db.execute("DELETE FROM meta WHERE key = ?", [key])
     else:

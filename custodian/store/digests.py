@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-# Fixed lists, so that a column added by a later format cannot change an old hash.
+# These lists are fixed, so that a column added by a later format cannot change an old hash.
 _RECORD_COLUMNS = (
     "id", "submission_id", "text", "kind", "scope", "agent", "machine", "session",
     "stated_at", "automated", "occurred_at", "recorded_at", "ordered_at",

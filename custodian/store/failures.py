@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from custodian.domain.errors import StoreError
 from custodian.store.database import DatabaseError
 
-# SQLITE_CORRUPT and SQLITE_NOTADB.
+# These are SQLITE_CORRUPT and SQLITE_NOTADB.
 _DAMAGED = (11, 26)
 
 
 def explain(error: Exception) -> str:
-    """A failure of the driver, with the way out."""
+    """Put a failure of the driver into words, with the way out."""
     if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
         return (
             f"The database is damaged: {error}. "

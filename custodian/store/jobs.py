@@ -9,7 +9,7 @@ from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
-# Over a year of a daily job.
+# This keeps more than a year of a daily job.
 _RUNS_KEPT = 400
 
 
@@ -32,7 +32,7 @@ class JobRun(Value):
 
     @property
     def concluded(self) -> bool:
-        """It came to an end of its own, for better or worse."""
+        """Whether the run came to an end by itself, with success or failure."""
         return self.outcome not in (RunOutcome.RUNNING, RunOutcome.INTERRUPTED)
 
 
@@ -48,7 +48,7 @@ def save(writer: Writer, run: JobRun) -> None:
 
 
 def history(reader: Reader, job: str, limit: int = _RUNS_KEPT) -> list[JobRun]:
-    """The latest first."""
+    """Return a job's runs, the latest first."""
     return [
         JobRun(**row)
         for row in rows(reader.db, "SELECT * FROM job_runs WHERE job = ? ORDER BY n DESC LIMIT ?", [job, limit])
@@ -56,7 +56,7 @@ def history(reader: Reader, job: str, limit: int = _RUNS_KEPT) -> list[JobRun]:
 
 
 def scheduled_since(reader: Reader, job: str, start: datetime, end: datetime) -> list[JobRun]:
-    """The scheduler's runs that began in a period, the latest first."""
+    """Return the scheduler's runs that began in a period, the latest first."""
     sql = "SELECT * FROM job_runs WHERE job = ? AND scheduled AND started_at BETWEEN ? AND ? ORDER BY n DESC"
     return [JobRun(**row) for row in rows(reader.db, sql, [job, utc_text(start), utc_text(end)])]
 

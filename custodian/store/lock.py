@@ -44,7 +44,7 @@ def writer_lock(path: Path, role: str) -> Iterator[None]:
 
 
 def holder(path: Path) -> dict[str, Any] | None:
-    """The role and process id of whoever holds the lock, or None if it is free."""
+    """Return the role and process id of whoever holds the lock, or None if it is free."""
     try:
         with path.open() as file:
             if _try(file.fileno(), fcntl.LOCK_SH):
@@ -57,7 +57,7 @@ def holder(path: Path) -> dict[str, Any] | None:
 
 
 def daemon_pid(path: Path) -> int | None:
-    """The process id of the daemon, if it holds this lock."""
+    """Return the process id of the daemon, if it holds this lock."""
     found = holder(path)
     return found["pid"] if found and found.get("role") == DAEMON else None
 

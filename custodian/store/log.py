@@ -71,7 +71,7 @@ def spell_out(db: Database, reason: str) -> str:
 
 
 def undone_by(db: Database, decision_id: str) -> str | None:
-    """The decision that undid this one, unless it was undone in turn."""
+    """Return the decision that undid this one, unless it was undone in turn."""
     chain: list[str] = []
     sql = "SELECT id FROM decisions WHERE undoes = ? ORDER BY n DESC LIMIT 1"
     while undo := scalar(db, sql, [chain[-1] if chain else decision_id]):

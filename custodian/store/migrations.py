@@ -35,7 +35,10 @@ def format_1(db: Database) -> None:
 
 @_migrations()
 def format_2(db: Database) -> None:
-    """Only new tables and columns. What they derive from stored records is filled in later, in the background."""
+    """Add the tables and columns of format 2.
+
+    What they derive from stored records is filled in later, in the background.
+    """
     for script in sorted((_SCHEMA / "format_2").glob("*.sql")):
         db.executescript(script.read_text("utf-8"))
     db.execute("PRAGMA user_version = 2")

@@ -22,7 +22,9 @@ class ReplacedError(StoreError):
 
 
 class OpenFiles:
-    """Only looks at the files from outside: opening and closing one would drop SQLite's locks on it."""
+    """Watches the writer's files without opening them, since opening and closing one would drop SQLite's
+    locks on it.
+    """
 
     def __init__(self, writer: Writer, database: Path, lock: Path) -> None:
         self._writer, self._database = writer, database
@@ -40,7 +42,10 @@ class OpenFiles:
             )
 
     def rescue(self, keep_as: Path) -> Path | None:
-        """Before closing: if the database was removed or replaced, copy what it held. Returns the copy."""
+        """Copy what the database held if it was removed or replaced, and return the copy.
+
+        Call this before closing it.
+        """
         if not self._moved():
             return None
         with suppress(DatabaseError):
@@ -65,7 +70,10 @@ class OpenFiles:
         return next((f"{path} was removed or replaced" for path in self._opened if not self._is_ours(path)), None)
 
     def _overwritten(self) -> str | None:
-        """A copy made onto the file keeps its identity. But a database never shrinks, and all see it end alike."""
+        """Say so if another file was copied over the database.
+
+        Its identity then stays the same, but a database never shrinks, and every connection sees the same end of it.
+        """
         before, self._seen = self._seen, self._database.stat()
         changed = self._seen.st_mtime_ns != before.st_mtime_ns and not self._writer.db.conn.in_transaction
         if self._seen.st_size < before.st_size or (changed and not self._ends_alike()):

@@ -37,7 +37,7 @@ _THEN = _MARKS.format(
 
 
 def marks(db: Database, record_ids: Sequence[str], as_of: datetime | None = None) -> dict[str, list[Mark]]:
-    """The marks on each of these records, as memory has them now or had them at `as_of`."""
+    """Return the marks on each of these records, as memory has them now or had them at `as_of`."""
     found: dict[str, list[Mark]] = defaultdict(list)
     for row in rows(db, _THEN if as_of else _NOW, {"ids": json.dumps(record_ids), "at": as_of and utc_text(as_of)}):
         found[row["record_id"]].append(Mark.model_validate(row))
@@ -58,7 +58,7 @@ def apply(db: Database, change: Overtake, decision_id: str, now: datetime) -> bo
 
 
 def chain(db: Database, record_ids: Sequence[str]) -> list[str]:
-    """These records, those whose statements led up to theirs, and those whose statements followed."""
+    """Return these records, those whose statements led up to theirs, and those whose statements followed."""
     sql = f"""
         WITH RECURSIVE standing AS NOT MATERIALIZED (
             SELECT * FROM overtakings WHERE undone_at IS NULL AND by IS NOT NULL

@@ -14,7 +14,7 @@ class Asked(NamedTuple):
     agent: str
     question: str
     scope: str | None
-    record_ids: list[str]  # What the agent was given.
+    record_ids: list[str]  # These are the records that the agent was given.
     at: datetime
 
 
@@ -41,7 +41,7 @@ def keep(writer: Reader, recent: Iterable[Asked]) -> None:
 
 
 def latest(reader: Reader, limit: int) -> list[Rated]:
-    """The last rating of each question and record, the newest first."""
+    """Return the last rating of each question and record, the newest first."""
     reader.require_all_scopes()
     sql = """
         SELECT max(m.n), question, scope, record_id, type = 'helpful'

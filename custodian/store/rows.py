@@ -20,7 +20,7 @@ _PROPOSAL = """
     p.id, p.target, p.record_id, p.agent, p.overtaking, coalesce(new.ordered_at, p.at) AS at,
     new.text, old.text AS target_text
 """
-# A retraction or a mark is moot while a record that it concerns is out of service. An undo brings it back.
+# A retraction or a mark does not wait while a record that it concerns is out of service. An undo brings it back.
 _STANDING = """(
     new.status = 'pending' AND p.overtaking IS NULL
     OR old.status = 'active' AND coalesce(new.status, 'active') IN ('active', 'superseded')
@@ -33,7 +33,7 @@ OPEN_PROPOSALS = f"""
 
 
 def to_column(value: Any) -> Any:
-    """A value from the log as its column holds it."""
+    """Return a value from the log as its column holds it."""
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
@@ -59,7 +59,7 @@ def to_row(record: Record) -> dict[str, Any]:
 
 
 def to_records(db: Database, found: Sequence[dict[str, Any]]) -> list[Record]:
-    """Whole records from rows of `records`, in the same order, with a fixed number of queries."""
+    """Build whole records from rows of `records`, in the same order, with a fixed number of queries."""
     if not found:
         return []
     extras = _extras(db, [row["id"] for row in found])

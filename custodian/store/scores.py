@@ -16,7 +16,10 @@ def add(writer: Writer, at: datetime, answers: str) -> None:
 
 
 def latest(reader: Reader, limit: int) -> list[tuple[datetime, str]]:
-    """The oldest first. A score quotes records of any scope, so a confined reader gets none."""
+    """Return the latest scores, the oldest first.
+
+    A score quotes records of any scope, so a confined reader gets none.
+    """
     if reader.scopes is not None:
         return []
     found = reader.db.conn.execute("SELECT at, answers FROM scores ORDER BY n DESC LIMIT ?", [limit]).fetchall()
@@ -24,7 +27,10 @@ def latest(reader: Reader, limit: int) -> list[tuple[datetime, str]]:
 
 
 def sample(reader: Reader, now: datetime, longest: int, limit: int) -> list[Record]:
-    """Current short statements. Ids are random, so the lowest are a fair sample that stays alike from week to week."""
+    """Return a sample of current, short statements.
+
+    Ids are random, so the lowest are a fair sample that stays alike from week to week.
+    """
     in_scope, scopes = reader.scope_filter(column="+scope")
     where = f"""+status = 'active' AND +kind IN ('fact', 'profile', 'experience', 'rule') AND {in_scope}
         AND length(text) <= ? AND {UNEXPIRED} ORDER BY id LIMIT ?"""
@@ -32,7 +38,7 @@ def sample(reader: Reader, now: datetime, longest: int, limit: int) -> list[Reco
 
 
 def changed(reader: Reader, limit: int) -> list[Record]:
-    """The records that were last replaced, or had a statement overtaken."""
+    """Return the records that were last replaced, or had a statement overtaken."""
     in_scope, scopes = reader.scope_filter(column="+scope")
     where = f"""id IN (
         SELECT record_id FROM overtakings WHERE undone_at IS NULL AND how = 'overtaken'
@@ -42,6 +48,9 @@ def changed(reader: Reader, limit: int) -> list[Record]:
 
 
 def texts(reader: Reader, scope: str | None) -> Iterator[tuple[str, str]]:
-    """Every record's id and text, the latest first. It uses no index, since a broken one may be what is sought."""
+    """Yield every record's id and text, the latest first.
+
+    No index is used, since a broken one may be what is sought.
+    """
     in_scope, scopes = reader.scope_filter(scope, "+scope")
     yield from reader.db.conn.execute(f"SELECT id, text FROM records WHERE {in_scope} ORDER BY n DESC", scopes)

@@ -15,7 +15,7 @@ from custodian.domain.statement import Statement
 from custodian.store.database import AMONG, get_meta, scalar, set_meta
 from custodian.store.reader import Reader
 
-# The key in `meta` that names the models with which every record has been read or queued.
+# This key in `meta` names the models with which every record has been read or queued.
 MODELS_KEY = "statement_models"
 
 _READING = TypeAdapter(Reading)
@@ -23,14 +23,17 @@ _NOT_QUEUED = f"(kind = '{Kind.TURN}' OR scope = '{CANARY_SCOPE}' OR purged)"
 
 
 class Embedded(NamedTuple):
-    """`vector` is None for a statement that can neither overtake nor be overtaken."""
+    """A statement with its vector. `vector` is None for a statement that can neither overtake nor be overtaken."""
 
     statement: Statement
     vector: NDArray[np.float32] | None
 
 
 def of(reader: Reader, records: Iterable[Record]) -> dict[str, list[Statement]]:
-    """Each record's statements in order, by its id. One that has not been read yet, such as most turns, has none."""
+    """Return each record's statements in order, by its id.
+
+    One that has not been read yet, such as most turns, has none.
+    """
     return defaultdict(list, {name: [e.statement for e in found] for name, found in embedded(reader, records).items()})
 
 
@@ -45,7 +48,7 @@ def embedded(reader: Reader, records: Iterable[Record]) -> dict[str, list[Embedd
 
 
 def unread(reader: Reader, records: Iterable[Record], models: str) -> list[Record]:
-    """Those of the records that these models have not read."""
+    """Return those of the records that these models have not read."""
     known = {record.n: record for record in records if not record.purged}
     sql = f"SELECT record_n FROM statement_readings WHERE record_n {AMONG} AND models = ?"
     read = {n for (n,) in reader.db.conn.execute(sql, [json.dumps(list(known)), models])}
@@ -81,7 +84,10 @@ def read_again(writer: Reader) -> None:
 
 
 def enqueue(writer: Reader, record_n: int) -> None:
-    """A turn is not queued. It overtakes nothing, and is read only when a later statement comes near it."""
+    """Queue a record, unless it is a turn.
+
+    A turn overtakes nothing, and is read only when a later statement comes near it.
+    """
     sql = f"INSERT OR REPLACE INTO statement_queue SELECT n, 0 FROM records WHERE n = ? AND NOT {_NOT_QUEUED}"
     writer.db.conn.execute(sql, [record_n])
 
@@ -109,7 +115,7 @@ def next_in_queue(reader: Reader, count: int) -> list[Record]:
 
 
 def queued(reader: Reader, numbers: Collection[int]) -> set[int]:
-    """Those of these records that are in the queue."""
+    """Return those of these records that are in the queue."""
     sql = f"SELECT record_n FROM statement_queue WHERE record_n {AMONG}"
     return {n for (n,) in reader.db.conn.execute(sql, [json.dumps(list(numbers))])}
 
@@ -123,7 +129,7 @@ def dequeue(writer: Reader, numbers: Collection[int]) -> None:
 
 
 def _compact(reading: Reading) -> str:
-    """Probabilities to three places, which is finer than the model is calibrated."""
+    """Write a reading as JSON, with probabilities to three places, which is finer than the model is calibrated."""
     rounded = json.loads(_READING.dump_json(reading), parse_float=lambda number: round(float(number), 3))
     return json.dumps(
         {name: value for name, value in rounded.items() if value or name == "importance"},

@@ -10,7 +10,7 @@ from custodian.store import rated
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
 
-# So many questions are remembered for so long, in case the agent rates one of their hits.
+# This many questions are remembered for this long, in case the agent rates one of their hits.
 MOST_QUESTIONS, TIME_TO_RATE = 200, timedelta(minutes=30)
 
 
@@ -25,7 +25,7 @@ class LookupCounter:
         return bool(self._uses or self._actions or self._questions)
 
     def used(self, record_ids: Iterable[str]) -> None:
-        """An agent was given these records."""
+        """Count that an agent was given these records."""
         with self._lock:
             self._uses.update(record_ids)
 
@@ -34,7 +34,7 @@ class LookupCounter:
             self._questions.append(question)
 
     def acted(self, agent: str, machine: str, action: str) -> None:
-        """An agent showed life: `lookup` for any read, `hook` for a hook's heartbeat."""
+        """Count an agent's action: `lookup` for any read, or `hook` for a hook's heartbeat."""
         with self._lock:
             self._actions[agent, machine, action] += 1
 

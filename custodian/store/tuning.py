@@ -22,7 +22,7 @@ class Adoption(Value):
 
 
 def current(reader: Reader, judge_version: str) -> Tuning:
-    """The tuning in force. One that was fitted to another judge's scores does not apply."""
+    """Return the tuning in force. One that was fitted to another judge's scores does not apply."""
     sql = "SELECT n, parameters FROM tunings WHERE active AND judge = ? ORDER BY n DESC LIMIT 1"
     if not (row := reader.db.conn.execute(sql, [judge_version]).fetchone()):
         return Tuning()
@@ -41,11 +41,14 @@ def retire(writer: Writer, number: int) -> None:
 
 
 def last_answer_used(reader: Reader, judge_version: str) -> int:
-    """Also by a tuning that was rolled back, so that the same answers never bring it back."""
+    """Return the last answer that any tuning used.
+
+    One that was rolled back counts too, so that the same answers never bring it back.
+    """
     return int(scalar(reader.db, "SELECT coalesce(max(last_answer), 0) FROM tunings WHERE judge = ?", [judge_version]))
 
 
 def adoptions(reader: Reader, limit: int) -> list[Adoption]:
-    """The newest first."""
+    """Return the adopted tunings, the newest first."""
     sql = "SELECT n, at, summary, active FROM tunings ORDER BY n DESC LIMIT ?"
     return [Adoption(**row) for row in rows(reader.db, sql, [limit])]

@@ -81,7 +81,10 @@ class _Replay:
 
 
 def verify(reader: Reader, *, indexes: bool = True) -> list[str]:
-    """What is wrong, each in a sentence; nothing if the store is whole. Call it inside one read transaction."""
+    """Return a sentence for each thing that is wrong, or none if the store is whole.
+
+    Call this inside one read transaction.
+    """
     reader.require_all_scopes()
     replay = _Replay()
     checks = chain(

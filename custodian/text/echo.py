@@ -25,12 +25,15 @@ def wrap(notes: str) -> str:
 
 
 def unwrap(wrapped: str) -> str:
-    """The notes that `wrap` was given."""
+    """Return the notes that `wrap` was given."""
     return wrapped.removeprefix(f"{OPEN}\n{_PREFACE}\n").removesuffix(f"\n{CLOSE}")
 
 
 def strip_recalled(text: str) -> str:
-    """The text without recalled blocks. A block that was cut off runs to the end; a tag named in a sentence stays."""
+    """Return the text without recalled blocks.
+
+    A block that was cut off runs to the end; a tag named in a sentence stays.
+    """
     kept: list[str] = []
     position = 0
     opening: re.Match[str] | None = None

@@ -18,7 +18,7 @@ _EMPTY = ("", "|", ">", "|-", ">-", "null", "~")
 
 
 def properties(text: str) -> dict[str, list[str]]:
-    """Each property's values by its name in lower case. Nested properties are listed with the others."""
+    """Return each property's values by its name in lower case. Nested properties are listed with the others."""
     found: dict[str, list[str]] = {}
     values: list[str] = []
     header = FRONT_MATTER.match(text)

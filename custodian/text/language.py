@@ -8,12 +8,14 @@ from typing import Any
 from custodian.text.names.lexicon import is_common
 
 MEASURED = ("en", "de", "es", "fr")
-# Frequent in English, and no word in the languages around it. "Are", "my", "has" and "will" are not among them.
+# These are frequent in English, and are no word in the languages around it. "Are", "my", "has" and "will" are not among
+# them.
 ENGLISH = re.compile(r"\b(the|with|from|that|this|his|she|our|your|now|its|it's|i'm)\b", re.I)
 CONTINENTAL = re.compile(
     r"(?i)\b(der|das|ist|sind|und|im|um|wir|el|los|las|la|es|son|en|tiene|hay|de|le|les|est|sont|il|nous|du)\b|[àéñüäöß]"
 )
-# The share of common English words that makes a text English: by itself, and beside one of the words above.
+# A text is English if this share of its words are common English ones. The second, lower share applies beside one of
+# the words above.
 ENGLISH_SHARE, SHARE_WITH_A_SIGN = 0.65, 0.3
 # A word with any other letter, such as ă or ł, is of none of the measured languages.
 OUR_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzäöüßáéíóúñàâæçèêëîïôœùûÿªºµμ²³")
@@ -43,7 +45,9 @@ def is_measured(text: str) -> bool:
 
 
 def looks_english(text: str) -> bool:
-    """By its words alone, which settles most statements without loading the identifier."""
+    """Return whether a text is English by its words alone, which settles most statements without loading the
+    identifier.
+    """
     without_names = INNER_NAME.sub("", text)
     words = _WORD.findall(without_names.lower())
     share = sum(map(is_common, words)) / len(words) if words else 1
@@ -51,13 +55,19 @@ def looks_english(text: str) -> bool:
 
 
 def looks_continental(text: str) -> bool:
-    """Whether its words show it to be German, Spanish or French. Terse English looks like neither this nor English."""
+    """Return whether its words show it to be German, Spanish or French.
+
+    Terse English looks like neither this nor English.
+    """
     return bool(CONTINENTAL.search(text)) and not looks_english(text)
 
 
 @lru_cache(maxsize=1024)
 def is_english(text: str) -> bool:
-    """Stricter than `is_measured`: a few English words, which other languages borrow, settle nothing."""
+    """Return whether a text is English.
+
+    This is stricter than `is_measured`: a few English words, which other languages borrow, settle nothing.
+    """
     ranking: dict[str, float] = dict(_identifier().rank(text))
     other = max(share for language, share in ranking.items() if language not in {"en", *LOOK_ALIKES})
     words = re.findall(r"[^\W\d_]{2,}", text.lower())

@@ -9,10 +9,10 @@ _OPENING = re.compile(rf"(?i:(?:the )?(?:{'|'.join(OWNER_NOUNS)})|my)\b|I\b")
 
 
 def is_owner(name: str) -> bool:
-    """Whether a name, such as an entry of `about`, stands for the owner."""
+    """Return whether a name, such as an entry of `about`, stands for the owner."""
     return name.strip().casefold() in _NAMES
 
 
 def opens_with_owner(text: str) -> bool:
-    """Whether a statement begins with the owner, or with something of theirs."""
+    """Return whether a statement begins with the owner, or with something of theirs."""
     return bool(_OPENING.match(text))

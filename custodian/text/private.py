@@ -11,7 +11,7 @@ _NEXT = r"the following|what follows|the next (?:\w+ ){0,2}?(?:message|part|bit|
 _WHOLE = r"(?:this|our) (?:whole |entire )?(?:conversation|chat|session|thread)"
 _THIS = rf"(?:(?:any|anything) (?:of|from|in) )?(?:{_WHOLE}|{_NEXT}|(?:this|that)(?: message| part| bit| one)?|it)"
 _MEMORY = r"(?:your |the |any |my )?(?:long[- ]term )?(?:memory|memories|custodian)"
-# An order, and not "I don't remember this".
+# This matches an order, and not "I don't remember this".
 _ORDER = r"(?:^|[.!?,;:(\[*\n–—-]|\b(?:please|pls|plz|but|and|just|so|ok|btw)) ?(?:do not|don['’]?t|never|no need to)"
 _ENDS = r"(?= ?(?:$|[.!?,;:)\]*\n–—-]|(?:please|pls|ok|okay|anywhere|but|though|afterwards|later|for later)\b))"
 _REQUEST = "|".join(
@@ -37,7 +37,7 @@ _FILLERS = {"please", "pls", "thanks", "thank", "you", "ok", "okay", "oh", "oops
 
 
 def strip_private(text: str) -> str:
-    """Without what stands between <private> tags. A tag that is not closed reaches to the end."""
+    """Remove what stands between <private> tags. A tag that is not closed reaches to the end."""
     kept, position, depth = [], 0, 0
     for tag in _TAG.finditer(text):
         if not depth:
@@ -50,7 +50,10 @@ def strip_private(text: str) -> str:
 
 
 def off_the_record(text: str) -> Reach | None:
-    """How far the text asks not to be remembered, if it does. "This" may point either way, so it means all of it."""
+    """Return how much the text asks not to have remembered, if it asks.
+
+    "This" may point either way, so it means the whole message.
+    """
     words = re.sub(r"[^\S\n]+", " ", text.strip().lower())
     if not any(hint in words for hint in _HINTS) or not (request := re.search(_REQUEST, words)):
         return None

@@ -39,7 +39,7 @@ _TAG_OPENING = (
 
 
 def strip_scaffolding(text: str) -> str:
-    """A turn without what the host, or our own hook, put into it. Empty if the host wrote all of it."""
+    """Return a turn without what the host, or our own hook, put into it. It is empty if the host wrote all of it."""
     said = re.sub(_OPENCLAW_METADATA, "", text) if "(untrusted" in text else text
     if "<" in said:
         said = _without_blocks(re.sub(_OPENCLAW_CONTEXT, "", said))
@@ -51,12 +51,15 @@ def strip_scaffolding(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """With the opening bracket of each host's tag changed, so that a stored text cannot speak as the host."""
+    """Change the opening bracket of each host's tag, so that a stored text cannot speak as the host."""
     return re.sub(_TAG_OPENING, "‹", text) if "<" in text else text
 
 
 def _without_blocks(text: str) -> str:
-    """A tag that is never closed was cut off if it starts or ends a line, and is otherwise only named in a sentence."""
+    """Remove the blocks that a host added.
+
+    A tag that is never closed was cut off if it starts or ends a line, and is otherwise only named in a sentence.
+    """
     kept, position, never_closed = [], 0, set()
     for tag in re.finditer(_OPENING_TAG, text):
         if tag.start() < position:

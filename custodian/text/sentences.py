@@ -38,17 +38,17 @@ _FEWEST_WORDS = 3
 
 
 def lines(text: str) -> list[Span]:
-    """The lines without their bullet signs. A fenced block of code counts as one."""
+    """Return the lines without their bullet signs. A fenced block of code counts as one."""
     return [span for span, _ in _lines(text)]
 
 
 def sentences(text: str) -> list[Span]:
-    """The sentences of every line. A line of code or a table's row is one sentence."""
+    """Return the sentences of every line. A line of code or a table's row is one sentence."""
     return [part for span, is_code in _lines(text) for part in ([span] if is_code else _sentences(text, span))]
 
 
 def clauses(text: str, sentence: Span) -> list[Span]:
-    """The parts of a sentence that can be true or false alone. In doubt it stays whole."""
+    """Return the parts of a sentence that can be true or false alone. In doubt it stays whole."""
     hidden = _without_enclosed(sentence.of(text))
     if hidden.startswith(("|", "```", "~~~")) or _is_row(hidden):
         return [sentence]
@@ -93,7 +93,7 @@ def _sentences(text: str, line: Span) -> Iterator[Span]:
 
 
 def _without_enclosed(text: str) -> str:
-    """The text at its own length, with what is enclosed blanked. A stop that closes a quotation stays."""
+    """Return the text at its own length, with what is enclosed blanked. A stop that closes a quotation stays."""
 
     def blank(match: re.Match[str]) -> str:
         ending = match[0][-2:] if match[0][-1] in '"”' and match[0][-2] in ".!?" else match[0][-1]
@@ -103,7 +103,7 @@ def _without_enclosed(text: str) -> str:
 
 
 def _is_row(sentence: str) -> bool:
-    """Whether it is a table's row as the importer writes it: "Service: gateway; Port: 80"."""
+    """Return whether it is a table's row as the importer writes it: "Service: gateway; Port: 80"."""
     cells = sentence.split("; ")
     return len(cells) > 1 and all(_LABELLED.match(cell) for cell in cells[1:])
 

@@ -9,7 +9,7 @@ _LONGEST_WORD = 40
 
 
 def stem(word: str) -> str:
-    """The same for the forms of one lower-case English word."""
+    """Return a stem, which is the same for the forms of one lower-case English word."""
     return _stem(word) if len(word) <= _LONGEST_WORD else word
 
 

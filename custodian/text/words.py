@@ -43,12 +43,15 @@ _FUNCTION_WORDS = """
     why will with would you your yours
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
-# Ends a function word in the index, where the stemmer would make "Ines" match every "in", and "used" every "us".
+# This ends a function word in the index, where the stemmer would make "Ines" match every "in", and "used" every "us".
 FUNCTION_MARK = "·"
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words without accents. Identifiers count whole and by their parts, unspaced scripts by pairs."""
+    """Return the words in lower case and without accents.
+
+    Identifiers count whole and by their parts, and unspaced scripts by pairs of characters.
+    """
     if not text.isascii():
         text = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     found = []
@@ -68,12 +71,17 @@ def _indexed(word: str) -> str:
 
 
 def _compounds(text: str) -> list[str]:
-    """Addresses, versions, paths and snake_case names as one word each, so that the exact one outranks its parts."""
+    """Return addresses, versions, paths and snake_case names as one word each, so that the exact one outranks its
+    parts.
+    """
     exact = (found for found in COMPOUND.findall(text) if not found.replace("-", "").isalpha())
     return [JOINT.sub("·", found[: 2 * LONGEST_WORD].lower()) for found in exact]
 
 
 def keywords(text: str) -> list[str]:
-    """The distinct words worth searching for, in order. Function words count only where there is nothing else."""
+    """Return the distinct words worth searching for, in order.
+
+    Function words count only where there is nothing else.
+    """
     distinct = list(dict.fromkeys(words(text)))
     return [word for word in distinct if not word.endswith(FUNCTION_MARK)] or distinct

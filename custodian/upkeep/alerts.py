@@ -41,7 +41,7 @@ class Morning(Value):
 def send(
     runtime: Runtime, title: str, body: str, *, report: str | None = None, private: str = "", urgent: bool = False
 ) -> list[str]:
-    """Deliver plain text by every channel, whatever becomes of the others. Returns the failures, in sentences.
+    """Deliver plain text by every channel, whatever becomes of the others, and return the failures in sentences.
 
     `report` names a copy in reports/. `private` is for the owner alone, such as links that approve, and stays out of
     that copy, which agents can read. Health goes on reporting a failure until a later message gets through.
@@ -55,7 +55,10 @@ def send(
 
 
 def got_through(settings: Settings, failures: list[str]) -> bool:
-    """One channel that works is enough: trying the others again and again would only repeat the message on it."""
+    """Return whether any channel worked.
+
+    One is enough, since trying the others again and again would only repeat the message on it.
+    """
     return len(failures) < max(len(settings.alert_urls) + bool(settings.alert_command), 1)
 
 
@@ -85,12 +88,15 @@ def file_report(home: Home, name: str, title: str, body: str) -> list[str]:
 
 
 def _inert(text: str) -> str:
-    """Names in a message come from senders. A Markdown viewer must not run their HTML, or fetch their images."""
+    """Escape a message for a Markdown viewer.
+
+    Names in it come from senders, whose HTML must not run and whose images must not be fetched.
+    """
     return text.replace("<", "&lt;").replace("](", "]\\(").replace("![", "!\\[")
 
 
 def undelivered(home: Home) -> list[str]:
-    """What went wrong with the latest message."""
+    """Return what went wrong with the latest message."""
     try:
         return list(json.loads(_failures_file(home).read_bytes()))
     except FileNotFoundError:
@@ -111,7 +117,7 @@ def heartbeat(settings: Settings) -> list[str]:
 
 
 def _record(path: Path, content: str) -> None:
-    """A full disk must not stop the message that says so."""
+    """Write a file if that is possible. A full disk must not stop the message that says so."""
     try:
         _write(path, content)
     except OSError as error:
@@ -119,7 +125,7 @@ def _record(path: Path, content: str) -> None:
 
 
 def _write(path: Path, content: str) -> None:
-    """Never makes the home itself, which may be missing only because its disk is not mounted."""
+    """Write a file, but never make the home itself, which may be missing only because its disk is not mounted."""
     path.parent.mkdir(exist_ok=True)
     write_atomically(path, content)
 
@@ -176,7 +182,9 @@ def _to_command(settings: Settings, title: str, body: str, urgent: bool) -> Iter
 
 
 def _lacks_new_privileges() -> bool:
-    """As under systemd, whose units for Custodian set NoNewPrivileges."""
+    """Return whether the process may not gain privileges, as under systemd, whose units for Custodian set
+    NoNewPrivileges.
+    """
     with suppress(OSError):
         return "NoNewPrivs:\t1" in Path("/proc/self/status").read_text()
     return False

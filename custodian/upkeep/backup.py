@@ -42,7 +42,7 @@ class Backup:
     digest: str
 
     def is_intact(self) -> bool:
-        """Whether it is, byte for byte, the file that was proved."""
+        """Return whether it is, byte for byte, the file that was proved."""
         return _digest(self.path) == self.digest
 
 
@@ -60,7 +60,7 @@ class BackupsPurged(Value):
 
 
 def backups(home: Home) -> list[Backup]:
-    """The newest first."""
+    """Return the backups, the newest first."""
     named = ((path, _NAME.fullmatch(path.name)) for path in home.backups.glob("*.db"))
     found = [Backup(path, datetime.fromisoformat(name[1]), name[2]) for path, name in named if name]
     return sorted(found, key=lambda backup: (backup.at, backup.path.stat().st_mtime_ns), reverse=True)
@@ -121,7 +121,10 @@ def restore(runtime: Runtime, path: Path | None = None) -> Restored:
 
 
 def _copy_unless_purged(runtime: Runtime) -> Path | None:
-    """None if something was purged meanwhile: the copy may hold it, and the purge has removed the draft."""
+    """Make a verified copy, or return None if something was purged meanwhile.
+
+    The copy may then hold it, and the purge has removed the draft.
+    """
     home, draft = runtime.home, runtime.home.backup_draft
     with runtime.exclusive():
         purged = remembered(home)
@@ -134,7 +137,7 @@ def _copy_unless_purged(runtime: Runtime) -> Path | None:
             if remembered(home) != purged:
                 return None
             if problems:
-                # Damaged, it may still be the only copy of the latest records.
+                # Even a damaged copy may be the only one of the latest records.
                 unproved = draft.replace(home.backups / _UNPROVED)
                 raise StoreError(f"The copy does not verify, and is kept as {unproved}. {problems[0]}")
             return draft.replace(home.backups / f"custodian-{_stamp()}-{digest}.db")
@@ -147,7 +150,10 @@ def _copy_unless_purged(runtime: Runtime) -> Path | None:
 
 
 def _purge_backup(home: Home, path: Path, ids: list[str]) -> Path:
-    """In a draft that is proved before it takes the backup's place. Returns the new name, which has the new digest."""
+    """Purge a backup in a draft, which is verified before it takes the backup's place.
+
+    Return the new name, which has the new digest.
+    """
     draft = home.purge_draft
     try:
         _start_afresh(draft)

@@ -32,7 +32,7 @@ _TEXT = "The canary sings in the {place} of the coal mine, and its ring reads {r
 _PARAPHRASE = "Where in the pit is the song of the small yellow bird heard?"
 # Closeness is 0 for unrelated texts, as for vectors of two different models. The default embedder gives about 0.45.
 _LEAST_CLOSENESS = 0.15
-# Letters only, and few: the ring must be one word to the index, and must not look like a secret.
+# The ring has only letters, and few, since it must be one word to the index and must not look like a secret.
 _RING_LETTERS, _RING_LENGTH = "bcdfghjkmnpqrtvwxz", 10
 
 
@@ -77,7 +77,10 @@ class _CanaryRun:
         self.ring = "".join(secrets.choice(_RING_LETTERS) for _ in range(_RING_LENGTH))
 
     def check_what_is_stored(self) -> None:
-        """A fresh record is found even when all others are lost, or when the embedder's files have been swapped."""
+        """Check that earlier records can still be found.
+
+        A fresh one is found even when all others are lost, or when the embedder's files have been swapped.
+        """
         with self._runtime.reading() as reader:
             if problems := search_index.problems(reader):
                 raise CanaryError(" ".join(problems))
@@ -126,7 +129,7 @@ class _CanaryRun:
         return result
 
     def _search(self, query: Query) -> list[Hit]:
-        """As no agent, so that it counts as nobody's lookup."""
+        """Search as no agent, so that it counts as nobody's lookup."""
         query = query.model_copy(update={"scope": CANARY_SCOPE, "agent": AGENT, "explain": True})
         if self.through_daemon:
             daemon = partial(local_socket.call, self._runtime.home.read_socket)

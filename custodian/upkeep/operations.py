@@ -29,7 +29,7 @@ def run_job(runtime: Runtime, job: str) -> JobRun:
 
 
 def list_jobs(call: Call) -> list[JobState]:
-    """Each job with its latest runs, the newest first."""
+    """Return each job with its latest runs, the newest first."""
     settings = call.runtime.settings
     return [
         JobState(
@@ -45,12 +45,15 @@ def list_jobs(call: Call) -> list[JobState]:
 
 
 def ping(call: Call) -> bool:
-    """Health asks this, to tell a daemon that answers from one that only holds the lock."""
+    """Answer at once. Health asks this, to tell a daemon that answers from one that only holds the lock."""
     return True
 
 
 def _runs(call: Call, job: registry.Job) -> list[JobRun]:
-    """Health, run by hand or by the timer, writes nothing to the database. Its latest such run is in a file."""
+    """Return a job's runs.
+
+    Health, run by hand or by the timer, writes nothing to the database. Its latest such run is in a file.
+    """
     runs = history(call.reader, job.name, _RUNS_LISTED)
     if job.name != registry.HEALTH or not (morning := alerts.last_morning(call.runtime.home)):
         return runs

@@ -14,7 +14,7 @@ _DATED = re.compile(r"\d{4}-(\d\d-\d\d|W\d\d)")
 
 
 def prune(runtime: Runtime) -> int:
-    """Returns how many files went."""
+    """Remove old receipts and reports, and return how many files went."""
     home, settings = runtime.home, runtime.settings
     reports = (path for path in home.reports.rglob("*") if _DATED.search(path.name))
     return _remove(home.receipts.rglob("*"), settings.keep_receipts_days) + _remove(reports, settings.keep_reports_days)

@@ -24,7 +24,7 @@ from custodian.store.reader import Reader
 
 ACTOR = "job:second-opinion"
 _REST_SECONDS = 15
-# After a failure the rest doubles, up to about a quarter of an hour, since loading a model is costly.
+# After each failure the pause doubles, up to about a quarter of an hour, since loading a model is costly.
 _MOST_RESTS_SKIPPED = 63
 # Some servers cut a longer question short without a word, and the model would judge half a statement.
 _MAX_CHARACTERS = 4000
@@ -47,7 +47,10 @@ class SecondOpinion:
         self._rests_to_skip = 0
 
     def tick(self) -> None:
-        """`work`, but ever less often while it fails. The fault is raised meanwhile, so that health keeps seeing it."""
+        """Call `work`, but ever less often while it fails.
+
+        The fault is raised meanwhile, so that health keeps seeing it.
+        """
         if self._rests_to_skip:
             self._rests_to_skip -= 1
             raise ModelError(self._fault)
@@ -78,7 +81,7 @@ class SecondOpinion:
         self._done_up_to = state
 
     def _standing(self) -> tuple[str, bool]:
-        """How the log names this model, and whether it may act. Once it passes, it is asked everything again."""
+        """Return how the log names this model, and whether it may act. Once it passes, it is asked everything again."""
         version = self._judge.version
         trusted = has_passed(self._runtime.home, version)
         return (version if trusted else f"{version}, advisory"), trusted
@@ -132,7 +135,7 @@ class SecondOpinion:
 
 
 def _in_conflict(memory: Reader, pair: tuple[str, str]) -> tuple[Record, Record] | None:
-    """The older and the newer record, if the two still conflict and the owner has not ruled on them."""
+    """Return the older and the newer record, if the two still conflict and the owner has not ruled on them."""
     old, new = sorted(map(memory.get, pair), key=lambda record: (record.current_as_of, record.n))
     standing = old.status is new.status is Status.ACTIVE and new.id in old.conflicts_with
     return (old, new) if standing and not memory.ruling(old.text, new.text) else None
@@ -141,7 +144,7 @@ def _in_conflict(memory: Reader, pair: tuple[str, str]) -> tuple[Record, Record]
 def _conclude(
     finding: Finding, old: Record, new: Record, pair: tuple[str, str], bar: str | None
 ) -> tuple[str, str, list[Change]]:
-    """The outcome, the reason and the changes. `bar` is why the opinion may not be acted on."""
+    """Return the outcome, the reason and the changes. `bar` is why the opinion may not be acted on."""
     if finding.relation is Relation.CONFLICT:
         return Outcome.NOTED, f"The LLM does not settle {quote(old)} against {quote(new)}: {finding.why}.", []
     outdated = finding.relation is Relation.UPDATES

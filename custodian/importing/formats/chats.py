@@ -18,7 +18,7 @@ from custodian.text.dates.times import parse_time
 
 Json = Mapping[str, Any]
 
-# What both services call the conversations in an export. ChatGPT numbers the parts of a large one.
+# Both services give the conversations in an export this file name. ChatGPT numbers the parts of a large one.
 EXPORTED = re.compile(r"conversations(?:-\d+)?\.json")
 
 _SPEAKERS = dict.fromkeys(("user", "human"), USER) | dict.fromkeys(("assistant", "ai", "model", "bot"), ASSISTANT)
@@ -31,7 +31,10 @@ _SESSION = ("session_id", "conversation_id", "chat_id")
 
 @dataclass(frozen=True)
 class Message:
-    """`role` is None for what neither side said aloud, such as a tool's output or a hidden prompt."""
+    """One message of a conversation.
+
+    `role` is None for what neither side said aloud, such as a tool's output or a hidden prompt.
+    """
 
     role: str | None
     text: str
@@ -49,7 +52,7 @@ class Chat:
 
 
 def chats_in(value: object) -> list[Chat]:
-    """The conversations in a file's JSON value. Empty if it holds something else."""
+    """Return the conversations in a file's JSON value, or none if it holds something else."""
     items: list[Any] = value if isinstance(value, list) else [value]
     if not items or not all(isinstance(item, dict) for item in items):
         return []
@@ -68,7 +71,7 @@ def chats_in(value: object) -> list[Chat]:
 
 
 def read_archive(source: Source) -> Iterator[Found]:
-    """An export as it is downloaded."""
+    """Read an export from the zip file in which it is downloaded."""
     try:
         with zipfile.ZipFile(source.path) as archive:
             names = sorted(name for name in archive.namelist() if EXPORTED.fullmatch(name.rpartition("/")[2]))
@@ -81,7 +84,10 @@ def read_archive(source: Source) -> Iterator[Found]:
 
 
 def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
-    """Each turn goes the way of a captured one, which leaves out what is private and what a host added."""
+    """Turn conversations into entries.
+
+    Each turn goes the way of a captured one, which leaves out what is private and what a host added.
+    """
     for number, chat in enumerate(chats, 1):
         place, options = f"conversation {number}", source.options
         session = Session(
@@ -99,7 +105,9 @@ def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
 
 
 def text_of(content: object) -> str:
-    """The words of a message whose content is a text, or a list of parts among which are pictures and tool calls."""
+    """Return the words of a message whose content is a text, or a list of parts among which are pictures and tool
+    calls.
+    """
     if isinstance(content, dict):
         return text_of(content.get("text")) if content.get("type", content.get("content_type")) in _TEXT_PARTS else ""
     if isinstance(content, list):
@@ -112,14 +120,20 @@ def speaker(role: object) -> str | None:
 
 
 def _is_a_list_of_messages(items: object) -> bool:
-    """A table of people may have a column `role` too, so the roles must be those of a conversation."""
+    """Return whether a list holds messages.
+
+    A table of people may have a column `role` too, so the roles must be those of a conversation.
+    """
     roles = {speaker(role) or str(role).lower() for role in (_field(item, "role") for item in blocks(items))}
     is_dialogue = roles >= {USER, ASSISTANT} or roles <= {USER, ASSISTANT, *_OTHER_ROLES}
     return is_dialogue and any(_field(item, *_CONTENT) for item in blocks(items))
 
 
 def _field(message: Json, *names: str) -> Any:
-    """The first of these that it has. A spreadsheet's header may write them with capitals and spaces."""
+    """Return the first of these fields that a message has.
+
+    A spreadsheet's header may write them with capitals and spaces.
+    """
     fields = {key.strip().lower().replace(" ", "_"): value for key, value in message.items()}
     return next((fields[name] for name in names if fields.get(name)), None)
 
@@ -145,7 +159,10 @@ def _claude(item: Json) -> Chat:
 
 
 def _chatgpt(item: Json) -> Chat:
-    """The export keeps every branch. Only the one that was last on the screen is what the conversation came to."""
+    """Read one conversation of ChatGPT's export.
+
+    The export keeps every branch, and only the one that was last on the screen is taken.
+    """
     nodes = {name: node for name, node in mapping(item["mapping"]).items() if isinstance(node, dict)}
     branch: dict[str, Json] = {}
     name = str(item.get("current_node") or next(reversed(nodes), ""))
@@ -169,7 +186,7 @@ def _chatgpt_message(message: Json) -> Message:
 
 
 def _name(messages: Sequence[Message]) -> str:
-    """From its first exchange, so that a conversation which has grown since keeps its name."""
+    """Name a conversation by its first exchange, so that it keeps the name when it grows."""
     opening = [message.text for message in messages if message.role][:2]
     return f"chat-{hashlib.sha256(json.dumps(opening).encode()).hexdigest()[:16]}"
 

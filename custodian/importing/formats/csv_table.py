@@ -13,12 +13,14 @@ from custodian.importing.source import Found, Source, UnreadableError
 _SEPARATORS = ",;\t|"
 # Titles and blank rows may stand above the header.
 _HEADER_WITHIN = 20
-# A noncharacter, which no text holds.
+# This is a Unicode noncharacter, which no text holds.
 _LAST_ROW = "\uffff"
 
 
 def is_tab_separated(text: str) -> bool:
-    """Whether a text is a table as a spreadsheet saves it under .txt: most rows have the same tabs between cells."""
+    """Return whether a text is a table as a spreadsheet saves it under .txt, with the same number of
+    tabs in most rows.
+    """
     try:
         first_rows = [cells for _, cells in islice(_lines(text, "\t", strict=False), _HEADER_WITHIN)]
     except csv.Error:
@@ -48,7 +50,7 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _header(source: Source) -> tuple[str, int, list[str]]:
-    """The separator and the line under which most columns are understood."""
+    """Return the separator and the line under which most columns are understood."""
     candidates, refusals = [], []
     for separator in _SEPARATORS:
         for line, names in islice(_lines(source.text, separator, strict=False), _HEADER_WITHIN):

@@ -38,7 +38,10 @@ _RECOGNISED_WITHIN = 200
 
 
 def read(path: Path, options: Options) -> list[Found]:
-    """The entries of a file, or of the files in a folder. A file that cannot be read is one entry with a fault."""
+    """Return the entries of a file, or of the files in a folder.
+
+    A file that cannot be read is one entry with a fault.
+    """
     if not path.exists():
         raise CustodianError(f"There is no file or folder {path}.")
     found = {file: _read_file(file, options) for file in (_files(path) if path.is_dir() else [path])}
@@ -59,7 +62,7 @@ def _read_file(file: Path, options: Options) -> list[Found]:
 
 
 def _placed(entry: Found, file: Path) -> Found:
-    """Named by its file, since two files may use the same ids."""
+    """Put the file's name before an entry's place and keys, since two files may use the same ids."""
     keys: dict[str, Any] = {
         name: f"{file}: {key}" for name in ("key", "replaces", "replaced_by") if (key := getattr(entry, name))
     }
@@ -135,7 +138,10 @@ def _json(source: Source) -> Iterator[Found]:
 
 
 def _as_table(source: Source, table: list[tuple[str, rows.Row]], is_whole_file: bool) -> Iterator[Found]:
-    """A few odd objects among entries of a known format must not keep those out."""
+    """Read JSON objects as the rows of a table.
+
+    A few odd objects among entries of a known format must not keep those out.
+    """
     try:
         yield from rows.read(source, list(dict.fromkeys(name for _, row in table for name in row)), table)
     except UnreadableError as error:
@@ -145,7 +151,7 @@ def _as_table(source: Source, table: list[tuple[str, rows.Row]], is_whole_file: 
 
 
 def _whole(source: Source) -> object:
-    """The file's JSON, without the limits of an inbox file: an export of all one's chats is far larger."""
+    """Parse the file's JSON without the limits of an inbox file, since an export of all one's chats is far larger."""
     try:
         if source.path.suffix.lower() == ".json":
             return json.loads(source.text)

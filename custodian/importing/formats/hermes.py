@@ -43,7 +43,10 @@ def _why_left_out(session: Json) -> str | None:
 
 
 def _messages(rows: list[Json]) -> list[Message]:
-    """Compaction archives the rows and writes some of them again. A row that is only inactive was taken back."""
+    """Return a session's messages, each once.
+
+    Compaction archives the rows and writes some of them again. A row that is only inactive was taken back.
+    """
     kept = (row for row in rows if row.get("active", 1) or row.get("compacted"))
     archived = {(row["role"], row["content"]) for row in rows if row.get("compacted")}
     return [

@@ -44,7 +44,7 @@ class FormerIds:
         self._file_dates = [source.path.stem, *properties(source.text).get("date", ())]
 
     def between(self, line: int, last_line: int) -> tuple[tuple[str, ...], ...]:
-        """For each entry that stood on these lines, the ids that it may have had."""
+        """Return, for each entry that stood on these lines, the ids that it may have had."""
         first = bisect_left(self._blocks, line, key=lambda block: block.last_line)
         following = (self._blocks[n] for n in range(first, len(self._blocks)))
         return tuple(tuple(self._ids(block)) for block in takewhile(lambda block: block.line <= last_line, following))

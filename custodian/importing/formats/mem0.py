@@ -34,5 +34,8 @@ def read(source: Source, place: str, entry: Mapping[str, Any]) -> Iterator[Found
 
 
 def _in_snake_case(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """The TypeScript library writes userId where the Python one writes user_id."""
+    """Convert the fields' names to snake case.
+
+    The TypeScript library writes userId where the Python one writes user_id.
+    """
     return {re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower(): value for name, value in entry.items()}

@@ -48,7 +48,7 @@ Row = Mapping[str, Any]
 
 
 def read_mapping(pairs: Iterable[str]) -> dict[str, str]:
-    """The columns that the owner named, each as FIELD=COLUMN, or several with commas between them."""
+    """Parse the columns that the owner named, each as FIELD=COLUMN, or several with commas between them."""
     mapping = {}
     for pair in (pair for given in pairs for pair in given.split(",")):
         field, equals, column = (part.strip() for part in pair.partition("="))
@@ -59,7 +59,7 @@ def read_mapping(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def columns_for(names: Iterable[str], options: Options) -> dict[str, str]:
-    """The column of each field. Names are compared without case, spaces or underscores."""
+    """Return the column of each field. Names are compared without case, spaces or underscores."""
     names = list(names)
     known = {_bare(name): name for name in reversed(names)}
     if unknown := [column for column in options.columns.values() if column and _bare(column) not in known]:
@@ -75,7 +75,10 @@ def columns_for(names: Iterable[str], options: Options) -> dict[str, str]:
 
 
 def read(source: Source, names: list[str], rows: list[tuple[str, Row]]) -> Iterator[Found]:
-    """`rows` are places with their cells. A conversation gives turns: what an assistant guessed is no fact."""
+    """Turn a table's rows, each given with its place, into entries.
+
+    A conversation gives turns, since what an assistant guessed is no fact.
+    """
     if not source.options.columns and (conversations := chats.chats_in([dict(row) for _, row in rows])):
         yield from chats.read(source, conversations)
         return
@@ -117,7 +120,7 @@ def _found(source: Source, place: str, row: dict[str, Any], order: str | None) -
 
 
 def _order_shown(dates: list[str]) -> str | None:
-    """Whether the day or the month comes first, if the table's own dates leave no doubt."""
+    """Return whether the day or the month comes first, if the table's own dates leave no doubt."""
     found = [match for date in dates if (match := _DAY_AND_MONTH.match(date))]
     day_first, month_first = (any(int(match[n]) > _LAST_MONTH for match in found) for n in (1, 3))
     return None if day_first == month_first else "day-first" if day_first else "month-first"
@@ -144,7 +147,10 @@ def _cell(value: Any) -> Any:
 
 
 def _pointer(value: object) -> str | None:
-    """A spreadsheet writes 12 as 12.0 in a column that has gaps, or as 1.2E+01."""
+    """Normalise an id that points at another row.
+
+    A spreadsheet writes 12 as 12.0 in a column that has gaps, or as 1.2E+01.
+    """
     if value is None:
         return None
     text = unicodedata.normalize("NFKC", str(value))

@@ -35,7 +35,7 @@ class Deberta(Adapted):
         self.heads: int = config["num_attention_heads"]
         self._head_width: int = config["hidden_size"] // self.heads
         self.labels = {label.lower(): int(index) for index, label in config["id2label"].items()}
-        # Projected before any adapter is merged, as they were in training.
+        # The positions are projected before any adapter is merged, as they were in training.
         positions = self.norm(self.weights["rel_embeddings.weight"], "LayerNorm")[None]
         for layer in (f"layer.{number}.attention.self" for number in range(self.depth)):
             for part in ("key", "query"):
@@ -44,7 +44,7 @@ class Deberta(Adapted):
         self.weights["buckets"] = _buckets(positions.shape[1] // 2)
 
     def pooled(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        """The vector that a classifier reads.
+        """Return the vector that a classifier reads.
 
         `words` holds each token's row of the word table. `attention_mask` is needed only if there is padding.
         """
@@ -70,7 +70,7 @@ class Deberta(Adapted):
     def _attend(
         self, layer: str, wanted: Tensor, hidden: Tensor, mask: Tensor | None, distances: Tensor, in_reach: Tensor
     ) -> Tensor:
-        """Attention from content to content, content to position and position to content."""
+        """Attend from content to content, content to position and position to content."""
         query = self._split(self.linear(wanted, f"{layer}.query_proj"))
         key = self._split(self.linear(hidden, f"{layer}.key_proj"))
         value = self._split(self.linear(hidden, f"{layer}.value_proj"))
@@ -89,7 +89,9 @@ class Deberta(Adapted):
 
 
 def _buckets(span: int) -> Tensor:
-    """The row of the position table for each distance from -MAX_TOKENS on: exact when near, logarithmic when far."""
+    """Return the row of the position table for each distance from -MAX_TOKENS on: exact when near, logarithmic when
+    far.
+    """
     distance = torch.arange(-MAX_TOKENS, MAX_TOKENS + 1)
     size = distance.abs().clamp(min=EXACT_DISTANCES) / EXACT_DISTANCES
     far = (size.log() / torch.tensor((MAX_TOKENS - 1) / EXACT_DISTANCES).log() * (EXACT_DISTANCES - 1)).ceil()

@@ -29,7 +29,10 @@ WINDOW_TOKENS, WINDOW_STEP, CLAIM_TOKENS = 320, 240, 180
 
 
 class NliJudge:
-    """Each model loads on first use. Safe to call from several threads. Only `checked` weights meet an adapter."""
+    """The pair judge, which may be shared between threads.
+
+    Each model loads on first use. An adapter is merged only into `checked` weights.
+    """
 
     def __init__(
         self, model_name: str, device: str | Device = "auto", careful_name: str = CAREFUL_MODEL, *, checked: bool = True
@@ -58,7 +61,10 @@ class NliJudge:
         return [score if read else without_hiding(score) for score, read in zip(scores, whole, strict=True)]
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """By the quick model without its adapter. A claim too long to be read whole counts as unsupported."""
+        """Return how well each evidence supports its claim, by the quick model without its adapter.
+
+        A claim too long to be read whole counts as unsupported.
+        """
         support = [0.0] * len(pairs)
         if not pairs:
             return support
@@ -79,7 +85,7 @@ def is_settled(quick: PairScores) -> bool:
 
 
 def combine(quick: PairScores, careful: PairScores) -> PairScores:
-    """The weighted geometric mean, which a confident objection from either model pulls down."""
+    """Return the weighted geometric mean, which a confident objection from either model pulls down."""
     mixed = [q ** (1 - CAREFUL_SHARE) * c**CAREFUL_SHARE for q, c in zip(astuple(quick), astuple(careful), strict=True)]
     return PairScores(*(share / sum(mixed) for share in mixed))
 
@@ -90,7 +96,10 @@ def _shorten(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
 
 
 def without_hiding(scores: PairScores) -> PairScores:
-    """What was not read may hold a fact of its own, so neither statement can stand in for the other."""
+    """Return the scores with nothing left that could hide a record.
+
+    What was not read may hold a fact of its own, so neither statement can stand in for the other.
+    """
     return replace(
         scores,
         duplicate=0.0,

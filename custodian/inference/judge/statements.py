@@ -21,7 +21,7 @@ QUICK, CAREFUL = ADAPTERS / "statements.safetensors", ADAPTERS / "statements_car
 # From this probability of a change on, the quick model does not have the last word.
 DOUBTFUL = 0.15
 TEXT_TOKENS, CONTEXT_TOKENS = 96, 24
-# Far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
+# This is far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
 MOST_CHARACTERS = 2000
 # A token's part is the sum of those of these that hold for it.
 SHARED, IN_CONTEXT, IN_NEWER = 1, 2, 4
@@ -31,7 +31,7 @@ _EMPHASIS = re.compile(r"\*\*|`")
 
 @dataclass(frozen=True)
 class PairTokens:
-    """`is_whole` says whether the older statement was read to its end."""
+    """The input for one pair. `is_whole` says whether the older statement was read to its end."""
 
     ids: list[int]
     parts: list[int]
@@ -39,7 +39,10 @@ class PairTokens:
 
 
 class NliStatementJudge:
-    """Loads on first use, and may be shared between threads. Only `checked` weights meet the adapter."""
+    """The statement judge, which loads on first use and may be shared between threads.
+
+    The adapter is merged only into `checked` weights.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,10 @@ def _classify(model: PairClassifier, pairs: Sequence[PairTokens]) -> list[PairSc
 
 
 def pair_tokens(older: InContext, newer: InContext, vocabulary: Vocabulary) -> PairTokens:
-    """Marking the tokens that both sides share lets a small model see at once where two look-alikes differ."""
+    """Return the input for a pair.
+
+    Marking the tokens that both sides share lets a small model see at once where two look-alikes differ.
+    """
     (old_context, old_text), (new_context, new_text) = (_tokens(side, vocabulary) for side in (older, newer))
     old, new = old_context + old_text[:TEXT_TOKENS], new_context + new_text[:TEXT_TOKENS]
     shared = set(old) & set(new)
@@ -88,7 +94,10 @@ def pair_tokens(older: InContext, newer: InContext, vocabulary: Vocabulary) -> P
 
 
 def _tokens(statement: InContext, vocabulary: Vocabulary) -> tuple[list[int], list[int]]:
-    """What was said before a spoken statement is left out. Of long headings, the nearest are kept."""
+    """Return the tokens of a statement's context and of its text.
+
+    What was said before a spoken statement is left out. Of long headings, the nearest are kept.
+    """
     headings = "" if statement.spoken else statement.context[-MOST_CHARACTERS:].replace(" / ", " > ")
     context, text = (
         vocabulary.tokens(_EMPHASIS.sub("", part))

@@ -12,7 +12,7 @@ from custodian.domain.errors import ModelError
 from custodian.files import shipped
 from custodian.inference.protocols import Llm
 
-# Room for a list of extracted facts. It also ends a reply that has fallen into a loop.
+# This leaves room for a list of extracted facts. It also ends a reply that has fallen into a loop.
 MAX_REPLY_TOKENS = 1536
 # The grammar compiler crashes on some of these and ignores others. The reply is checked against them afterwards.
 _NOT_FOR_GRAMMARS = frozenset({"pattern", "maxLength", "minLength", "format"})
@@ -23,7 +23,7 @@ _THOUGHTS = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
 
 
 def open_llm(settings: LlmSettings) -> Llm | None:
-    """The configured LLM, or None. Nothing is loaded or contacted before the first question."""
+    """Return the configured LLM, or None. Nothing is loaded or contacted before the first question."""
     if not settings.llm_model:
         return None
     if settings.llm_url:
@@ -88,7 +88,10 @@ class NonsenseError(ModelError):
 
 
 def _answer_and_thoughts(message: Mapping[str, Any]) -> tuple[str, str]:
-    """Some servers leave a model's thoughts in its answer, and some file the whole answer under its thoughts."""
+    """Return a reply's answer and its thoughts.
+
+    Some servers leave a model's thoughts in its answer, and some file the whole answer under its thoughts.
+    """
     content = message.get("content") or ""
     if inline := _THOUGHTS.match(content):
         return content[inline.end() :].strip(), inline[1]
@@ -101,7 +104,10 @@ def _as_data(data: Mapping[str, Any]) -> str:
 
 
 def _for_grammar(schema: Any, *, names: bool = False) -> Any:
-    """The schema without its limits on strings. `names`: the keys here are the names of fields, not keywords."""
+    """Return the schema without its limits on strings.
+
+    `names` says that the keys here are the names of fields, not keywords.
+    """
     if isinstance(schema, list):
         return [_for_grammar(part) for part in schema]
     if not isinstance(schema, Mapping):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from custodian.domain.errors import CustodianError
 
-# docs/llm.md says why this one.
+# docs/llm.md says why this model is recommended.
 MODEL = "Qwen3-4B-Instruct-2507"
 REPOSITORY = f"unsloth/{MODEL}-GGUF"
 FILE = f"{MODEL}-Q4_K_M.gguf"
@@ -27,7 +27,7 @@ class Gpu(NamedTuple):
 
 
 def find_gpu() -> Gpu | None:
-    """Asks the drivers and not torch, whose installed build may be one for the CPU alone."""
+    """Find a GPU by asking the drivers. torch is not asked, since its installed build may be one for the CPU alone."""
     if sys.platform == "darwin" and platform.machine() == "arm64":
         return Gpu("an Apple GPU", "-DGGML_METAL=on", "Xcode's command line tools")
     if (tool := shutil.which("nvidia-smi")) and _succeeds([tool, "--list-gpus"]):
@@ -38,7 +38,10 @@ def find_gpu() -> Gpu | None:
 
 
 def binding_uses_the_gpu() -> bool:
-    """A build for the CPU accepts GPU layers without complaint, so being installed is not enough."""
+    """Return whether llama-cpp-python is built for the GPU.
+
+    A build for the CPU accepts GPU layers without complaint, so being installed is not enough.
+    """
     return _succeeds([sys.executable, "-c", _OFFLOADS])
 
 

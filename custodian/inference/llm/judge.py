@@ -46,11 +46,11 @@ class LlmJudge:
 
     @property
     def version(self) -> str:
-        """Names the model and the prompt, since an exam vouches only for the two together."""
+        """The name of the model and of the prompt, since an exam vouches only for the two together."""
         return f"llm {self._llm.name}, prompt {hashlib.sha256(read_prompt(PROMPT).encode()).hexdigest()[:8]}"
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[PairScores]:
-        """How each (older, newer) pair relates. A reply that contradicts itself counts as doubt."""
+        """Return how each (older, newer) pair relates. A reply that contradicts itself counts as doubt."""
         return [self._compare(older, newer) for older, newer in pairs]
 
     def _compare(self, older: str, newer: str) -> PairScores:

@@ -27,7 +27,10 @@ log = structlog.get_logger()
 
 
 class LocalLlm(ChatLlm):
-    """The process starts with the first question, and again with the first question after it was lost."""
+    """An LLM in a child process.
+
+    The process starts with the first question, and again with the first question after it was lost.
+    """
 
     def __init__(self, path: Path, context: int, timeout: float, worker: Sequence[str] = WORKER) -> None:
         self._path = path
@@ -47,7 +50,7 @@ class LocalLlm(ChatLlm):
         return self._name
 
     def close(self) -> None:
-        """Also ends a question that another thread is waiting on."""
+        """Stop the process, which also ends a question that another thread is waiting on."""
         self._closed = True
         if process := self._process:
             process.stop()
@@ -99,7 +102,7 @@ class LocalLlm(ChatLlm):
 
 
 class _Process:
-    """Speaks one JSON object a line. `answers` ends with None once the process has gone."""
+    """The child process, which speaks one JSON object a line. `answers` ends with None once it has gone."""
 
     def __init__(self, command: Sequence[str]) -> None:
         # In its own session, Ctrl-C reaches only the parent. It still ends with the parent, when its input closes.
@@ -112,7 +115,7 @@ class _Process:
         return self._child.poll() is None
 
     def send(self, request: dict[str, Any]) -> None:
-        """A process that has gone shows in `answers`, so a failed write needs no error of its own."""
+        """Send a request. A process that has gone shows in `answers`, so a failed write needs no error of its own."""
         with suppress(OSError, ValueError):
             if pipe := self._child.stdin:
                 pipe.write(json.dumps(request).encode() + b"\n")

@@ -36,7 +36,7 @@ class ServerLlm(ChatLlm):
         return f"{self._model} at {urlsplit(self._base).netloc}"
 
     def close(self) -> None:
-        """No connection outlives its question."""
+        """Do nothing, since no connection outlives its question."""
 
     def _complete(self, request: dict[str, Any], schema: dict[str, Any]) -> Any:
         shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
@@ -61,7 +61,10 @@ class ServerLlm(ChatLlm):
             raise ModelError(f"{self._base} does not answer like an OpenAI-compatible server. Check llm_url.") from None
 
     def _ask(self, request: dict[str, Any]) -> tuple[int, bytes]:
-        """A thinking model would spend the whole reply on its thoughts. A server may refuse the field that stops it."""
+        """Send a request, with thinking switched off if the server allows that.
+
+        A thinking model would spend the whole reply on its thoughts.
+        """
         if not self._without_thinking:
             return self._post(request)
         status, body = self._post({**request, "reasoning_effort": "none"})

@@ -25,7 +25,10 @@ class _Mention:
 
 
 def decode(statement: InContext, tokens: Tokens, output: Output) -> Reading:
-    """The names are those in the text, and those in its headings that it relates to one of them."""
+    """Turn the model's output into a reading.
+
+    Its names are those in the text, and those in its headings that it relates to one of them.
+    """
     whole = output[0]
     mentions = {mention.name.text.lower(): mention for mention in _mentions(statement, tokens, output)}
     relations = tuple(_relations(list(mentions.values())[-MOST_RELATED_NAMES:], output))
@@ -52,7 +55,7 @@ def _mentions(statement: InContext, tokens: Tokens, output: Output) -> Iterator[
 
 
 def _runs(statement: InContext, tokens: Tokens, boundaries: Output) -> list[list[int]]:
-    """The tokens of each name. A word is in a name whole or not at all."""
+    """Return the tokens of each name. A word is in a name whole or not at all."""
     runs: list[list[int]] = []
     for word in _words(statement, tokens):
         if boundaries[word, layout.OUTSIDE].mean() > 1 - LEAST_NAME:
@@ -66,7 +69,10 @@ def _runs(statement: InContext, tokens: Tokens, boundaries: Output) -> list[list
 
 
 def _words(statement: InContext, tokens: Tokens) -> list[list[int]]:
-    """Tokens grouped into unbroken letters and digits. Names in what was said before were never trained."""
+    """Group tokens into runs of letters and digits.
+
+    What was said before is left out, since the model was never trained on names there.
+    """
     words: list[list[int]] = []
     for index, ((start, end), part) in enumerate(zip(tokens.spans, tokens.parts, strict=True)):
         if start == end or (statement.spoken and part % 2 == 0):

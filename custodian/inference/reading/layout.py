@@ -8,7 +8,7 @@ from custodian.domain.reading import InContext, NameType, Role
 from custodian.inference.original import without_surrogates
 
 TEXT_TOKENS, CONTEXT_TOKENS = 120, 72
-# Far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
+# This is far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
 MOST_CHARACTERS = 2000
 
 ROLES = tuple(Role)
@@ -37,7 +37,10 @@ PARTS = 4
 
 @dataclass(frozen=True)
 class Tokens:
-    """`spans` are offsets into the context or into the text, as `parts` says. A marker's span is empty."""
+    """One statement's input.
+
+    `spans` are offsets into the context or into the text, as `parts` says. A marker's span is empty.
+    """
 
     ids: list[int]
     shapes: list[int]
@@ -56,7 +59,7 @@ class Vocabulary:
         self._start, self._end, self._unknown = map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
 
     def tokens(self, statement: InContext) -> Tokens:
-        """The context and then the text. Of a long context, both ends are kept."""
+        """Return the tokens of the context and then of the text. Of a long context, both ends are kept."""
         context = self._read(statement.context)
         if len(context) > CONTEXT_TOKENS:
             context = context[: CONTEXT_TOKENS // 2] + context[-CONTEXT_TOKENS // 2 :]

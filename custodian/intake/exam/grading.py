@@ -14,7 +14,8 @@ from custodian.inference.protocols import Embedder
 from custodian.intake.door import classifier
 
 CASES = Path(__file__).parent / "cases"
-# The bars. Hiding a true fact is the worst error, and a model that misses that bar is never trusted to retire one.
+# These are the bars for passing. Hiding a true fact is the worst error, and a model that misses that bar is never
+# trusted to retire one.
 MOST_LOST, LEAST_UPDATES, LEAST_DUPLICATES, MOST_NEEDLESS = 0.01, 0.85, 0.92, 0.08
 LEAST_JUNK, MOST_KEEPERS = 0.9, 1
 # A question left without a usable answer changes nothing, and leaves the owner to decide.
@@ -25,12 +26,12 @@ Pair = tuple[str, str]
 
 class Examinee(Protocol):
     def compare(self, pairs: Sequence[Pair]) -> list[PairScores]:
-        """How each (older, newer) pair of statements relates."""
+        """Return how each (older, newer) pair of statements relates."""
 
 
 @dataclass(frozen=True)
 class Case:
-    """`label` says how `new` relates to `existing[target]`. To the other statements it is new."""
+    """One labelled case. `label` says how `new` relates to `existing[target]`. To the other statements it is new."""
 
     id: str
     kind: str
@@ -42,7 +43,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Grades:
-    """Shares of the cases. `lost`: a true statement was hidden. `misses` has a line for each case that went wrong."""
+    """The results, as shares of the cases.
+
+    `lost` counts those in which a true statement was hidden. `misses` has a line for each case that went wrong.
+    """
 
     cases: int
     lost: float
@@ -79,7 +83,7 @@ def cases() -> tuple[Case, ...]:
 
 
 def pairs() -> list[Pair]:
-    """Every (older, newer) pair that `grade` needs scores for."""
+    """Return every (older, newer) pair that `grade` needs scores for."""
     return list(dict.fromkeys((old, case.new) for case in cases() for old in case.existing))
 
 
@@ -100,7 +104,7 @@ def sit(
 
 
 def cosines(embedder: Embedder) -> dict[Pair, float]:
-    """How near the two statements of each pair are, which intake weighs beside the judge's scores."""
+    """Return how near the two statements of each pair are, which intake weighs beside the judge's scores."""
     texts = list(dict.fromkeys(text for pair in pairs() for text in pair))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True))
     return {(old, new): float(vectors[old] @ vectors[new]) for old, new in pairs()}
@@ -109,7 +113,10 @@ def cosines(embedder: Embedder) -> dict[Pair, float]:
 def grade(
     scores: Mapping[Pair, PairScores], thresholds: Thresholds, nearness: Mapping[Pair, float] | None = None
 ) -> Grades:
-    """`nearness` is left out for an LLM, whose verdicts are not weighed by distance."""
+    """Grade the scores under some thresholds.
+
+    `nearness` is left out for an LLM, whose verdicts are not weighed by distance.
+    """
 
     def finding(pair: Pair) -> Finding:
         return relate(*pair, scores[pair], thresholds, nearness[pair] if nearness else 1.0)
@@ -147,7 +154,7 @@ def grade_door(embedder: Embedder) -> DoorGrades:
 
 
 def _result(case: Case, findings: Sequence[Finding]) -> str:
-    """What intake would make of the case: a duplicate is dropped and does nothing more."""
+    """Return what intake would make of the case. A duplicate is dropped, and does nothing more."""
     relations = [finding.relation for finding in weigh_together(findings)]
     if Relation.DUPLICATE in relations:
         return "right" if case.label == "duplicate" else "lost"

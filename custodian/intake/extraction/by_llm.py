@@ -10,7 +10,8 @@ from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Judge, Llm
 from custodian.intake.extraction.facts import Fact
 
-# The judge's probability that the turn supports the fact. Below it, a model has usually added something.
+# The judge must give at least this probability that the turn supports the fact. Below it, a model has usually added
+# something.
 _SUPPORTED = 0.8
 # A question this size, with its reply, fits a small model's context.
 _STATEMENTS_AT_ONCE = 8
@@ -39,7 +40,7 @@ class UnsureSentence:
 
 
 def ask(statements: Sequence[UnsureSentence], llm: Llm, judge: Judge) -> list[tuple[int, Fact]]:
-    """The supported facts, each with the index of its statement."""
+    """Return the supported facts, each with the index of its statement."""
     claims = [
         (start + n, fact)
         for start in range(0, len(statements), _STATEMENTS_AT_ONCE)

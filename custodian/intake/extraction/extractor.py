@@ -32,7 +32,7 @@ _CUE = re.compile(r"(?i)\b(?:remember|I am|I['’]m|I like|I hate|always|never)\
 
 
 def extracting(runtime: Runtime) -> AbstractContextManager[None]:
-    """The daemon's part."""
+    """Extract facts in the background while the block lasts. The daemon enters this."""
     if not runtime.settings.capture:
         return nullcontext()
     return repeating(runtime, "Drawing facts from conversations", _LOOK_SECONDS, Extractor(runtime).extract)
@@ -44,7 +44,7 @@ def extract_all(runtime: Runtime, drain: Callable[[], object]) -> int:
 
 
 def unsure_of(message: Sequence[Sentence]) -> Iterator[by_llm.UnsureSentence]:
-    """The owner's own sentences that might last, and that were not kept as they stand."""
+    """Yield the owner's own sentences that might last, and that were not kept as they stand."""
     kept = " ".join(fact.text for fact in facts_in(message))
     for n, sentence in enumerate(message):
         if (
@@ -68,7 +68,7 @@ class Extractor:
         self._outage: tuple[float, ModelError] | None = None
 
     def extract(self, everything: bool = False) -> int:
-        """Returns how many submissions were put in the inbox."""
+        """Extract from the turns that wait, and return how many submissions were put in the inbox."""
         count, after, waiting = 0, self._done, list[Record]()
         while not self._runtime.stopping.is_set():
             with self._runtime.reading() as reader:
@@ -130,7 +130,10 @@ class Extractor:
                     yield window
 
     def _ask(self, window: list[Record]) -> list[tuple[Record, Fact]]:
-        """An LLM that is down is left alone for a while. Its fault stands meanwhile, and the turns wait."""
+        """Ask the LLM for the facts in these turns.
+
+        An LLM that is down is left alone for a while. Its fault stands meanwhile, and the turns wait.
+        """
         if not (llm := self._runtime.models.llm):
             return []
         if self._outage and clock.now().timestamp() < self._outage[0]:
@@ -174,7 +177,7 @@ class Extractor:
 
 
 def _scopes_of(turn: Record, taken_in: Logged | None) -> list[str]:
-    """Where what is drawn from a turn may go: its own scope and, if its sender may write there, the default one."""
+    """Return the scopes that a turn's facts may go to: its own and, if its sender may write there, the default one."""
     # Format 1 noted a token's limits as a tag. A note that was erased cannot show that there were none.
     seen = taken_in and taken_in.seen
     is_free = seen and (seen.scopes is None or DEFAULT_SCOPE in seen.scopes) and "confined" not in turn.tags

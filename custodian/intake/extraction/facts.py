@@ -9,7 +9,7 @@ from custodian.domain.record import Basis, Kind
 from custodian.text.language import is_measured
 from custodian.text.private import off_the_record
 
-# The least probability that a sentence tells something lasting, and the least importance, at which it is kept.
+# A sentence is kept if it is at least this likely to tell something lasting, and at least this important.
 LASTS, MATTERS = 0.8, 0.2
 # What people say of their own lives is seldom an order in disguise, so less certainty will do.
 LASTS_IN_LIFE = 0.65
@@ -59,7 +59,10 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Fact:
-    """`personal`: it is about the owner or their people, and so holds in every project."""
+    """A sentence to be stored.
+
+    If it is `personal`, it is about the owner or their people, and so holds in every project.
+    """
 
     text: str
     kind: Kind
@@ -69,7 +72,7 @@ class Fact:
 
 
 def facts_in(message: Sequence[Sentence]) -> list[Fact]:
-    """What the owner asked to have remembered, and the few sentences of the rest that matter most."""
+    """Return what the owner asked to have remembered, and the few sentences of the rest that matter most."""
     asked = dict(_asked_for(message))
     guessed = [n for n, sentence in enumerate(message) if n not in asked and _lasts(sentence)]
     guessed.sort(key=lambda n: -_worth(message[n].reading))
@@ -80,7 +83,7 @@ def facts_in(message: Sequence[Sentence]) -> list[Fact]:
 
 
 def _asked_for(message: Sequence[Sentence]) -> Iterator[tuple[int, str]]:
-    """The sentences that a request to remember covers, without the request. It may introduce a list."""
+    """Yield the sentences that a request to remember covers, without the request. It may introduce a list."""
     listing = False
     for n, sentence in enumerate(message):
         request = _REMEMBER.match(sentence.text)
@@ -116,7 +119,7 @@ def _is_personal(reading: Reading) -> bool:
 
 
 def _standing_alone(message: Sequence[Sentence], n: int) -> str:
-    """With the sentence before it, if that says who "she" is or what "it" is."""
+    """Return a sentence, with the one before it if that says who "she" is or what "it" is."""
     text, before = message[n].text, message[n - 1]
     joined = f"{before.text} {text}"
     return joined if n and _LEANS_BACK.match(text) and before.may_be_kept and len(joined) <= LONGEST_FACT else text

@@ -24,7 +24,10 @@ _REQUEST = re.compile(
 
 
 def meant(runtime: Runtime, turn: Record, request: str, scopes: Collection[str]) -> list[tuple[Record, Basis]]:
-    """The records to retract. One that is only a guess has the basis `inferred`, and so waits for the owner."""
+    """Return the records that a request to forget means.
+
+    One that is only a guess has the basis `inferred`, and so waits for the owner.
+    """
     if off_the_record(request) == "previous":
         with runtime.reading() as reader:
             exchange = filter(None, (capture.turn_before(reader, turn, speaker) for speaker in (USER, ASSISTANT)))

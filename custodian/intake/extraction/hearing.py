@@ -10,7 +10,7 @@ from custodian.text.scaffolding import strip_scaffolding
 
 
 def hear(models: Models, messages: Sequence[tuple[str, str]]) -> list[list[Sentence]]:
-    """The sentences of each message, which is given with the turn before it."""
+    """Return the sentences of each message, which is given with the turn before it."""
     split = [[sentence for _, sentence in spoken(_typed(text), before)] for text, before in messages]
     with as_model_error("reading model"):
         readings = iter(
@@ -20,5 +20,8 @@ def hear(models: Models, messages: Sequence[tuple[str, str]]) -> list[list[Sente
 
 
 def _typed(text: str) -> str:
-    """An older hook, or an agent that sends turns itself, may have left in what the host added."""
+    """Return the text without what the host added.
+
+    An older hook, or an agent that sends turns itself, may have left that in.
+    """
     return strip_scaffolding(strip_recalled(text))

@@ -15,7 +15,7 @@ PLACEHOLDER = "[Left out, as the owner asked.]"
 
 
 def what_may_stay(runtime: Runtime, records: Sequence[Record]) -> dict[str, str]:
-    """For each of these new records that holds something private, by its id, the text to store in its place.
+    """Return the text to store in place of each new record that holds something private, by the record's id.
 
     After a request the whole message goes, because the request may refer to what stands before it. So does the
     assistant's reply, which often repeats it.

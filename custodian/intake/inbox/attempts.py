@@ -4,14 +4,18 @@ from contextlib import suppress
 
 from custodian.intake.inbox.folder import Claim
 
-# An unlucky kill is no fault of the file. Only this many deaths in a row at one item, with nothing else in hand, are.
+# An unlucky kill is no fault of the file. An item is blamed only after this many crashes in a row, with nothing else in
+# hand.
 MOST_ATTEMPTS = 5
-# Stands for an item's index while the file is being parsed.
+# This stands for an item's index while the file is being parsed.
 READING = -1
 
 
 class Attempts:
-    """The count lies on disk beside the claimed file, and is raised before each attempt: a crash leaves no time."""
+    """The count of attempts at one claimed file.
+
+    It lies on disk beside the file, and is raised before each attempt, since a crash leaves no time afterwards.
+    """
 
     def __init__(self, claim: Claim) -> None:
         self._claim = claim
@@ -25,7 +29,10 @@ class Attempts:
         return self.made_at(index) >= MOST_ATTEMPTS
 
     def safe_count(self, start: int, wanted: int) -> int:
-        """How many items from `start` on may be tried together. A slice that failed twice is tried item by item."""
+        """Return how many items from `start` on may be tried together.
+
+        A slice that failed twice is tried item by item.
+        """
         at, count = self._claim.attempts()
         if at > start:
             # These were decided in an earlier run, and only need looking up.

@@ -38,7 +38,7 @@ class State(Enum):
 class _Content(Enum):
     ITEMS = auto()
     MALFORMED = auto()  # The whole file is one rejected item.
-    UNREADABLE = auto()  # Likewise, but it cannot be masked and copied, so the file itself is set aside.
+    UNREADABLE = auto()  # The whole file is rejected and cannot be masked and copied, so the file itself is set aside.
 
 
 class Delivery:
@@ -67,7 +67,10 @@ class Delivery:
 
     @property
     def is_suspect(self) -> bool:
-        """It was in hand during a crash or a failure, so it gets batches of its own, and they are counted."""
+        """Whether the file was in hand during a crash or a failure.
+
+        If so, it gets batches of its own, and they are counted.
+        """
         return self._attempts is not None
 
     @property
@@ -86,7 +89,10 @@ class Delivery:
         return self.state is State.DECIDING
 
     def next_slice(self, count: int, room: float, pace: Pace) -> list[Entry]:
-        """At most `count` entries, and no more once they fill `room` of a batch. An oversized one comes alone."""
+        """Return the next entries: at most `count`, and no more once they fill `room` of a batch.
+
+        An oversized one comes alone.
+        """
         start = len(self.results)
         if self._attempts:
             if self._attempts.exhausted(start) and self.remaining:
@@ -110,7 +116,7 @@ class Delivery:
             self._attempts.clear(before=None if deferred else len(self.results))
 
     def clear_attempts(self) -> None:
-        """The attempt in hand ended, or is given up, through no fault of the file."""
+        """Forget the attempt in hand, which ended or is given up through no fault of the file."""
         if self._attempts:
             with suppress(OSError):
                 self._attempts.clear()
@@ -124,7 +130,7 @@ class Delivery:
             self._attempts = Attempts(self.claim)
 
     def postpone(self, first: float, longest: float) -> None:
-        """Each wait is twice as long as the one before."""
+        """Set the time of the next try. Each wait is twice as long as the one before."""
         self.retry_at = time.monotonic() + min(first * 2.0 ** min(self._retries, 16), longest)
         self._retries += 1
 
@@ -146,7 +152,7 @@ class Delivery:
         return mask(self.name.encode(errors="replace").decode())
 
     def _obstacle(self) -> State | None:
-        """What keeps the file from being read now."""
+        """Return the state that keeps the file from being read now, if there is one."""
         path = self.claim.path if self.claim else self.inbox.folder / self.name
         try:
             status = path.lstat()
@@ -231,7 +237,7 @@ class Delivery:
         content = "".join(f"{as_kept(item)}\n" for item, _ in rejected if readable)
         reasons = "".join(f"{result.reason} [{result.decision_id}]\n" for _, result in rejected)
         path = self._runtime.home.rejected / self.name
-        # Room for the token and the reason's suffix within a name's 255 bytes.
+        # This leaves room for the token and the reason's suffix within a name's 255 bytes.
         path = path.with_name(path.name[-50:]) if len(os.fsencode(path.name)) > 200 else path
         if _why(path).exists() and _why(path).read_text("utf-8") != reasons:
             path = path.with_stem(f"{path.stem}.{claim.token}")

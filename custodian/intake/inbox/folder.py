@@ -18,7 +18,7 @@ from pathlib import Path
 from custodian.config.home import Home
 
 CLAIMED = ".claimed"
-# Files that could not be read, and so could not be masked and copied to rejected/.
+# This folder takes the files that could not be read, and so could not be masked and copied to rejected/.
 REFUSED = ".refused"
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Syncthing's temporary names start with ~ on Windows, and editors' lock files with ~ or #.
@@ -42,11 +42,11 @@ class Inbox:
         return [Inbox(home.inbox, home.receipts, "inbox"), Inbox(home.spool, home.spool_receipts, "http")]
 
     def arrivals(self) -> list[tuple[str, os.stat_result]]:
-        """The relative name and own status of each file that waits. Links are listed, never followed."""
+        """Return the relative name and own status of each file that waits. Links are listed, never followed."""
         return [(name, status) for name, status in _walk(self.folder) if name.lower().endswith(SUFFIXES)]
 
     def strays(self) -> list[str]:
-        """Files that will never be read, because of their extension."""
+        """Return files that will never be read, because of their extension."""
         return [name for name, _ in _walk(self.folder) if not name.lower().endswith(SUFFIXES)]
 
     def claim(self, name: str, source: Path | None = None) -> "Claim | None":
@@ -63,12 +63,12 @@ class Inbox:
         return claim
 
     def claims(self) -> list["Claim"]:
-        """The files that are claimed and not finished, oldest first."""
+        """Return the files that are claimed and not finished, oldest first."""
         found = (name.partition("/") for name, _ in _walk(self.folder / CLAIMED))
         return [Claim(self, token, name) for token, _, name in sorted(found) if name]
 
     def recover(self) -> list["Claim"]:
-        """What an earlier run left claimed. Only the writer calls this."""
+        """Return the claims that an earlier run left unfinished. Only the writer calls this."""
         folder = self.folder / CLAIMED
         for loose in [name for name, _ in _walk(folder) if "/" not in name]:
             self.claim(loose, folder / loose)
@@ -101,11 +101,14 @@ class Claim:
             return file.read(limit)
 
     def sender(self, status: os.stat_result) -> str:
-        """The file's Unix owner or, in the spool, the agent whose token wrote it."""
+        """Return the file's Unix owner or, in the spool, the agent whose token wrote it."""
         return self.name.partition("/")[0] if self.inbox.channel == "http" else _user_name(status.st_uid)
 
     def attempts(self) -> tuple[int, int]:
-        """At which item the daemon keeps dying, and how often it has. Each byte of the file is one attempt."""
+        """Return the item at which the daemon keeps crashing, and how often it has.
+
+        Each byte of the counting file is one attempt.
+        """
         for path in self.folder.glob(f"{_ATTEMPTS}.*"):
             return int(path.suffix[1:]), path.stat().st_size
         return 0, 0
@@ -135,9 +138,9 @@ class Claim:
 
 
 def open_for_writing(path: Path) -> bool | None:
-    """Whether any process has this regular file open to write; None where the system cannot tell.
+    """Return whether any process has this regular file open to write, or None where the system cannot tell.
 
-    Linux refuses a read lease on such a file. Asking for one takes the file's owner, or CAP_LEASE.
+    Linux refuses a read lease on such a file. Only the file's owner, or a process with CAP_LEASE, may ask for one.
     """
     if not hasattr(fcntl, "F_SETLEASE"):
         return None
@@ -159,7 +162,7 @@ def open_for_writing(path: Path) -> bool | None:
 
 
 def _on_a_network(descriptor: int) -> bool:
-    """NFS and SMB refuse leases on files that nobody is writing."""
+    """Return whether the file is on NFS or SMB, which refuse leases even on files that nobody is writing."""
     device = os.fstat(descriptor).st_dev
     with suppress(OSError):
         for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
@@ -183,7 +186,7 @@ def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except PermissionError:
-            # Listed as a stray, so that health names it and the other folders go on.
+            # The folder is listed as a stray, so that health names it and the other folders go on.
             yield prefix or ".", (root / prefix).lstat()
             continue
         for entry in entries:

@@ -22,7 +22,7 @@ class Lanes:
         return [lane[0] for lane in self._lanes.values()]
 
     def ready(self) -> list[str]:
-        """The lanes that have a file and are not held, those first whose last turn is longest ago."""
+        """Return the lanes that have a file and are not held. Those whose last turn is longest ago come first."""
         return [name for name in self._lanes if name not in self._held]
 
     def head(self, name: str) -> Delivery | None:
@@ -35,7 +35,10 @@ class Lanes:
         self._lanes.setdefault(_lane(delivery), deque()).appendleft(delivery)
 
     def remove(self, delivery: Delivery) -> None:
-        """Its lane goes to the back, so that with more lanes than a batch holds, each still gets its turn."""
+        """Take a file out of its lane.
+
+        The lane goes to the back, so that each gets its turn even with more lanes than a batch holds.
+        """
         lane = self._lanes.pop(name := _lane(delivery))
         lane.remove(delivery)
         if lane:
@@ -62,7 +65,10 @@ def age(delivery: Delivery) -> tuple[float, str]:
 
 
 def _lane(delivery: Delivery) -> str:
-    """Who probably sent a file, without reading it: its folder, its Unix owner, and the words that start its name."""
+    """Return a file's lane, which stands for its likely sender.
+
+    It is made of the file's folder, its Unix owner, and the words that start its name.
+    """
     folder, _, name = delivery.name.rpartition("/")
     words = re.match(r"(?:[^\W\d_]+[-_. ])*", name.rpartition(".")[0] + ".")
     return f"{delivery.inbox.channel}/{delivery.uid}/{folder}/{words[0] if words else ''}"

@@ -8,13 +8,13 @@ from custodian.domain.record import VERBATIM
 from custodian.domain.submission import Op
 from custodian.intake.admit import Entry
 
-# The most in one commit, which is enough to keep the models' batches full.
+# One commit has at most this many items, which is enough to keep the models' batches full.
 BATCH_ITEMS = 128
 BATCH_CHARACTERS = 500_000
-# A newcomer waits for the batch in hand and then for its own.
+# A batch should take about this long, since a new file waits for the batch in hand and then for its own.
 BATCH_SECONDS = 0.5
 
-# An entry counts as one unit of work, and one more for each of these.
+# An entry counts as one unit of work, and one more for every so many characters.
 _CHARACTERS_PER_UNIT = 400
 _NAMES_PER_UNIT = 10
 # Batches shrink quickly and grow slowly, since a quick one may just have been lucky.
@@ -24,7 +24,10 @@ _OVERSIZED_UNITS, _OVERSIZED_BATCHES = 10, 2
 
 
 class _Bounds(NamedTuple):
-    """The units in a batch. The least keeps the fixed cost of a commit from shrinking a batch to nothing."""
+    """The bounds on the units in a batch.
+
+    The lower one keeps the fixed cost of a commit from shrinking a batch to nothing.
+    """
 
     first: float
     least: float
@@ -36,19 +39,22 @@ _UNJUDGED = _Bounds(first=32, least=8, most=1024)
 
 
 class Pace:
-    """With no limit in seconds, only the number of characters bounds a batch."""
+    """Estimates how much of a batch each entry fills.
+
+    With no limit in seconds, only the number of characters bounds a batch.
+    """
 
     def __init__(self, seconds: float | None) -> None:
         self._seconds = seconds
         self._units_in_batch = {bounds: bounds.first for bounds in (_JUDGED, _UNJUDGED)}
 
     def weigh(self, entry: Entry) -> float:
-        """The part of a batch that the entry fills."""
+        """Return the part of a batch that the entry fills."""
         by_size = len(entry.submission.text) / BATCH_CHARACTERS if entry.submission else 0.0
         return max(by_size, self._by_time(entry)) if self._seconds else by_size
 
     def is_oversized(self, entry: Entry) -> bool:
-        """Whether this one entry would keep the other senders waiting."""
+        """Return whether this one entry would keep the other senders waiting."""
         return bool(self._seconds) and _units(entry) > _OVERSIZED_UNITS and self._by_time(entry) > _OVERSIZED_BATCHES
 
     def learn(self, entries: Sequence[Entry], seconds: float) -> None:

@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 32 << 20
 MAX_NESTING = 32
 # More items than this cannot all be valid within the size limit, and each would cost a decision.
 MAX_ITEMS = 400_000
-# Far more than any valid submission has, and than any file of them. Past these, even parsing and masking are slow.
+# These limits are far above any valid submission, and any file of them. Beyond them, even parsing and masking are slow.
 _MOST_VALUES_IN_ITEM = 2000
 _MOST_VALUES_IN_FILE = 4_000_000
 
@@ -44,9 +44,10 @@ class Item:
 
 
 def parse(data: bytes, *, lines: bool, finished: bool = False) -> list[Item]:
-    """The items of a file. With `lines`, a broken line is one bad item; otherwise it spoils the file.
+    """Return the items of a file.
 
-    Raises `IncompleteError` for a file that seems cut off, unless the caller knows it to be `finished`.
+    With `lines`, a broken line is one bad item, and otherwise it spoils the file. A file that seems cut off raises
+    `IncompleteError`, unless the caller knows it to be `finished`.
     """
     # In a file of lines, a stray byte stays in the text as a lone surrogate, and spoils only its own line.
     text = text_of(data, "surrogateescape" if lines and len(data) >= len(codecs.BOM_UTF32) else "strict")
@@ -66,7 +67,7 @@ def parse(data: bytes, *, lines: bool, finished: bool = False) -> list[Item]:
 
 
 def text_of(data: bytes, errors: str = "strict") -> str:
-    """A file's text, or an error that names the line which cannot be read."""
+    """Return a file's text, or raise an error that names the line which cannot be read."""
     try:
         return decode(data, errors)
     except UnicodeDecodeError as error:
@@ -82,12 +83,12 @@ def _not_valid(line: int, encoding: str) -> str:
 
 
 def _marks(text: str) -> int:
-    """About how many JSON values the text has."""
+    """Return about how many JSON values the text has."""
     return sum(map(text.count, "{[,"))
 
 
 def _unfenced(text: str, finished: bool) -> str:
-    """What stands inside Markdown fences, on the same line numbers. A model's words around them are dropped."""
+    """Return what stands inside Markdown fences, on the same line numbers. A model's words around them are dropped."""
     if (tight := _FENCED_TIGHTLY.match(text)) and "```" not in _STRING.sub("", tight[1]):
         return tight[1]
     if not _FENCE_OPENS.search(text):
@@ -108,7 +109,7 @@ def _unfenced(text: str, finished: bool) -> str:
 
 
 def _items(text: str, lines: bool, finished: bool) -> Iterator[Item]:
-    """JSON values one after another, whatever the extension; a list gives its elements."""
+    """Yield the JSON values that stand one after another, whatever the file's extension. A list gives its elements."""
     position, line, counted = 0, 1, 0
     while (position := _skip_blank(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, position), position
@@ -193,7 +194,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return twice
 
 
-# Not strict: a real line break or tab inside a string can mean only itself.
+# The decoder is not strict, since a real line break or tab inside a string can mean only itself.
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
 
 

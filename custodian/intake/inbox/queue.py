@@ -31,7 +31,7 @@ _LOOK_SECONDS = 0.05
 _PARTING_SECONDS = 10.0
 # Files written within this time of each other may have been listed in either order.
 _SAME_MOMENT_SECONDS = 1.0
-# Failures of the machine or a model. The file is not to blame, so it waits for as long as it takes.
+# These are failures of the machine or a model. The file is not to blame, so it waits for as long as it takes.
 _OUTAGES = (CustodianError, OSError, DatabaseError, MemoryError)
 
 log = structlog.get_logger()
@@ -91,7 +91,7 @@ class IntakeQueue:
             self._enqueue(delivery)
 
     def seconds_to_next(self) -> float | None:
-        """How long until there is something to try, if nothing new arrives."""
+        """Return how long it is until there is something to try, if nothing new arrives."""
         now = time.monotonic()
         times = [now] if self._lanes.ready() else [delivery.retry_at for delivery in self._lanes.waiting]
         if self._oversized:
@@ -132,7 +132,10 @@ class IntakeQueue:
         self._lanes.append(delivery)
 
     def _gather(self) -> list[Slice]:
-        """An equal part of the batch from each lane, while the batch has room. A suspect gets a batch to itself."""
+        """Gather a batch, with an equal part from each lane while there is room.
+
+        A suspect file gets a batch to itself.
+        """
         slices: list[Slice] = []
         names, room = self._lanes.ready()[:BATCH_ITEMS], 1.0
         for name in names:
@@ -157,7 +160,10 @@ class IntakeQueue:
         return slices
 
     def _next_slice(self, delivery: Delivery, count: int, room: float, follows_another: bool = False) -> Slice | None:
-        """Takes the file out of its lane. None if it has nothing for this batch, and was put where it belongs."""
+        """Take a file out of its lane, and return its slice of this batch.
+
+        If it has nothing for this batch, it is put where it belongs and None is returned.
+        """
         self._lanes.remove(delivery)
         try:
             if delivery.is_suspect:
@@ -183,12 +189,17 @@ class IntakeQueue:
         return sum(map(self._pace.weigh, one.entries))
 
     def _load_models(self) -> None:
-        """Before an attempt is counted, so that a kill during the slow start is not held against a file."""
+        """Load the models before an attempt is counted, so that a kill during the slow start is not held against a
+        file.
+        """
         with as_model_error("embedder"):
             _ = self._runtime.models.embedder.size
 
     def _start_oversized(self, one: Slice) -> None:
-        """Its lane waits while the others go on. Only one such entry is in hand at a time."""
+        """Take an oversized entry in a thread of its own.
+
+        Its lane waits while the others go on. Only one such entry is in hand at a time.
+        """
         self._lanes.hold(one.delivery)
         if self._oversized:
             one.delivery.clear_attempts()
@@ -203,7 +214,10 @@ class IntakeQueue:
             self._settle([one], answers.result)
 
     def _batch(self, slices: list[Slice]) -> list[Entry]:
-        """An entry may be deferred if another file, which may hold its target, is at least as old as its own."""
+        """Join the slices into a batch.
+
+        An entry may be deferred if another file, which may hold its target, is at least as old as its own.
+        """
         queued = {*(delivery for delivery, _ in slices), *self._lanes.heads}
         oldest = sorted((delivery for delivery in queued if delivery.state is not State.DEFERRED), key=age)[:2]
         batch: list[Entry] = []

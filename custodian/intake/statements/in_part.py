@@ -21,7 +21,10 @@ from custodian.store.reader import Reader
 def with_leftovers_doubted(
     comparisons: Sequence[Comparison], parts: Sequence[Statement], memory: Reader
 ) -> list[Comparison]:
-    """An update that says nothing of a name in the record is a conflict, until the statement that changed is marked."""
+    """Turn an update into a conflict if it says nothing of a name in the older record.
+
+    The conflict lasts until the statement that changed is marked.
+    """
     updated = statements.of(memory, [c.record for c in comparisons if c.finding.relation is Relation.UPDATES])
 
     def doubted(c: Comparison) -> Comparison:
@@ -41,7 +44,9 @@ def for_a_time(
     zone: tzinfo,
     method: str,
 ) -> Decision | None:
-    """If `new` is an exception or a change to come, the decision that marks the record which it would have retired."""
+    """If `new` is an exception or a change to come, return a decision that marks the record which it would otherwise
+    retire.
+    """
     active = [c for c in comparisons if c.record.status is Status.ACTIVE]
     updates = [c for c in active if c.finding.relation is Relation.UPDATES and not c.late]
     periods = [period_of(Said(new, part), zone) for part in parts]

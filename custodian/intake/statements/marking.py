@@ -17,7 +17,10 @@ _VERBS = {How.OVERTAKEN: "overtakes", How.COVERED: "holds for a while in place o
 
 
 def marking(memory: Reader, mark: Overtaking, may_retire: bool = True, answered: str | None = None) -> list[Change]:
-    """The mark, and the end of its record if nothing else in that holds, and no question but `answered` waits on it."""
+    """Return the changes that set a mark.
+
+    They also end its record, if nothing else in that holds and no question but `answered` waits on it.
+    """
     record = memory.get(mark.record_id)
     is_free = all(proposal.id == answered for proposal in record.proposed)
     ends = is_free and (may_retire or mark.how is How.CLOSED)
@@ -27,7 +30,7 @@ def marking(memory: Reader, mark: Overtaking, may_retire: bool = True, answered:
 
 
 def ending(memory: Reader, record: Record, marks: Sequence[Overtaking], now: datetime) -> list[Change]:
-    """A task is completed, and a fact superseded, once all of its statements are marked for good."""
+    """Return the changes that complete a task, or supersede a fact, once all of its statements are marked for good."""
     final = [mark for mark in marks if mark.how is not How.COVERED and mark.holds(now)]
     parts = statements.of(memory, [record])[record.id]
     if not final or not parts or record.status is not Status.ACTIVE:
@@ -42,7 +45,7 @@ def ending(memory: Reader, record: Record, marks: Sequence[Overtaking], now: dat
 
 
 def describe(mark: Overtaking, old: Record, new: Record, zone: tzinfo) -> str:
-    """The beginning of a decision's reason."""
+    """Return the beginning of the reason for a mark."""
 
     def day(moment: datetime) -> str:
         local = moment.astimezone(zone)

@@ -16,9 +16,9 @@ from custodian.store import statements
 from custodian.store.index.neighbours import nearest
 from custodian.store.reader import Reader
 
-# Records whose statements are looked at, for each new statement.
+# For each new statement, the statements of this many records are looked at.
 FETCHED = 16
-# Of their statements so many are weighed, and of those so many earlier ones and so many later ones are judged.
+# WEIGHED of those statements are weighed. Then JUDGED earlier ones, and as many later ones, go before the judge.
 WEIGHED, JUDGED = 32, 3
 # Nearness is the cosine, and a bonus for the share of words in common. Below this, two have different subjects.
 LEAST_NEARNESS = 0.62
@@ -49,7 +49,7 @@ class _Point:
 
 
 def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
-    """The pairs between these records, which have been read, and all that was compared before them."""
+    """Return the pairs between these records, which have been read, and all that was compared before them."""
     with runtime.reading() as reader:
         points = [point for found in _points(reader, records).values() for point in found]
         near = _neighbours(runtime, reader, points)
@@ -64,14 +64,16 @@ def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
     in_batch = {record.n for record in records}
     pairs: list[Pair] = []
     for point, row in zip(points, near, strict=True):
-        # Within a batch, a pair is the business of the record that was stored later.
+        # Within a batch, a pair is found from the side of the record that was stored later.
         numbers = [n for n, _ in row if n not in in_batch or n < point.said.record.n]
         pairs += _best(point, _closest(point, [(known[n], vectors[n]) for n in numbers if n in vectors]))
     return pairs
 
 
 def _closest(point: _Point, records: Sequence[tuple[list[_Point], Vectors]]) -> list[_Point]:
-    """By cosine alone, which keeps the cost flat where long records hold hundreds of like statements."""
+    """Return the closest statements by cosine alone, which keeps the cost flat where long records hold hundreds of
+    similar ones.
+    """
     if not records:
         return []
     others = [other for points, _ in records for other in points]

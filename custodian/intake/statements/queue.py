@@ -29,12 +29,15 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def comparing(runtime: Runtime) -> AbstractContextManager[None]:
-    """The daemon's part."""
+    """Compare statements in the background while the block lasts. The daemon enters this."""
     return repeating(runtime, TASK, _LOOK_SECONDS, partial(catch_up, runtime))
 
 
 def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> int:
-    """Work as the writer until the queue is empty, or `go_on` says no. Returns how many decisions were made."""
+    """Work through the queue as the writer, until it is empty or `go_on` returns false.
+
+    Return how many decisions were made.
+    """
     _queue_unread(runtime)
     made = 0
     while not runtime.stopping.is_set() and go_on():
@@ -74,7 +77,9 @@ def _step(runtime: Runtime) -> int | None:
 
 
 def _judge(runtime: Runtime, pairs: Sequence[Pair]) -> list[tuple[Pair, PairScores]]:
-    """In the order of time, so that a state is overtaken by the first statement that changed it."""
+    """Judge the pairs, and return them in the order of time, so that a state is overtaken by the first statement that
+    changed it.
+    """
     if not pairs:
         return []
     with as_model_error("statement judge"):

@@ -16,12 +16,12 @@ Readings = dict[str, list[Embedded]]
 
 
 def models_in_use(runtime: Runtime) -> str:
-    """A stored reading is good for as long as this stays the same."""
+    """Return the reading model's version. A stored reading is good for as long as this stays the same."""
     return runtime.models.reading.version
 
 
 def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:
-    """The statements of each record, by its id. `passages` spares embedding a record of one statement again."""
+    """Return the statements of each record, by its id. `passages` spares embedding a record of one statement again."""
     parts = [(record, span, text) for record in records for span, text in split(record)]
     with as_model_error("reading model"):
         readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
@@ -58,5 +58,8 @@ def keep(runtime: Runtime, writer: Writer, readings: Readings) -> None:
 
 
 def _wording(said: Said) -> str:
-    """For an entry of one statement this is the record's own text."""
+    """Return a statement with its context, as it is embedded.
+
+    For an entry of one statement this is the record's own text.
+    """
     return ": ".join(filter(None, [said.statement.context, said.statement.text]))

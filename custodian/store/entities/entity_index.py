@@ -25,12 +25,12 @@ from custodian.text.names.spelling import folded, words_of
 NAMED_TOGETHER = "mentioned_with"
 
 _EDITION = "entities_edition"
-# Small enough that a step does not keep the writer from the inbox.
+# A step is this small so that it does not keep the writer from the inbox.
 _NAMES_AT_ONCE, _RECORDS_AT_ONCE = 32, 48
 
 
 def add(writer: Reader, record: Record) -> None:
-    """For a new record, or one whose `about` has changed."""
+    """Tie a record to its entities. This is for a new record, or one whose `about` has changed."""
     _note_and_link(writer, record, statements.of(writer, [record])[record.id])
 
 
@@ -64,12 +64,12 @@ def advance(writer: Reader, owner: Owner) -> None:
 
 
 def edition(reader: Reader) -> int:
-    """Grows whenever entities may have changed without a decision."""
+    """Return a number that grows whenever entities may have changed without a decision."""
     return int(get_meta(reader.db, _EDITION) or 0)
 
 
 def known_types(reader: Reader, record: Record) -> dict[str, str]:
-    """The type of each entity that a stored record names, by casefolded name."""
+    """Return the type of each entity that a stored record names, by casefolded name."""
     sql = """
         SELECT name.name, kin.type FROM records r
         JOIN entity_mentions m ON m.record_n = r.n
@@ -84,7 +84,9 @@ def known_types(reader: Reader, record: Record) -> dict[str, str]:
 
 
 def records_naming(reader: Reader, name: str) -> list[int]:
-    """The numbers of the records, of any scope and status, that name an entity by this or any other of its names."""
+    """Return the numbers of the records, of any scope and status, that name an entity by this or any other of its
+    names.
+    """
     sql = """
         SELECT DISTINCT record_n FROM entity_mentions WHERE entity_n IN (
             SELECT n FROM entities WHERE root IN (
@@ -99,7 +101,10 @@ def records_naming(reader: Reader, name: str) -> list[int]:
 
 
 def _note_and_link(writer: Reader, record: Record, read: Sequence[Statement]) -> None:
-    """Without a reading, as after a reindex, the record keeps what an earlier one found."""
+    """Note a record's names, and tie it to their entities.
+
+    Without a reading, as after a reindex, the record keeps what an earlier one found.
+    """
     sources = list(Source) if read else DECLARED
     names.note(writer, record, [*declared_in(record), *read_in(record, read)], sources)
     sightings = [one for one in names.sighted_in(writer, record) if one.source is not Source.SHAPE]
@@ -142,7 +147,10 @@ def _join_aliases(writer: Reader, sightings: list[Sighting], tied: Mapping[str, 
 
 
 def _join_the_owners_names(writer: Reader, scope: str, owner: Owner) -> None:
-    """Their first name is left to the usual rule, since someone else may share it."""
+    """Merge the entities of the owner's names.
+
+    Their first name is left to the usual rule, since someone else may share it.
+    """
     spelt = filter(None, (owner.name, *owner.aliases))
     found = [one for name in spelt for one in mentions.named(writer, scope, entity.name_key(name))[:1]]
     for one in found:

@@ -26,7 +26,7 @@ def regroup(writer: Reader, change: Mapping[str, Any]) -> None:
 
 
 def fields_of_members(reader: Reader, entity_id: str, fields: list[str]) -> dict[str, dict[str, Any]]:
-    """By id, the present values of an entity and of all that were merged into it."""
+    """Return the present values of an entity and of all that were merged into it, by id."""
     sql = f"SELECT id, {', '.join(_FIELDS)} FROM entities WHERE {_MEMBERS}"
     found = reader.db.conn.execute(sql, [_number(reader, entity_id)])
     return {id_: {field: values[_FIELDS.index(field)] for field in fields} for id_, *values in found}
@@ -53,7 +53,9 @@ def is_split_off(reader: Reader, n: int) -> bool:
 
 
 def is_the_owners(reader: Reader, n: int) -> bool:
-    """Whether it was merged, split, renamed or retyped, after which no evidence hides it or joins it to another."""
+    """Return whether it was merged, split, renamed or retyped, after which no evidence hides it or joins
+    it to another.
+    """
     touched = "merged_into IS NOT NULL OR split_off OR label IS NOT NULL OR typed_by = 'owner'"
     return bool(scalar(reader.db, f"SELECT 1 FROM entities WHERE {_MEMBERS} AND ({touched})", [n]))
 
@@ -78,7 +80,7 @@ def _set(writer: Reader, n: int, fields: Mapping[str, Any]) -> None:
 
 
 def _link(writer: Reader, change: Mapping[str, Any]) -> None:
-    """Only to undo and redo what the first release logged."""
+    """Apply a link between entities. This only serves to undo and redo what the first release logged."""
     sql = """
         SELECT record_n, key FROM entity_mentions JOIN entities e ON e.n = entity_n
         WHERE record_n = (SELECT n FROM records WHERE id = ?) AND root = (SELECT root FROM entities WHERE id = ?)

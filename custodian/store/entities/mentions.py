@@ -10,12 +10,12 @@ from custodian.store.entities import names
 from custodian.store.reader import Reader
 
 SHOWN, HIDDEN = "entity_mentions", "hidden_mentions"
-# Of two entities with one name, this many of the latest records of each show which company it keeps.
+# To choose between two entities of one name, this many of each one's latest records are searched for the other names.
 _RECENT = 50
 
 
 def of_record(reader: Reader, record_n: int) -> dict[str, int]:
-    """The entity that each name in a record is tied to, hidden or not."""
+    """Return the entity that each name in a record is tied to, hidden or not."""
     sql = " UNION ".join(f"SELECT key, entity_n FROM {table} WHERE record_n = :n" for table in (SHOWN, HIDDEN))
     return dict(reader.db.conn.execute(sql, {"n": record_n}))
 
@@ -38,7 +38,7 @@ def untie(writer: Reader, record_n: int, keys: Collection[str]) -> None:
 
 
 def erase_if_unused(writer: Reader, entity_n: int, key: str) -> None:
-    """A name goes with the last record that states it, and one that the owner gave with the entity's last record."""
+    """Erase a name once no record states it. One that the owner gave is erased with the entity's last record."""
     used = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE entity_n = :n AND key = :key" for table in (SHOWN, HIDDEN))
     sql = f"DELETE FROM entity_names WHERE entity_n = :n AND key = :key AND NOT EXISTS ({used})"
     if not writer.db.conn.execute(sql, {"n": entity_n, "key": key}).rowcount:
@@ -57,7 +57,7 @@ def set_hidden(writer: Reader, entity_n: int, key: str, *, hidden: bool) -> None
 
 
 def named(reader: Reader, scope: str, key: str) -> list[Known]:
-    """The entities that have this name, or were given it by the owner, the oldest first."""
+    """Return the entities that have this name, or were given it by the owner, the oldest first."""
     sql = """SELECT n, root, type, :key, split_off, typed_by FROM entities WHERE +scope = :scope AND n IN (
         SELECT entity_n FROM entity_names WHERE first = :first AND key = :key
         UNION SELECT n FROM entity_labels JOIN entities ON n = entity_n AND label = digest WHERE key = :key
@@ -67,7 +67,7 @@ def named(reader: Reader, scope: str, key: str) -> list[Known]:
 
 
 def resolve(writer: Reader, scope: str, key: str, stated: str, guessed: str, beside: Collection[int]) -> int:
-    """The entity that a name means, or a new one. `beside` has the entities that the same record names."""
+    """Return the entity that a name means, or a new one. `beside` has the entities that the same record names."""
     known = namesakes(named(writer, scope, key), stated, guessed)
     people = _with_first_name(writer, scope, key) if (stated or guessed) == "person" else []
     if len({person.root for person in people}) > 1:
@@ -83,13 +83,13 @@ def resolve(writer: Reader, scope: str, key: str, stated: str, guessed: str, bes
 
 
 def state_type(writer: Reader, entity: Known, kind: str) -> None:
-    """A stated type ends the guessing. It does not overrule one that was stated earlier."""
+    """Give an entity a stated type, which ends the guessing. It does not overrule one that was stated earlier."""
     if not entity.typed_by:
         writer.db.conn.execute("UPDATE entities SET type = ?, typed_by = 'sender' WHERE n = ?", [kind, entity.n])
 
 
 def same_as(reader: Reader, scope: str, key: str, kind: str) -> Known | None:
-    """The one entity that has another name for the same: another spelling, or a first or full name."""
+    """Return the one entity that has another name for the same: another spelling, or a first or full name."""
     found = [one for other in names.other_spellings(reader, scope, key) for one in named(reader, scope, other)]
     if not found and kind == "person":
         first = key.partition(" ")[0]
@@ -114,7 +114,10 @@ def _with_first_name(reader: Reader, scope: str, key: str) -> list[Known]:
 
 
 def _closest(reader: Reader, known: list[Known], beside: Collection[int]) -> Known | None:
-    """Of two Sams, the one more often named with what this record names. In doubt, the older."""
+    """Of several entities with one name, return the one that is most often named together with what this record names.
+
+    In doubt, it is the oldest.
+    """
     sql = f"""SELECT count(*) FROM {SHOWN} WHERE +entity_n {AMONG} AND record_n IN (
         SELECT record_n FROM {SHOWN} WHERE entity_n = ? AND key = ? ORDER BY record_n DESC LIMIT {_RECENT}
     )"""

@@ -13,7 +13,7 @@ from custodian.store.reader import Reader
 from custodian.text.names.spelling import joined
 from custodian.text.words import words
 
-# The latest so many sightings and passages decide. More would not change a verdict.
+# This many of the latest sightings and passages decide. More would not change a verdict.
 SAMPLE = 120
 
 _ADOPTED = "names_adopted"
@@ -53,7 +53,7 @@ def note(writer: Reader, record: Record, sightings: Sequence[Sighting], sources:
 
 
 def count_as_seen(writer: Reader, scope: str, keys: Collection[str]) -> None:
-    """A record that has the words of a believed name, and does not use them as one, is evidence too."""
+    """Count a record that has the words of believed names. If it does not use them as names, that is evidence too."""
     sql = f"UPDATE names SET seen = seen + 1 WHERE scope = ? AND key {AMONG} AND +believed"
     writer.db.conn.execute(sql, [scope, json.dumps(list(keys))])
 
@@ -71,7 +71,7 @@ def sighted_in(reader: Reader, record: Record) -> list[Sighting]:
 
 
 def sightings_of(reader: Reader, name: Name) -> list[Sighting]:
-    """The latest, and those by which it was declared, however old."""
+    """Return a name's latest sightings, and those by which it was declared, however old."""
     latest = _sightings(reader, "name_n = ? ORDER BY record_n DESC LIMIT ?", [name.n, SAMPLE])
     if len(latest) < SAMPLE:
         return latest
@@ -80,7 +80,7 @@ def sightings_of(reader: Reader, name: Name) -> list[Sighting]:
 
 
 def sightings_for(reader: Reader, entity_n: int) -> list[Sighting]:
-    """The latest in the records that are tied to an entity."""
+    """Return the latest sightings in the records that are tied to an entity."""
     where = """(name_n, record_n) IN (
         SELECT names.n, m.record_n FROM entities e JOIN entity_names known ON known.entity_n = e.n
         JOIN names ON names.scope = e.scope AND names.key = known.key
@@ -92,7 +92,7 @@ def sightings_for(reader: Reader, entity_n: int) -> list[Sighting]:
 
 
 def first_words(reader: Reader, scope: str, among: Collection[str]) -> set[str]:
-    """Those of the words with which a believed name begins."""
+    """Return those of the words with which a believed name begins."""
     sql = """SELECT value FROM json_each(?)
         WHERE EXISTS (SELECT 1 FROM names WHERE believed AND scope = ? AND first = value)"""
     return {word for (word,) in reader.db.conn.execute(sql, [json.dumps(list(among)), scope])}
@@ -109,7 +109,7 @@ def other_spellings(reader: Reader, scope: str, key: str) -> list[str]:
 
 
 def full_names(reader: Reader, scope: str, first: str) -> list[str]:
-    """The keys of a few of the people who have this first name."""
+    """Return the keys of a few of the people who have this first name."""
     sql = """SELECT key FROM names INDEXED BY names_of_people
         WHERE believed AND type = 'person' AND scope = ? AND first = ? AND key != first LIMIT 8"""
     return [key for (key,) in reader.db.conn.execute(sql, [scope, first])]
@@ -125,12 +125,12 @@ def make_due(writer: Reader, scope: str, key: str) -> None:
 
 
 def make_all_due(writer: Reader) -> None:
-    """Every name that has any evidence which its verdict has not seen."""
+    """Queue for weighing every name that has evidence which its verdict has not seen."""
     writer.db.conn.execute("UPDATE names SET weighed = 1, seen = max(seen, 2) WHERE seen > weighed AND weighed > 0")
 
 
 def excerpts(reader: Reader, name: Name) -> list[Excerpt]:
-    """The latest passages that hold the words of a name."""
+    """Return the latest passages that hold the words of a name."""
     sql = f"""SELECT r.n, substr(r.text, p.start + 1, p.end - p.start),
             (SELECT max(min(start) - p.start, 0) FROM statements WHERE record_n = r.n)
         FROM {_HOLDING} ORDER BY w.rowid DESC LIMIT {SAMPLE}"""
@@ -162,7 +162,7 @@ def has_work(reader: Reader) -> bool:
 
 
 def adopt_earlier(writer: Reader) -> None:
-    """Once, give the entities of a home from format 1 the names by which later records find them."""
+    """Give the entities of a home from format 1 the names by which later records find them. This is done once."""
     if get_meta(writer.db, _ADOPTED):
         return
     sql = "SELECT scope, key, name, type FROM entity_names JOIN entities ON n = entity_n"
@@ -186,6 +186,6 @@ def _sightings(reader: Reader, where: str, parameters: Sequence[object]) -> list
 
 
 def _holding(name: Name) -> dict[str, str]:
-    """The words are quoted, so they are never FTS syntax."""
+    """Return the parameters that find a name's passages. The words are quoted, so they are never FTS syntax."""
     quoted = ('"' + word.replace('"', '""') + '"' for word in words(name.key) or [""])
     return {"words": " ".join(quoted), "scope": name.scope}

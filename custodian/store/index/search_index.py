@@ -47,7 +47,10 @@ def add(writer: "Writer", record_n: int, text: str, passages: Sequence[Passage])
 
 
 def write_words(writer: "Writer", record_n: int, text: str) -> None:
-    """Each passage is found by its own words, and by the names in `about` that the text leaves out."""
+    """Write a record's words to the keyword index.
+
+    Each passage is found by its own words, and by the names in `about` that the text leaves out.
+    """
     sql = "SELECT p.n, p.start, p.end, r.about FROM passages p JOIN records r ON r.n = p.record_n WHERE r.n = ?"
     rows = writer.db.conn.execute(sql, [record_n]).fetchall()
     subjects = words(" ".join(names_not_in_text(text, json.loads(rows[0][3])))) if rows else []
@@ -102,7 +105,10 @@ def finish_rebuild(writer: "Writer") -> None:
 
 
 def unindexed(reader: Reader, limit: int) -> list[int]:
-    """Numbers of the records, purged ones aside, that lack passages, words or vectors; oldest first."""
+    """Return the numbers of the records that lack passages, words or vectors, oldest first.
+
+    Purged ones are left out.
+    """
     no_vector = "NOT EXISTS (SELECT 1 FROM passage_vectors_rowids WHERE rowid = p.n)" if vector_size(reader) else "1"
     rows = reader.db.conn.execute(
         f"""SELECT DISTINCT r.n FROM records r LEFT JOIN passages p ON p.record_n = r.n
@@ -115,7 +121,7 @@ def unindexed(reader: Reader, limit: int) -> list[int]:
 
 
 def problems(reader: Reader) -> list[str]:
-    """What is wrong with the index, in sentences. Needs no write access."""
+    """Return what is wrong with the index, in sentences. This needs no write access."""
     try:
         found = _missing(reader) + _unfindable(reader)
     except DatabaseError as error:
@@ -124,14 +130,17 @@ def problems(reader: Reader) -> list[str]:
 
 
 def vector_size(reader: Reader) -> int | None:
-    """The length of the stored vectors, or None before the first."""
+    """Return the length of the stored vectors, or None before the first."""
     row = reader.db.conn.execute("SELECT sql FROM sqlite_master WHERE name = 'passage_vectors'").fetchone()
     found = re.search(r"float\[(\d+)\]", row[0]) if row else None
     return int(found[1]) if found else None
 
 
 def passages_with(reader: Reader, word: str, limit: int = -1) -> NDArray[np.int64]:
-    """Numbers of the passages that hold a word, in ascending order. The word is quoted, so it is never FTS syntax."""
+    """Return the numbers of the passages that hold a word, in ascending order.
+
+    The word is quoted, so it is never FTS syntax.
+    """
     (listed,) = reader.db.conn.execute(
         "SELECT group_concat(rowid) FROM (SELECT rowid FROM passage_words WHERE passage_words MATCH ? LIMIT ?)",
         [_quoted(word), limit],
@@ -149,7 +158,9 @@ def _quoted(word: str) -> str:
 
 
 def _checked_blobs(writer: "Writer", passages: Sequence[Passage]) -> list[bytes]:
-    """sqlite-vec accepts NaN, and a refused insert can leave half a row, so vectors are checked first."""
+    """Return the vectors as bytes, after checking them. sqlite-vec accepts NaN, and a refused insert can leave half a
+    row.
+    """
     vectors = [np.asarray(passage.vector, dtype=np.float32) for passage in passages]
     if not all(np.isfinite(vector).all() for vector in vectors):
         raise ModelError("The embedder gave a vector that holds values that are not numbers.")
@@ -179,7 +190,7 @@ def _missing(reader: Reader) -> list[str]:
 
 
 def _unfindable(reader: Reader) -> list[str]:
-    """Rows can be counted and still be useless, so look some up as a search would."""
+    """Look some passages up as a search would, and say what fails. Rows can be counted and still be useless."""
     (last,) = reader.db.conn.execute("SELECT coalesce(max(n), 0) FROM passages").fetchone()
     has_vectors = vector_size(reader) is not None
     found = set()

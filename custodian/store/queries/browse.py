@@ -27,7 +27,7 @@ RowNumber = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class RecordFilter(Value):
-    """`before` is a record's number: the page begins just below it."""
+    """Which records to list. `before` is a record's number: the page begins just below it."""
 
     status: Status | None = None
     kind: Kind | None = None
@@ -39,7 +39,10 @@ class RecordFilter(Value):
 
 
 class LogFilter(Value):
-    """`q` is a piece of text in what was submitted, in the reason, or in a record that the decision touched."""
+    """Which decisions to list.
+
+    `q` is a piece of text in what was submitted, in the reason, or in a record that the decision touched.
+    """
 
     q: Annotated[str, Field(max_length=500)] | None = None
     outcome: str | None = None
@@ -52,7 +55,7 @@ class LogFilter(Value):
 
 
 def records(reader: Reader, wanted: RecordFilter, limit: int) -> list[Record]:
-    """The newest first."""
+    """Return the records that pass the filter, the newest first."""
     where, parameters = _where(
         reader,
         {
@@ -69,14 +72,14 @@ def records(reader: Reader, wanted: RecordFilter, limit: int) -> list[Record]:
 
 
 def between(reader: Reader, start: datetime, end: datetime, limit: int, offset: int) -> list[Record]:
-    """What occurred in a span, in order. Turns and what was forgotten are left out."""
+    """Return what occurred in a span, in order. Turns and what was forgotten are left out."""
     where, parameters = _where(reader, {"ordered_at >= ?": utc_text(start), "ordered_at < ?": utc_text(end)})
     told = "+kind != 'turn' AND (+status IN ('active', 'superseded') OR completed_at IS NOT NULL) AND NOT purged"
     return reader.select(f"{where} AND {told} ORDER BY ordered_at, n LIMIT ? OFFSET ?", [*parameters, limit, offset])
 
 
 def moments_around(reader: Reader, start: datetime, end: datetime) -> list[datetime | None]:
-    """When something last occurred before a span, and next after it."""
+    """Return when something last occurred before a span, and when next after it."""
     where, parameters = _where(reader, {})
     sql = f"SELECT ordered_at FROM records WHERE {where} AND +kind != 'turn' AND ordered_at {{}} LIMIT 1"
     steps = (("< ? ORDER BY ordered_at DESC", start), (">= ? ORDER BY ordered_at", end))
@@ -85,7 +88,7 @@ def moments_around(reader: Reader, start: datetime, end: datetime) -> list[datet
 
 
 def decisions(reader: Reader, wanted: LogFilter, limit: int) -> list[Logged]:
-    """The newest first. The owner and the jobs count as agents here."""
+    """Return the decisions that pass the filter, the newest first. The owner and the jobs count as agents here."""
     where, parameters = _where(
         reader,
         {
@@ -111,7 +114,9 @@ def agents(reader: Reader) -> list[str]:
 
 
 def senders(reader: Reader) -> list[str]:
-    """All who caused a decision: agents, whether or not anything of theirs was stored, the owner and the jobs."""
+    """Return all who caused a decision: the owner, the jobs, and agents, whether or not anything of
+    theirs was stored.
+    """
     return _distinct(reader, "decisions", "coalesce(agent, actor)")
 
 
@@ -120,7 +125,7 @@ def outcomes(reader: Reader) -> list[str]:
 
 
 def named_in(reader: Reader, record: Record) -> list[tuple[str, str]]:
-    """The id and name of each entity that a record names."""
+    """Return the id and name of each entity that a record names."""
     sql = """
         SELECT head.id, max(name.name) FROM entity_mentions m JOIN entities e ON e.n = m.entity_n
         JOIN entities head ON head.n = e.root JOIN entity_names name ON name.entity_n = e.n AND name.key = m.key
@@ -137,7 +142,7 @@ def outcomes_by_agent(reader: Reader, since: datetime) -> list[tuple[str, str, i
 
 
 def by_last_sign_of_life(reader: Reader, edges: Sequence[datetime]) -> list[int]:
-    """Active judged records, counted by how many of `edges` their last mention or use lies before."""
+    """Count the active judged records by how many of `edges` their last mention or use lies before."""
     where, parameters = _where(reader, {})
     sql = f"""
         SELECT {" + ".join(["(last < ?)"] * len(edges))}, count(*) FROM (
@@ -154,7 +159,7 @@ def by_last_sign_of_life(reader: Reader, edges: Sequence[datetime]) -> list[int]
 
 
 def count_to_clear(reader: Reader, kind: Kind | None, scope: str | None) -> tuple[int, int]:
-    """How many records a clearing would archive, and the number of the last."""
+    """Return how many records a clearing would archive, and the number of the last."""
     where, parameters = _clearing(reader, kind, scope)
     count, last = reader.db.conn.execute(f"SELECT count(*), max(n) FROM records WHERE {where}", parameters).fetchone()
     return count, last or 0
@@ -171,14 +176,17 @@ def _clearing(reader: Reader, kind: Kind | None, scope: str | None) -> tuple[str
 
 
 def _where(reader: Reader, conditions: Mapping[str, Any]) -> tuple[str, list[Any]]:
-    """The reader's scopes, and each condition that has a value."""
+    """Return an SQL condition and its parameters, for the reader's scopes and for each condition that has a value."""
     in_scope, scopes = reader.scope_filter(column="+scope")
     given = {condition: value for condition, value in conditions.items() if value is not None}
     return " AND ".join([in_scope, *given]), [*scopes, *given.values()]
 
 
 def _distinct(reader: Reader, table: str, column: str) -> list[str]:
-    """Steps from value to value along an index, where DISTINCT would read every row."""
+    """Return a column's distinct values.
+
+    This steps from value to value along an index, where DISTINCT would read every row.
+    """
     sql = f"""
         WITH RECURSIVE seen (value) AS (
             SELECT min({column}) FROM {table}

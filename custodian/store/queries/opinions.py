@@ -5,7 +5,8 @@ from custodian.store.reader import Reader
 
 
 def conflicts_without(reader: Reader, actor: str, method: str) -> list[tuple[str, str]]:
-    """Standing conflicts, the newest first, that `actor` has neither decided by `method` nor had a decision undone on.
+    """Return the open conflicts, newest first, that `actor` has neither decided by `method` nor had a decision undone
+    on.
 
     Such a decision has the first of the pair as its record, and the second as its one candidate.
     """

@@ -10,7 +10,10 @@ _ENTRIES_READ = 40
 
 
 def owner(reader: Reader, name: str = "", aliases: Sequence[str] = ()) -> Owner:
-    """`name` and `aliases` are those of the settings. Without a name, USER.md or "My name is…" gives it."""
+    """Return the owner.
+
+    `name` and `aliases` are those of the settings. Without a name, USER.md or "My name is…" gives it.
+    """
     if name.strip():
         return Owner(name.strip(), tuple(aliases))
     in_scope, scopes = reader.scope_filter(column="+scope")

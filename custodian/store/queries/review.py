@@ -54,7 +54,7 @@ def withdraw(writer: Writer, n: int) -> None:
 
 
 def answers(reader: Reader, since: datetime | None = None) -> list[Answered]:
-    """Those that stand, oldest first. One whose effect the owner has undone since does not."""
+    """Return the owner's answers, oldest first. One whose effect the owner has since undone is left out."""
     reader.require_all_scopes()
     sql = "SELECT * FROM answers WHERE active AND at >= ? ORDER BY n"
     found = rows(reader.db, sql, [utc_text(since) if since else ""])
@@ -72,14 +72,14 @@ def uses(reader: Reader, record_ids: Iterable[str]) -> dict[str, int]:
 
 
 def reason(reader: Reader, decision_id: str, names: Mapping[str, str]) -> str:
-    """A decision's reason, with these names for the records that are shown beside it."""
+    """Return a decision's reason, with these names for the records that are shown beside it."""
     sql = "SELECT body ->> 'reason' FROM notes JOIN decisions ON n = decision_n WHERE id = ?"
     written: str = scalar(reader.db, sql, [decision_id]) or log.PURGED
     return reader.spell_out(QUOTED.sub(lambda quoted: names.get(quoted[1], quoted[0]), written))
 
 
 def advice(reader: Reader, link: Conflict) -> str | None:
-    """The latest decision in which a job gave its opinion on a conflict, and changed nothing."""
+    """Return the latest decision in which a job gave its opinion on a conflict, and changed nothing."""
     sql = """
         SELECT id FROM touches JOIN decisions ON n = decision_n
         WHERE touches.record_id = ? AND actor LIKE 'job:%' AND outcome = 'noted' AND candidates ->> '$[0].record_id' = ?
@@ -90,7 +90,10 @@ def advice(reader: Reader, link: Conflict) -> str | None:
 
 
 def conflicts(reader: Reader, limit: int) -> list[Conflict]:
-    """The most retrieved first. An import's conflicts wait until an agent has been given one of the two."""
+    """Return the open conflicts, the most retrieved first.
+
+    An import's conflicts wait until an agent has been given one of the two.
+    """
     scopes, parameters = reader.scope_filter(column="a.scope")
     sql = f"""
         SELECT source, target, decision_id FROM (
@@ -113,7 +116,9 @@ def conflict(reader: Reader, one: str, other: str) -> Conflict | None:
 
 
 def complaints(reader: Reader, limit: int, decision_id: str | None = None) -> list[Complaint]:
-    """Each active record's latest feedback that it is wrong or stale, unless the owner has confirmed it since."""
+    """Return each active record's latest feedback that it is wrong or stale, unless the owner has
+    confirmed it since.
+    """
     reader.require_all_scopes()
     sql = f"""
         SELECT m.decision_id, m.record_id, m.type, m.provenance ->> 'agent'
@@ -130,7 +135,7 @@ def complaints(reader: Reader, limit: int, decision_id: str | None = None) -> li
 
 
 def least_certain(reader: Reader, outcomes: Collection[str], since: datetime, limit: int) -> list[Logged]:
-    """Unanswered judgements: those on retrieved records first, then by doubt.
+    """Return unanswered judgements, those on retrieved records first and then the most doubtful.
 
     The door gives no certainty, so among skips the longest text counts as the most doubtful.
     """
@@ -141,7 +146,10 @@ def least_certain(reader: Reader, outcomes: Collection[str], since: datetime, li
 
 
 def drawn_at_random(reader: Reader, outcomes: Collection[str], since: datetime, limit: int) -> list[Logged]:
-    """Unanswered judgements. Ids are random, so the lowest are a fair sample, and the same each time it is drawn."""
+    """Return a sample of unanswered judgements.
+
+    Ids are random, so the lowest are a fair sample, and the same each time it is drawn.
+    """
     return _judgements(reader, outcomes, since, limit, index="decisions_judged", order="ORDER BY id")
 
 

@@ -9,7 +9,8 @@ from custodian.text.dates.times import utc_text
 
 
 def holding_tasks(reader: Reader, scope: str | None, latest: int | None = None) -> list[Record]:
-    """Active records that are a task or have a statement that is one, in the order in which they were stored.
+    """Return the active records that are a task or have a statement that is one, in the order in which they were
+    stored.
 
     With `latest`, only that many are read: those that are pinned or were sent with a due date, then the newest.
     """
@@ -23,7 +24,7 @@ def holding_tasks(reader: Reader, scope: str | None, latest: int | None = None) 
 
 
 def days_in_use(reader: Reader, now: datetime, count: int) -> list[date]:
-    """The latest `count` days in UTC, the last first, about which someone told memory anything."""
+    """Return the latest `count` days in UTC, the last first, about which someone told memory anything."""
     sql = """
         SELECT ordered_at FROM records INDEXED BY records_by_time
         WHERE ordered_at < ? AND scope != ? AND NOT automated ORDER BY ordered_at DESC LIMIT 1

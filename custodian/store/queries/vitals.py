@@ -24,7 +24,10 @@ class Sign(NamedTuple):
 
 
 def signs_of_life(reader: Reader, since: datetime) -> list[Sign]:
-    """Hooks, lookups and submissions. Imports, which come in batches, are no sign that an agent lives."""
+    """Return the agents' hooks, lookups and submissions.
+
+    Imports, which come in batches, are no sign that an agent is running.
+    """
     reader.require_all_scopes()
     sql = f"""
         SELECT agent, machine, action, count, at FROM activity WHERE day >= substr(:since, 1, 10)
@@ -53,7 +56,7 @@ def last_seen(reader: Reader, column: Literal["agent", "machine"], name: str) ->
 
 
 def outcomes_by_agent(reader: Reader, since: datetime) -> dict[str | None, Counter[str]]:
-    """What became of each agent's submissions. A file that could not be parsed names no agent."""
+    """Return what became of each agent's submissions. A file that could not be parsed names no agent."""
     reader.require_all_scopes()
     sql = (
         "SELECT agent, outcome, count(*) FROM decisions WHERE at >= ? AND actor = 'intake' AND scope != ? GROUP BY 1, 2"
@@ -70,6 +73,9 @@ def tasks_due(reader: Reader, before: datetime, now: datetime) -> int:
 
 
 def decisions_by_outcome(reader: Reader) -> dict[str, int]:
-    """Unlike the other counts this has the canary's decisions too, which lets it read only an index."""
+    """Count the decisions by outcome.
+
+    Unlike the other counts this has the canary's decisions too, which lets it read only an index.
+    """
     reader.require_all_scopes()
     return dict(reader.db.execute("SELECT outcome, count(*) FROM decisions GROUP BY outcome").fetchall())

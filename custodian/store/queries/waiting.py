@@ -12,7 +12,7 @@ from custodian.text.dates.times import utc_text
 
 
 class NewRule(NamedTuple):
-    """`source` is the same for the rules that were imported from one file."""
+    """A rule that waits for approval. `source` is the same for the rules that were imported from one file."""
 
     id: str
     source: str
@@ -25,14 +25,14 @@ def proposal(reader: Reader, proposal_id: str) -> Proposal | None:
 
 
 def retired_targets(reader: Reader) -> list[Record]:
-    """The records that are no longer active, though a replacement of them still waits."""
+    """Return the records that are no longer active, though a replacement of them still waits."""
     scopes, parameters = reader.scope_filter(column="+scope")
     waiting = "SELECT target FROM proposals WHERE state = 'open'"
     return reader.select(f"id IN ({waiting}) AND +status != 'active' AND {scopes}", parameters)
 
 
 def approved_in_place_of(reader: Reader, record: Record) -> list[Record]:
-    """The records that the owner approved in place of this one or of an earlier version, the latest first."""
+    """Return the records that the owner approved in place of this one or of an earlier version, the latest first."""
     approved = """
         WITH RECURSIVE versions (id) AS (
             VALUES (?) UNION SELECT r.id FROM records r JOIN versions ON r.superseded_by = versions.id
@@ -48,7 +48,7 @@ def came_by_approval(reader: Reader, record: Record) -> bool:
 
 
 def new_rules(reader: Reader, now: datetime) -> list[NewRule]:
-    """In the order in which they were stored."""
+    """Return the rules that wait for approval, in the order in which they were stored."""
     scopes, parameters = reader.scope_filter()
     sql = f"""
         SELECT id, iif(? IN (SELECT value FROM json_each(tags)), json_array(scope, agent, machine, session), id)

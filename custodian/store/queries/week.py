@@ -25,7 +25,7 @@ class Listed(NamedTuple):
 
 
 def learned(reader: Reader, since: datetime, limit: int) -> Listed:
-    """New facts that replaced nothing: the most retrieved first, then the most important."""
+    """Return the new facts that replaced nothing: the most retrieved first, then the most important."""
     where = "recorded_at >= ? AND version = 1 AND +kind IN ('fact', 'profile', 'experience', 'event')"
     uses = "coalesce((SELECT count FROM usage WHERE record_id = records.id), 0)"
     return _listed(reader, where, [utc_text(since)], f"{uses} DESC, automated, {_MOST_IMPORTANT}", limit)
@@ -37,13 +37,13 @@ def new_versions(reader: Reader, since: datetime, limit: int) -> Listed:
 
 
 def newly_marked(reader: Reader, since: datetime, limit: int) -> Listed:
-    """Records that stay active, though a later statement overtook one of theirs."""
+    """Return the records that stay active, though a later statement overtook one of theirs."""
     where = f"id IN ({_MARKED} AND how = 'overtaken' AND decided_at >= ?)"
     return _listed(reader, where, [utc_text(since)], _MOST_IMPORTANT, limit)
 
 
 def outdated_truth(reader: Reader, now: datetime, limit: int) -> Listed:
-    """The passages of the owner's `truth` notes in which a line no longer holds."""
+    """Return the passages of the owner's `truth` notes in which a line no longer holds."""
     marked = f"{_MARKED} AND how != 'covered' AND since <= ?"
     where = f"id IN ({marked}) AND +kind = 'document' AND 'truth' IN (SELECT value FROM json_each(tags))"
     return _listed(reader, where, [utc_text(now)], "session, n", limit)

@@ -15,7 +15,7 @@ def tables(path: Path) -> list[str]:
 
 
 def table(path: Path, name: str) -> tuple[list[str], list[dict[str, Any]]]:
-    """The names of its columns, and its rows."""
+    """Return the names of a table's columns, and its rows."""
     quoted = name.replace('"', '""')
     return _query(path, f'SELECT * FROM "{quoted}"')
 

@@ -26,7 +26,7 @@ _FLAGS = ("automated", "purged", "approved", "pinned")
 
 
 def dump(reader: Reader) -> Iterator[dict[str, Any]]:
-    """One object a row, whose `type` names its table. Call it inside one read transaction."""
+    """Yield one object for each row, whose `type` names its table. Call this inside one read transaction."""
     reader.require_all_scopes()
     for table in _tables(reader):
         for row in rows(reader.db, f'SELECT * FROM "{table}"'):
@@ -47,7 +47,7 @@ def load(writer: Writer, lines: Iterable[Mapping[str, Any]], passages: Passages)
         if table.startswith("_litestream_"):
             continue
         row = _stored(line) if table == "records" else line["row"]
-        # Checked against the schema, since the names go into SQL.
+        # The names are checked against the schema, since they go into SQL.
         if table not in columns or not row.keys() <= columns[table]:
             raise RefusedError(
                 f"The export has a table or column that is not known, in {table!r:.60}. Upgrade Custodian."

@@ -27,19 +27,19 @@ _ENDS = r"\b(?:until|till|til|through|thru)\b"
 
 
 def due_day(text: str, today: date) -> date | None:
-    """The day by which a task is to be done, if it names one."""
+    """Return the day by which a task is to be done, if it names one."""
     found = _after(_DUE, text, today) or _after(r"(?=\b(?:today|tonight|tomorrow|this|next|in)\b)", text, today)
     return found and found[1] - timedelta(1)
 
 
 def first_day(text: str, today: date) -> date | None:
-    """The day to come from which a change holds, as in "from 1 July the rate is 21 percent"."""
+    """Return the day to come from which a change holds, as in "from 1 July the rate is 21 percent"."""
     found = _after(_BEGINS, text, today) or _after(r"\bwill\b[^.]{0,80}?\b(?:on|in)", text, today)
     return found[0] if found and found[0] > today else None
 
 
 def days_of_exception(text: str, today: date) -> Days | None:
-    """The days for which an exception holds, as in "tomorrow only" or "until Friday"."""
+    """Return the days for which an exception holds, as in "tomorrow only" or "until Friday"."""
     if until := _after(_ENDS, text, today):
         return first_day(text, today) or today, until[1]
     if stay := re.search(rf"(?i)\bfor (?:the next )?{_COUNT} {_UNIT}s?\b", text):
@@ -49,7 +49,7 @@ def days_of_exception(text: str, today: date) -> Days | None:
 
 
 def _after(cue: str, text: str, today: date) -> Days | None:
-    """The first days that are named right after a cue."""
+    """Return the first days that are named right after a cue."""
     lower = text.lower().replace("*", "")
     for opening in re.finditer(rf"{cue} ?(?:the )?", lower):
         for pattern, read in _FORMS:

@@ -8,15 +8,15 @@ _SHORT_WEEKDAYS = "mon tue/tues wed thu/thur/thurs fri sat sun"
 
 
 def _numbered(*rows: str) -> dict[str, int]:
-    """Each row counts up from one. A dash skips a number, and a slash joins spellings of one."""
+    """Number the words of each row, from one. A dash skips a number, and a slash joins spellings of one."""
     places = ((place, words) for row in rows for place, words in enumerate(row.split(), 1))
     return {word: place for place, words in places for word in words.split("/") if word != "-"}
 
 
-# In full and abbreviated. January and Monday are 1.
+# These have the names in full and abbreviated. January and Monday are 1.
 ENGLISH_MONTHS = _numbered(" ".join(MONTHS), _SHORT_MONTHS)
 ENGLISH_WEEKDAYS = _numbered(" ".join(WEEKDAYS), _SHORT_WEEKDAYS)
-# The same with German, Spanish and French, the other languages on which the judge was measured.
+# These add German, Spanish and French, the other languages on which the judge was measured.
 MONTH_NUMBERS = ENGLISH_MONTHS | _numbered(
     "januar februar märz - mai juni juli - - oktober - dezember",
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",

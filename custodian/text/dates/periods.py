@@ -11,7 +11,7 @@ from custodian.text.dates.calendar import MONTH_PATTERN, MONTHS, WEEKDAYS
 
 COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "few": 3, "four": 4, "five": 5}
 COUNTS |= {"six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12}
-YEARS_BACK = 10  # How many Mays "in May" can mean.
+YEARS_BACK = 10  # A month without a year, as in "in May", can mean that month in this many past years.
 
 _MONTH = rf"(?P<month>{MONTH_PATTERN})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
@@ -29,14 +29,18 @@ class Period(NamedTuple):
 
 
 def periods_in(text: str, now: datetime) -> list[Period]:
-    """Every period named, the latest first for a date without a year. `now` carries the time zone."""
+    """Return every period that a text names.
+
+    For a date without a year, the latest comes first. `now` carries the time zone.
+    """
     rest, found = text.lower(), []
     for pattern, read in _FORMS:
         for match in pattern.finditer(rest):
             since = rest.endswith("since ", 0, match.start()) or match[0].startswith("since")
             try:
                 spans = read(match, now.date())
-            except (ValueError, OverflowError):  # Such as 31 June: no period, but still words to search for.
+            # A date such as 31 June gives no period, but its words are still searched for.
+            except (ValueError, OverflowError):
                 continue
             found += [(start, now.date() + timedelta(1)) for start, _ in spans[:1]] if since else spans
         rest = pattern.sub(" ", rest)
@@ -44,7 +48,7 @@ def periods_in(text: str, now: datetime) -> list[Period]:
 
 
 def without_periods(text: str) -> str:
-    """In lower case, and without the words that name periods."""
+    """Return the text in lower case, and without the words that name periods."""
     rest = text.lower()
     for pattern, _ in _FORMS:
         rest = pattern.sub(" ", rest)
@@ -67,7 +71,7 @@ def _calendar(match: re.Match[str], today: date) -> list[Days]:
 
 
 def _whole(unit: str, day: date) -> Days:
-    """The calendar day, week, month or year that holds a day."""
+    """Return the calendar day, week, month or year that holds a day."""
     starts = {"day": day, "week": day - timedelta(day.weekday()), "month": day.replace(day=1)}
     start = starts.get(unit, day.replace(month=1, day=1))
     return start, start + _length(unit, 1)

@@ -22,7 +22,7 @@ class AmbiguousDateError(ValueError):
 
 
 def utc_text(moment: datetime) -> str:
-    """Fixed-width UTC, so that text order is time order."""
+    """Write a time as fixed-width UTC, so that the order of the texts is the order of the times."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 

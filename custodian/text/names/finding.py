@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from custodian.text.names import lexicon
 from custodian.text.sentences import sentences
 
-# A name that nothing in its sentence explains. It is stored as "other", and may still be a person.
+# This is the type of a name that nothing in its sentence explains. It is stored as "other", and may still be a person.
 UNSURE = "unsure"
 
 _UNREAD = re.compile(r"\[secret\]|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|(?<!\S)[~.]{0,2}/\S+")
@@ -49,11 +49,11 @@ class Sentence:
         return self.lower[index] if 0 <= index < len(self.lower) else ""
 
     def starts_at(self, index: int) -> bool:
-        """Whether a capital at this place could be mere orthography."""
+        """Return whether a capital at this place could be mere orthography."""
         return index == 0 or not (self.at(index - 1)[-1].isalnum() or self.at(index - 1) in ",&/.")
 
     def has_human_predicate(self, index: int) -> bool:
-        """Whether the words from `index` on say something that is said only of people."""
+        """Return whether the words from `index` on say something that is said only of people."""
         while self.at(index) in _BETWEEN_NAME_AND_VERB:
             index += 1
         ahead = self.lower[index : index + 4]
@@ -71,7 +71,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Name:
-    """`start` and `end` count the words of its sentence."""
+    """A name in a sentence. `start` and `end` count words."""
 
     text: str
     type: str
@@ -136,7 +136,7 @@ def _can_start_a_name(sentence: Sentence, index: int) -> bool:
 
 
 def _is_ordinary(word: str, following: str) -> bool:
-    """Whether the word that opens a sentence would have no capital elsewhere."""
+    """Return whether the word that opens a sentence would have no capital elsewhere."""
     if word.endswith(("n't", "'re", "'ve", "'ll", "'d")) or lexicon.is_common(word):
         return True
     # A plural takes a verb without an s: "Bins go out", but "Ines goes out".
@@ -145,7 +145,9 @@ def _is_ordinary(word: str, following: str) -> bool:
 
 
 def _is_a_word_used_as_a_name(sentence: Sentence, index: int) -> bool:
-    """As in "Hunter works at the mill": a singular noun with no article, and a verb that takes a person."""
+    """Return whether a singular noun has no article, and a verb that takes a person, as in "Hunter works
+    at the mill".
+    """
     word, verb = sentence.at(index), sentence.at(index + 1)
     if word in _BETWEEN_NAME_AND_VERB | _NOBODY_IN_PARTICULAR | _ARTICLES or word.endswith(("ly", "ing", "s")):
         return False
@@ -175,7 +177,7 @@ def _end_of_name(sentence: Sentence, start: int) -> int:
 
 
 def _type_by_spelling(sentence: Sentence, start: int, end: int) -> str | None:
-    """What a label beside the name says, or the name itself."""
+    """Return what a label beside the name says, or the name itself."""
     name = " ".join(sentence.lower[start:end])
     before = sentence.at(start - 1 - (sentence.at(start - 1) in (".", ",")))
     if before in ("called", "named", "is"):

@@ -7,7 +7,7 @@ from custodian.text.dates.calendar import ENGLISH_MONTHS, ENGLISH_WEEKDAYS, WEEK
 
 
 def word_set(text: str) -> frozenset[str]:
-    """Words apart by spaces; an underscore joins the parts of a longer name."""
+    """Split a list of words at its spaces. An underscore joins the parts of a longer name."""
     return frozenset(word.replace("_", " ") for word in text.split())
 
 
@@ -147,7 +147,9 @@ _MIN_STEM = 4
 
 
 def is_common(word: str) -> bool:
-    """Whether this lower-case word is ordinary English, so that a capital at the start of a sentence means nothing."""
+    """Return whether this lower-case word is ordinary English, so that a capital at the start of a sentence means
+    nothing.
+    """
     known = _common_words()
     if word in known or word.endswith(_WORD_ENDINGS):
         return True

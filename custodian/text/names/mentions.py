@@ -37,7 +37,7 @@ _WITHOUT_A_SUBJECT = re.compile(
 
 @dataclass(frozen=True)
 class NameInText:
-    """`may_be_a_person` marks a name of type "other" that nothing in the text explains."""
+    """A name that a text has. `may_be_a_person` marks a name of type "other" that nothing in the text explains."""
 
     name: str
     type: str
@@ -45,7 +45,10 @@ class NameInText:
 
 
 def find_mentions(text: str, about: Sequence[str] = ()) -> list[NameInText]:
-    """Each name in `about` and in the text, once. An entry of `about` may give its type, as in "machine:alder"."""
+    """Return each name in `about` and in the text, once.
+
+    An entry of `about` may give its type, as in "machine:alder".
+    """
     found: dict[str, NameInText] = {}
     named = (NameInText(name.text, name.type) for _, names in _read(text) for name in names)
     for mention in (*_declared(about, text), *named):
@@ -56,13 +59,13 @@ def find_mentions(text: str, about: Sequence[str] = ()) -> list[NameInText]:
 
 
 def names_not_in_text(text: str, about: Sequence[str]) -> list[str]:
-    """The names in `about` that the text leaves out, as "Runs Debian" leaves out its machine."""
+    """Return the names in `about` that the text leaves out, as "Runs Debian" leaves out its machine."""
     said = _parts(text[:_MAX_CHARACTERS]) if about else set()
     return [name for name in map(_untyped, about) if not _parts(name) <= said]
 
 
 def names_another(text: str, about: Sequence[str], other_text: str, other_about: Sequence[str]) -> bool:
-    """Whether `about` supplies a subject that the other statement has nowhere, in full or in short."""
+    """Return whether `about` supplies a subject that the other statement has nowhere, in full or in short."""
     theirs = [_parts(name) for name in map(_untyped, other_about)]
     names = map(_parts, names_not_in_text(other_text, names_not_in_text(text, about)))
     return any(not any(name <= other or other <= name for other in theirs) for name in names)
@@ -79,7 +82,10 @@ def _parts(text: str) -> set[str]:
 
 
 def concerns_a_person(text: str, about: Sequence[str] = (), known_types: Mapping[str, str] | None = None) -> bool:
-    """Whether the text is about the owner or another person. In doubt it is, since the cost is only a question."""
+    """Return whether the text is about the owner or another person.
+
+    In doubt it is, since the cost is only a question.
+    """
     known = known_types or {}
     if any(map(is_owner, about)) or _PERSONAL_UNSPACED.search(text):
         return True
@@ -114,7 +120,7 @@ def _same(one: str, other: str) -> bool:
 
 
 def _speaks_of_someone(sentence: Sentence) -> bool:
-    """Whether a person is there without a name: by pronoun, kinship, role, or a subject left out."""
+    """Return whether a person is there without a name: by pronoun, kinship, role, or a subject left out."""
     words = sentence.lower
     if not (_PRONOUNS.isdisjoint(words) and lexicon.PERSONAL.isdisjoint(words)):
         return True

@@ -61,7 +61,7 @@ _TOKEN = re.compile(r"'s\b|\w+(?:(?:[.-]|'(?!s\b))\w+)*|[^\w\s*`\[\]]")
 
 
 def relations_between(text: str, names: Sequence[tuple[int, int, str]]) -> Iterator[tuple[str, str, str, int]]:
-    """Each subject, type and object that the text asserts, with the offset of the later name.
+    """Yield each subject, type and object that the text asserts, with the offset of the later name.
 
     `names` gives the start, end and name of each occurrence in order. Denials, plans and questions give no relation.
     """
@@ -87,17 +87,17 @@ def relations_between(text: str, names: Sequence[tuple[int, int, str]]) -> Itera
 
 
 def _tokens(text: str) -> list[str]:
-    """In lower case, and without Markdown's marks."""
+    """Return the words in lower case, and without Markdown's marks."""
     return _TOKEN.findall(text.replace("’", "'").lower())
 
 
 def _is_subject(before: str, gap: list[str]) -> bool:
-    """In "the sister of A lives in B", A lives nowhere."""
+    """Return whether a name is the subject of what follows it, as A is not in "the sister of A lives in B"."""
     return gap[:1] == [","] or _PREPOSITIONS.isdisjoint(_tokens(before)[-1:])
 
 
 def _read_gap(gap: list[str], after: list[str]) -> tuple[str, bool] | None:
-    """The type that these words give, and whether it points from the later name to the earlier."""
+    """Return the type that these words give, and whether it points from the later name to the earlier."""
     if len(gap) > _MAX_GAP:
         return None
     if after[:1] == ["'s"]:  # "A is B's sister"; in "A manages B's calendar" the object is not B

@@ -32,7 +32,7 @@ class Word(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """Equal for spellings that differ only in case, accents, spacing, a title or an article."""
+    """Return a key that is equal for spellings that differ only in case, accents, spacing, a title or an article."""
     parts = [word.rstrip(".") or word for word in folded(name).split()]
     while len(parts) > 1 and (parts[0] == "the" or parts[0] in lexicon.TITLES):
         del parts[0]
@@ -46,22 +46,28 @@ def folded(text: str) -> str:
 
 
 def joined(key: str) -> str:
-    """Equal for "agent api", "agent-api" and "agentapi". Numbers stay apart, so "rack 1-2" is not "rack 12"."""
+    """Return a key that is equal for "agent api", "agent-api" and "agentapi".
+
+    Numbers stay apart, so "rack 1-2" is not "rack 12".
+    """
     return re.sub(r"(?<!\d)[ _-]|[ _-](?!\d)", "", key)
 
 
 def prose(text: str) -> str:
-    """The text with addresses, paths and data blanked out, so that offsets stay the same."""
+    """Return the text with addresses, paths and data blanked out, so that offsets stay the same."""
     return _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text[:MOST_CHARACTERS])
 
 
 def words_of(text: str) -> list[Word]:
-    """An identifier such as `db-01` or `panel.app` is one word."""
+    """Return a text's words. An identifier such as `db-01` or `panel.app` is one word."""
     return [Word(found[0], *found.span()) for found in _WORD.finditer(prose(text))]
 
 
 def runs_from(text: str, words: list[Word], first: int) -> Iterator[tuple[int, str]]:
-    """The last index and the text of each run of words, apart by a space, that begins here. The longest is first."""
+    """Yield the last index and the text of each run of words that begins here, with one space between them.
+
+    The longest is first.
+    """
     last = first
     while last + 1 < min(len(words), first + MOST_WORDS) and text[words[last].end : words[last + 1].start] == " ":
         last += 1
@@ -69,7 +75,7 @@ def runs_from(text: str, words: list[Word], first: int) -> Iterator[tuple[int, s
 
 
 def can_be_a_name(name: str) -> bool:
-    """Not a file's name, a hash, a number, a date or a phrase."""
+    """Return whether the words are neither a file's name, a hash, a number, a date nor a phrase."""
     parts = name.split()
     if not 0 < len(parts) <= MOST_WORDS or len(name) < 2 or max(map(len, parts)) > LONGEST_WORD:
         return False
@@ -79,12 +85,12 @@ def can_be_a_name(name: str) -> bool:
 
 
 def is_ordinary(name: str) -> bool:
-    """Whether it is made of everyday words, whatever their case. "AgentAPI" and "Gate 3" are not."""
+    """Return whether it is made of everyday words, whatever their case. "AgentAPI" and "Gate 3" are not."""
     return all(
         part.replace("-", "").isalpha() and len(part) > 1 and lexicon.is_common(part.lower()) for part in name.split()
     )
 
 
 def is_mid_sentence(text: str, start: int) -> bool:
-    """Whether a capital at this place is more than orthography."""
+    """Return whether a capital at this place is more than orthography."""
     return bool(_RUNS_ON.search(text, max(0, start - 5), start))

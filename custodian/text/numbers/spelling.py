@@ -69,7 +69,7 @@ AMOUNT = re.compile(rf"{_ALONE}(?:{_AMOUNT}(?: and a half|(?: and)? \d\d? ?min\w
 
 
 def respell_pair(old: str, new: str) -> tuple[str, str]:
-    """Both respelt, and an amount that the newer gives in another unit written as the older writes it."""
+    """Respell both statements. An amount that the newer gives in another unit is written as the older writes it."""
     old, new = respell(old), respell(new)
     old, new = _read_beside(old, new), _read_beside(new, old)
     amounts = AMOUNT.findall(old)[:MOST_AMOUNTS]
@@ -80,7 +80,7 @@ def respell_pair(old: str, new: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)  # A batch pairs each statement with several others.
 def respell(text: str) -> str:
-    """Figures for number words, the 24-hour clock, signs for currencies, and dates as in '4 March 2026'."""
+    """Write figures for number words, the 24-hour clock, signs for currencies, and dates as in '4 March 2026'."""
     text = write_clocks(text).replace("half a dozen", "6")
     text = ISO_DATE.sub(lambda date: _written(date[3], int(date[2]), date[1]), text)
     text = DOTTED_DATE.sub(lambda date: _written(date[1], int(date[2]), date[3]), text)
@@ -120,7 +120,7 @@ def _date(match: re.Match[str]) -> str:
 
 
 def _with_figures(row: re.Match[str], english: bool) -> str:
-    """A row of words, with figures for the numbers that it spells."""
+    """Return a row of words, with figures for the numbers that it spells."""
     pieces = re.split("([ -])", row[0])
     words, written, place = [word.lower() for word in pieces[::2]], [], 0
     while place < len(words):
@@ -131,7 +131,7 @@ def _with_figures(row: re.Match[str], english: bool) -> str:
 
 
 def _spelt_at(words: list[str], place: int, english: bool) -> tuple[int | None, int]:
-    """The number that starts here, unless its words may mean something else, and the place to go on from."""
+    """Return the number that starts here, unless its words may mean something else, and the place to go on from."""
     start = place + (words[place] == "a" and words[place + 1 : place + 2] in _A_SCALE)
     value, end = number_at(words, start, english) or (1 if start > place else None, start)
     if value is None:

@@ -13,7 +13,7 @@ Amount = tuple[str, float]
 
 
 def _numbered(*rows: str, start: int = 1, step: int = 1) -> dict[str, float]:
-    """Each row counts up from `start`; '-' skips a value, and '/' joins spellings of one."""
+    """Number the words of each row, from `start`. A dash skips a value, and a slash joins spellings of one."""
     places = ((place, words) for row in rows for place, words in enumerate(row.split()))
     return {word: start + place * step for place, words in places for word in words.split("/") if word != "-"}
 
@@ -91,7 +91,7 @@ SPOKEN_CLOCK = re.compile(
 )
 HALF_HOURS = {r"\bat half (?!past|an?\b)": "at half past ", r"\bum halb (\w+)": r"um half to \1,"}
 RESPELLINGS = {
-    r"\b[a-z]\d\d?[a-z]\b": " ",  # the digits in k8s or i18n count letters
+    r"\b[a-z]\d\d?[a-z]\b": " ",  # The digits in k8s or i18n count letters.
     r"−|\bminus (?=\d)": "-",
     r"(?<=\d)(?:st|nd|rd|th)\b(?: of\b|['’]s)?": "",
     r"\bper cent\b": "percent",
@@ -108,7 +108,10 @@ FRACTIONS: dict[tuple[str, ...], float] = {("and", "a", "half"): 0.5, ("and", "a
 
 @dataclass(frozen=True)
 class Number:
-    """`values` are the ways to read it bare; `amounts`, with its unit, in that dimension's base unit."""
+    """A number in a statement.
+
+    `values` are the ways to read it bare, and `amounts` the ways with its unit, in that dimension's base unit.
+    """
 
     values: frozenset[float]
     amounts: frozenset[Amount] = frozenset()
@@ -140,13 +143,13 @@ class Number:
 
 
 def has_new_number(old: str, new: str) -> bool:
-    """Whether `new` gives a number, amount, time, month or weekday that `old` does not."""
+    """Return whether `new` gives a number, amount, time, month or weekday that `old` does not."""
     known = list(_numbers(old))
     return any(number.certain and not any(map(number.matches, known)) for number in _numbers(new, known))
 
 
 def same_amount(one: str, other: str) -> bool:
-    """Whether two short phrases, such as '120 seconds' and '2 minutes', are one amount."""
+    """Return whether two short phrases, such as '120 seconds' and '2 minutes', are one amount."""
     first, second = (_total(re.sub(r"^(an?|one) (?!\w+ and a half)", "1 ", text.lower())) for text in (one, other))
     if first is None or second is None or first[0] != second[0]:
         return False
@@ -163,14 +166,17 @@ def _total(text: str) -> Amount | None:
 
 
 def read_words(text: str) -> float | None:
-    """The value of a text that spells out exactly one number."""
+    """Return the value of a text that spells out exactly one number."""
     tokens = TOKEN.findall(text)
     values, end = _figure(tokens, 0)
     return max(values) if values and end == len(tokens) else None
 
 
 def is_doubtful(word: str) -> bool:
-    """Whether a number's word is also an ordinary one. In each of the languages, "one" is an article or a pronoun."""
+    """Return whether a number's word is also an ordinary one.
+
+    In each of the languages, "one" is an article or a pronoun.
+    """
     return word in DOUBTFUL or value_of(word) == 1
 
 
@@ -181,7 +187,11 @@ def is_number_word(word: str) -> bool:
 
 
 def _numbers(text: str, known: Sequence[Number] = ()) -> Iterator[Number]:
-    """Neighbouring figures may be one value (1 hour 30 minutes, a phone number): if that is known, so are they."""
+    """Yield the numbers in a text.
+
+    Neighbouring figures may be one value, such as 1 hour 30 minutes or a phone number. If that value is known, so are
+    they.
+    """
     text = write_clocks(text.lower())
     text = ISO_DATE.sub(lambda date: f"{date[1]}; {MONTHS[int(date[2]) - 1]} {date[3]} at ", text)
     for pattern, spelling in RESPELLINGS.items():
@@ -205,7 +215,7 @@ def _joined(text: str) -> Number:
 
 
 def write_clocks(text: str) -> str:
-    """7:50 for 'ten to eight'."""
+    """Write spoken times as figures, such as 7:50 for 'ten to eight'."""
     for pattern, spelling in HALF_HOURS.items():
         text = re.sub(pattern, spelling, text)
     return SPOKEN_CLOCK.sub(_written_clock, text)
@@ -236,7 +246,7 @@ def _figures(tokens: list[str], english: bool = True) -> Iterator[Number]:
 
 
 def _clock(match: re.Match[str]) -> Iterator[Number]:
-    """A time that has no am or pm may be either, or a duration."""
+    """Yield the readings of a time. One that has no am or pm may be either, or a duration."""
     hour, minutes = int(match[1] or match[4]), int(match[2] or match[5] or 0)
     either = {hour, hour + 12} if 0 < hour < 12 and not match[0].startswith("0") else {hour}
     hours = {hour % 12 + 12 * (match[3] == "p")} if match[3] else either
@@ -262,7 +272,7 @@ def _word(word: str) -> Iterator[Number]:
 
 
 def _figure(tokens: list[str], index: int, english: bool = True) -> tuple[frozenset[float], int]:
-    """The readings of the number that starts at `index`, if one does, and the index after it."""
+    """Return the readings of the number that starts at `index`, if one does, and the index after it."""
     token = tokens[index]
     if token[-1].isdecimal():
         scale = SCALES.get(tokens[index + 1], 1) if index + 1 < len(tokens) else 1
@@ -280,12 +290,15 @@ def _figure(tokens: list[str], index: int, english: bool = True) -> tuple[frozen
 
 
 def _tidy(value: float) -> float:
-    """Without the error of binary arithmetic, so that 1.1 thousand equals 1100."""
+    """Round away the error of binary arithmetic, so that 1.1 thousand equals 1100."""
     return float(f"{value:.15g}")
 
 
 def _digits(token: str) -> set[float]:
-    """1,200 and 1.200 may group thousands or mark decimals; a version or an address is compared as it is spelt."""
+    """Return the readings of a figure. 1,200 and 1.200 may group thousands or mark decimals.
+
+    A version or an address is compared as it is spelt.
+    """
     readings = set()
     if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", token):
         return {float(token.replace(",", ""))}

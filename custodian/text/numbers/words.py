@@ -8,7 +8,7 @@ from text_to_num import text2num
 
 from custodian.text.language import MEASURED
 
-# Numbers in another language, and ordinary words or abbreviations in English.
+# These are numbers in another language, and ordinary words or abbreviations in English.
 ALSO_ENGLISH = frozenset("once seize sept cent cents elf mil mile miles mille mils dos tres".split())
 # They may stand inside a number: "a hundred and five", "treinta y dos", "vingt et un".
 _JOINS = frozenset({"and", "und", "y", "et"})
@@ -17,7 +17,7 @@ _LONGEST_WORD = 80
 
 
 def number_at(words: Sequence[str], start: int, is_english: bool = False) -> tuple[int, int] | None:
-    """The longest number that these lower-case words spell from `start` on, and the place after it."""
+    """Return the longest number that these lower-case words spell from `start` on, and the place after it."""
     first = words[start]
     if not first.isalpha() or len(first) > _LONGEST_WORD or (is_english and first in ALSO_ENGLISH):
         return None
@@ -32,7 +32,10 @@ def value_of(word: str) -> int | None:
 
 @lru_cache(maxsize=1 << 14)
 def _languages_of(word: str) -> tuple[str, ...]:
-    """Those in which the word is a number above zero. The words for zero mostly mean "none", and "o" means "or"."""
+    """Return the languages in which the word is a number above zero.
+
+    The words for zero mostly mean "none", and "o" means "or".
+    """
     languages = tuple(language for language in MEASURED if _read(word, language))
     # text2num reads plurals as well, but "hundreds", "the red ones" and "doses" name no number.
     return () if word.endswith("s") and ("en" in languages or word == "doses") else languages

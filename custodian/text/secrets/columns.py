@@ -25,7 +25,7 @@ _LONGEST_ROW = 2000
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    """`lower` is the text with its ASCII letters in lower case."""
+    """Yield the places of the secrets in tables. `lower` is the text with its ASCII letters in lower case."""
     if "\n" in lower:
         yield from _in_tables(text, lower, _split(lower, (0, len(lower)), _BREAK))
     for string in _JSON_STRING.finditer(lower) if "\\n" in lower else ():
@@ -53,7 +53,7 @@ def _split(lower: str, span: Span, separator: re.Pattern[str]) -> list[Span]:
 
 
 def _table_under(lower: str, header: Span, below: Span) -> tuple[re.Pattern[str], int, dict[int, Label]] | None:
-    """If the line is a header with a secret's column: its separator, its number of cells, and those columns."""
+    """If the line is a header with a secret's column, return its separator, its number of cells, and those columns."""
     if header[1] - header[0] > _LONGEST_ROW or not _CUE.search(lower, *header):
         return None
     # Without a ruler below it, a row between bars is as likely a name with its value.
@@ -81,7 +81,7 @@ def _is_ruler(lower: str, line: Span) -> bool:
 
 
 def _cells(lower: str, line: Span, separator: re.Pattern[str]) -> list[Span]:
-    """Without the spaces, quotes and emphasis around each."""
+    """Return a row's cells, without the spaces, quotes and emphasis around each."""
     cells = []
     for start, end in _split(lower, line, separator):
         cell = lower[start:end].replace('\\"', '""')
@@ -91,6 +91,6 @@ def _cells(lower: str, line: Span, separator: re.Pattern[str]) -> list[Span]:
 
 
 def _holds_a_secret(kind: Label, cell: str) -> bool:
-    """A cell of several words, such as "ask Mira", is a remark."""
+    """Return whether a cell holds a secret. One of several words, such as "ask Mira", is a remark."""
     is_one_word = " " not in cell and any(map(str.isalnum, cell))
     return is_one_word and can_be_secret(kind, cell[:_LONGEST_ROW], literal=kind is Label.PASSWORD)

@@ -99,7 +99,7 @@ _CHANGED_TO = re.compile(r"[\"'`”’]?,? (?:to|->|→|(?:and|but) (?:is )?now(
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    """Where labelled secrets are. `lower` is the text with its ASCII letters in lower case."""
+    """Yield the places of labelled secrets. `lower` is the text with its ASCII letters in lower case."""
     for cue, label, pattern in _LABELS:
         if cue not in lower:
             continue
@@ -115,12 +115,14 @@ def find(text: str, lower: str) -> Iterator[Span]:
 
 
 def _is_commit(lower: str, cue: int, span: Span) -> bool:
-    """As in "Reverted auth to ..." and "The last commit where the tests pass is ..."."""
+    """Return whether a value is a commit's hash, as in "Reverted auth to ..." and "The last commit where the tests pass
+    is ...".
+    """
     return bool(_COMMIT.fullmatch(lower, *span) and _OF_COMMITS.search(lower, max(0, cue - 2 * _NAME_REACH), cue))
 
 
 def _kind_of(cue: str, label: Label, text: str, lower: str, start: int) -> Label | None:
-    """What this use of the cue labels, given the letters and the word before it."""
+    """Return what this use of the cue labels, given the letters and the word before it."""
     if lower.endswith("</", 0, start):
         return None
     if label is not Label.WEAK and cue not in _SHORT_CUES and cue != "token":
@@ -151,7 +153,7 @@ def _kind_of(cue: str, label: Label, text: str, lower: str, start: int) -> Label
 
 
 def _values_after(kind: Label, text: str, lower: str, cue: re.Match[str]) -> tuple[list[Span], int]:
-    """The secrets that this label introduces, and how far the text was read."""
+    """Return the secrets that this label introduces, and how far the text was read."""
     if (name := _FIELD_NAME_ENDS.match(lower, cue.end())) and _NOT_THE_SECRET.search(name["tail"]):
         return [], 0
     if spans := _value_of_named_field(kind, text, lower, cue):
@@ -185,7 +187,10 @@ def _values_after(kind: Label, text: str, lower: str, cue: re.Match[str]) -> tup
 
 
 def _value_of_named_field(kind: Label, text: str, lower: str, cue: re.Match[str]) -> list[Span]:
-    """The label is itself a value, of a field such as "name", and the secret is in the field beside it."""
+    """Find a secret whose label is itself the value of a field such as "name".
+
+    The secret is then in the field beside it.
+    """
     start = max(0, cue.start() - 3 * _NAME_REACH)
     if not (ending := _FIELD_NAME_ENDS.match(lower, cue.end())):
         return []
@@ -200,7 +205,10 @@ def _value_of_named_field(kind: Label, text: str, lower: str, cue: re.Match[str]
 
 
 def _further_on(kind: Label, text: str, lower: str, start: int) -> list[Span]:
-    """For wordings that no pattern foresees: a word later in the sentence that can hardly be anything else."""
+    """Find a word later in the sentence that can hardly be anything but the secret.
+
+    This covers wordings that no pattern foresees.
+    """
     if kind not in (Label.PASSWORD, Label.TOKEN) or not (rest := _REST_OF_SENTENCE.match(lower, start)):
         return []
     if not UNLIKE_A_NAME.search(text, start, rest.end() + _NAME_REACH):
@@ -228,7 +236,7 @@ def _value_before(kind: Label, text: str, lower: str, cue: re.Match[str]) -> lis
 
 
 def _read(kind: Label, text: str, start: int, *, literal: bool, introduced: bool) -> tuple[list[Span], int]:
-    """The value at `start` if it is a secret, with the second one of "from OLD to NEW"."""
+    """Return the value at `start` if it is a secret, with the second one of "from OLD to NEW"."""
     span, is_secret = value_at(kind, text, start, literal=literal, introduced=introduced)
     spans = [span] if is_secret else []
     if (is_secret or text.startswith(MASK, span[0])) and (changed := _CHANGED_TO.match(text, span[1])):

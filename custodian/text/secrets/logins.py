@@ -45,7 +45,7 @@ _IN_SYNTAX = [
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    """`lower` is the text with its ASCII letters in lower case."""
+    """Yield the places of the passwords in logins. `lower` is the text with its ASCII letters in lower case."""
     for cue, pattern in _IN_SYNTAX:
         if cue.search(lower):
             spans = (found.span(1) for found in pattern.finditer(lower))

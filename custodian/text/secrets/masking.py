@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from custodian.text.secrets import columns, labels, logins, shapes
 from custodian.text.secrets.shapes import MASK, Span
 
-# ASCII only: str.lower() changes the length of some other letters, and offsets must agree between the two copies.
+# Only ASCII is lowered. str.lower() changes the length of some other letters, and offsets must agree between the two
+# copies.
 _UPPER = bytes(range(ord("A"), ord("Z") + 1))
 _LOWER = bytes.maketrans(_UPPER, _UPPER.lower())
 # Text pasted from a web page or a word processor has these between its words.
@@ -24,7 +25,7 @@ _ESCAPE = re.compile(r"\\(?:\\|u([0-9a-fA-F]{4})|(/))")
 
 
 def mask(text: str) -> str:
-    """The text with every secret replaced by `[secret]`. Masking it again changes nothing."""
+    """Return the text with every secret replaced by `[secret]`. Masking it again changes nothing."""
     for _ in range(_MAX_ROUNDS):
         masked = _replace(text, sorted(_find_escaped(text) if "\\u" in text or "\\/" in text else _find(text)))
         if masked == text:

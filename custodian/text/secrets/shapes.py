@@ -6,7 +6,7 @@ from collections.abc import Iterator
 MASK = "[secret]"
 Span = tuple[int, int]
 
-# Stands for a secret without being one: $NAME, ${NAME}, $(command), {{ name }}, <name>, %NAME%, ****.
+# A placeholder stands for a secret without being one: $NAME, ${NAME}, $(command), {{ name }}, <name>, %NAME%, ****.
 PLACEHOLDER = re.compile(
     r"\[secret\]\W*$|\[(?i:redacted|hidden|masked|removed)\]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$[{(]|\$env:|\{\{|\{\w*\}$"
     r"|<[\w -]+>?$|%\w+%$|%s$|[*xX.•…_-]+$|(?i:your[_-]|(?:none|null|nil|true|false|undefined|redacted)$)"
@@ -71,7 +71,7 @@ _MAX_KEY_LENGTH = 32_768
 _ARGUMENT = r"""(?:\\*"(?P<double>[^"\n]{1,256}?)\\*"|'(?P<single>[^'\n]{1,256})'|(?P<bare>[^\s"'`\\]+))"""
 _QUOTE = r"\\*[\"']?"
 _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
-# Matched against the lower-case copy. The group that took part is the secret.
+# These are matched against the lower-case copy. The group that took part is the secret.
 _IN_SYNTAX = [
     (cue, re.compile(pattern))
     for cue, pattern in (
@@ -107,7 +107,7 @@ _IN_SYNTAX = [
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    """Where the secrets are. `lower` is the text with its ASCII letters in lower case."""
+    """Yield the places of the secrets. `lower` is the text with its ASCII letters in lower case."""
     yield from _vendor_keys(text)
     if "PRIVATE KEY" in text:
         yield from _key_blocks(text)
@@ -135,7 +135,9 @@ def _vendor_keys(text: str) -> Iterator[Span]:
 
 
 def _key_blocks(text: str) -> Iterator[Span]:
-    """Each key from header to footer; where one of the two is missing, as far as the key's lines go."""
+    """Yield each key from its header to its footer or, where one of the two is missing, as far as the
+    key's lines go.
+    """
     marks = sorted([*_KEY_HEADER.finditer(text), *_KEY_FOOTER.finditer(text)], key=re.Match.start)
     done = 0
     for mark, following in zip(marks, [*marks[1:], None], strict=False):

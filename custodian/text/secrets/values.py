@@ -8,11 +8,11 @@ from custodian.text.secrets.words import DESCRIBES_A_SECRET
 
 
 class Label(Enum):
-    PASSWORD = auto()  # chosen by a person, so any word can be one
-    TOKEN = auto()  # made by a machine, so it looks random
-    CODE = auto()  # digits
-    LOGIN = auto()  # a user's name, then a password
-    WEAK = auto()  # "key" and the like: mostly about something else
+    PASSWORD = auto()  # A person chose it, so any word can be one.
+    TOKEN = auto()  # A machine made it, so it looks random.
+    CODE = auto()  # It is made of digits.
+    LOGIN = auto()  # It is a user's name and then a password.
+    WEAK = auto()  # A label such as "key" is mostly about something else.
 
 
 _QUOTED = re.compile(
@@ -88,7 +88,10 @@ def value_at(kind: Label, text: str, start: int, *, literal: bool, introduced: b
 
 
 def can_be_secret(kind: Label, value: str, *, literal: bool) -> bool:
-    """`literal`: the syntax says that this is the value itself, and not the rest of a sentence."""
+    """Return whether a value could be a secret of this sort.
+
+    With `literal`, the syntax says that this is the value itself, and not the rest of a sentence.
+    """
     if not value or PLACEHOLDER.match(value):
         return False
     if kind is Label.PASSWORD and literal and value.isdigit():
@@ -110,7 +113,9 @@ def can_be_secret(kind: Label, value: str, *, literal: bool) -> bool:
 
 
 def _plain_words(text: str, start: int, end: int) -> tuple[Span, bool]:
-    """A password of ordinary letters: one word or a phrase that ends the clause and does not describe a password."""
+    """Read a password of ordinary letters: one word, or a phrase that ends the clause and does not
+    describe a password.
+    """
     word = text[start:end].rstrip("!?")
     end = start + len(word)
     if len(word) < _MIN_PASSWORD or not word.replace("-", "").isalpha() or _describes(word):

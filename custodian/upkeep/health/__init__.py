@@ -24,7 +24,10 @@ _LAST: tuple[Check, ...] = (work.backup, queues.purge, work.delivery)
 
 
 def examine(runtime: Runtime, verify: bool = True) -> Health:
-    """What is broken, and what is merely news. Without `verify`, the one check that reads every record is left out."""
+    """Return what is broken, and what is merely news.
+
+    Without `verify`, the one check that reads every record is left out.
+    """
     checkup = Checkup.begin(runtime)
     unreadable = list(memory.database(checkup))
     checks = (*_WITHOUT_DATABASE, *(() if unreadable else _WITH_DATABASE), *_LAST)
@@ -33,7 +36,7 @@ def examine(runtime: Runtime, verify: bool = True) -> Health:
 
 
 def _run(check: Check, checkup: Checkup) -> Iterable[HealthFinding]:
-    """A check that cannot be made is a finding, and the others go on."""
+    """Run one check. If it cannot be made, that is a finding, and the others go on."""
     name = check.__name__
     try:
         yield from check(checkup)

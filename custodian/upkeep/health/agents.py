@@ -26,7 +26,9 @@ _UNWATCH = "If that is as it should be, add it to unwatched_agents."
 
 
 def submissions(checkup: Checkup) -> Iterator[HealthFinding]:
-    """Over the last day, or since the last morning message if sleep has put that further back."""
+    """Check what became of the submissions of the last day, or since the last morning message if sleep has put that
+    further back.
+    """
     morning = alerts.last_morning(checkup.runtime.home)
     since = min(checkup.now - _DAY, morning.at if morning else checkup.now)
     with checkup.runtime.reading() as reader:
@@ -92,7 +94,7 @@ def _hooks(checkup: Checkup, agent: str, signs: list[Sign]) -> Iterator[HealthFi
             continue
         last = max(beats)
         message = f"{whose} has gone quiet: it was last heard on {checkup.day(last)}"
-        # A day's margin, since what a hook captured may be taken in well after its last heartbeat.
+        # This allows a day's margin, since what a hook captured may be taken in well after its last heartbeat.
         if any(sign.action in (LOOKUP, SUBMISSION) and sign.at > last + _DAY for sign in here):
             yield broken("hooks", f"{message}, and the agent has worked since.", fix)
         elif len(beats) >= _HABIT_DAYS and checkup.whole_days_since(last) >= checkup.runtime.settings.quiet_days:

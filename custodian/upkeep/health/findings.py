@@ -26,7 +26,10 @@ _NAMES_SHOWN = 3
 
 
 class HealthFinding(Value):
-    """No finding holds a record's text: it may travel through a service that a purge cannot reach."""
+    """Something that is broken, or news.
+
+    It never holds a record's text, since it may travel through a service that a purge cannot reach.
+    """
 
     check: str
     message: str
@@ -63,7 +66,7 @@ class Health(Value):
 
     @property
     def text(self) -> str:
-        """Reads as plain text and as Markdown."""
+        """The findings, in a form that reads as plain text and as Markdown."""
         faults = "\n".join(f"- {finding.message}\n  Fix: {finding.fix}" for finding in self.broken)
         items = "\n".join(f"- {finding.message}" for finding in self.news)
         parts = [f"Broken:\n{faults}" if faults else "Every check passed.", f"News:\n{items}" if items else ""]
@@ -102,7 +105,7 @@ class Checkup:
 
 
 def some(names: Iterable[str]) -> str:
-    """A few names, and how many more there are."""
+    """Return a few names, and how many more there are."""
     listed = [" ".join(name.split())[:80] for name in sorted(names)]
     more = len(listed) - _NAMES_SHOWN
     return ", ".join(listed[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -22,7 +22,8 @@ _LONGEST_START_SECONDS = 1800
 # The daemon writes its status between batches, every few seconds.
 _LONGEST_SILENCE = timedelta(minutes=10)
 _LONGEST_WAIT = timedelta(minutes=30)
-# Beyond room for a backup and a log as large as the database. A small disk needs a share instead.
+# This much must be free beyond the room for a backup and for a log as large as the database. A small disk needs a share
+# instead.
 _SPARE_BYTES, _SPARE_SHARE = 500_000_000, 0.1
 # What people and file managers leave in a shared folder.
 _HARMLESS = ("readme", "desktop.ini", "thumbs.db")
@@ -53,7 +54,7 @@ def inbox(checkup: Checkup) -> Iterator[HealthFinding]:
         if not folder.is_dir():
             fix = f"Move whatever has that name away, and make it a folder again: `mkdir {folder}`."
             yield broken("inbox", f"{folder} is missing, or was replaced by something that is not a folder.", fix)
-        # The mode as well, since root may write anywhere, and agents may not.
+        # The mode is checked as well, since root may write anywhere, and agents may not.
         elif not os.access(folder, os.W_OK | os.X_OK) or not folder.stat().st_mode & stat.S_IWUSR:
             fix = f"Give it back to the daemon's user, and `chmod u+rwx {folder}`."
             yield broken("inbox", f"{folder} is not writable.", fix)
@@ -101,7 +102,7 @@ def gpu(checkup: Checkup) -> Iterator[HealthFinding]:
         yield broken("gpu", f"{problem} {meanwhile}", f"Free its memory, or check its driver. {accept}")
     elif checkup.status.device != "cpu":
         return
-    # The first release chose Apple's GPU unasked. Leaving it is no fall.
+    # The first release chose Apple's GPU unasked, so no longer using it is not a fault.
     elif (before := checkup.uptime.accelerator) and before != "mps":
         fix = f"Check the GPU's driver, and restart the daemon. {accept}"
         yield broken("gpu", f"The models ran on the GPU ({before}) before, and have fallen back to the CPU.", fix)
@@ -110,7 +111,10 @@ def gpu(checkup: Checkup) -> Iterator[HealthFinding]:
 
 
 def _arrival_times(box: Inbox) -> Iterator[float]:
-    """By the last change of status, since rsync and its like keep a file's old time of modification."""
+    """Yield when each waiting file arrived.
+
+    That is its last change of status, since rsync and its like keep a file's old time of modification.
+    """
     yield from (status.st_ctime for _, status in box.arrivals())
     for claim in box.claims():
         with suppress(FileNotFoundError):

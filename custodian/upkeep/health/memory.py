@@ -37,7 +37,7 @@ def embedder(checkup: Checkup) -> Iterator[HealthFinding]:
 
 
 def integrity(checkup: Checkup) -> Iterator[HealthFinding]:
-    """The log's chain, the records against it, and how much of them the indexes cover."""
+    """Check the log's chain, the records against it, and how much of them the indexes cover."""
     with checkup.runtime.reading() as reader:
         history, indexes = verify(reader, indexes=False), search_index.problems(reader)
     if history:
@@ -55,7 +55,10 @@ def score(checkup: Checkup) -> Iterator[HealthFinding]:
 
 
 def approvals(checkup: Checkup) -> Iterator[HealthFinding]:
-    """News however long they wait: an owner who never reviews has broken nothing."""
+    """Report what waits for approval.
+
+    It is only news however long it waits, since an owner who never reviews has broken nothing.
+    """
     with checkup.runtime.reading() as reader:
         waiting = reader.proposals()
         rules = [rule for rule in reader.records(kinds=[Kind.RULE], unexpired_at=checkup.now) if not rule.approved]
@@ -76,7 +79,7 @@ def tasks(checkup: Checkup) -> Iterator[HealthFinding]:
 
 
 def _linked(checkup: Checkup, message: str, newest_first: list[str]) -> str:
-    """With a link to each, if pages are served, up to as many as one review holds."""
+    """Add a link for each item to a message, if pages are served, up to as many as one review holds."""
     settings = checkup.runtime.settings
     if not (review := review_link(settings)):
         return message

@@ -22,7 +22,7 @@ _CHANNELS = ("alert_urls", "alert_command")
 
 
 def scheduled(runtime: Runtime) -> str:
-    """The job. It has done its work when the owner is told, however bad the news."""
+    """Run health as a job. It has done its work when the owner is told, however bad the news."""
     health = tell(runtime, examine(runtime), once_a_day=True)
     if failures := [finding.message for finding in health.broken if finding.check == "delivery"]:
         raise CustodianError(" ".join(failures))
@@ -30,7 +30,7 @@ def scheduled(runtime: Runtime) -> str:
 
 
 def from_outside(home: Home, *, send: bool, once_a_day: bool = False) -> Health:
-    """Health from a process of its own, which must get its message out even when the settings cannot be read."""
+    """Check health from a process of its own, which must get its message out even when the settings cannot be read."""
     try:
         runtime = Runtime(home)
     except CustodianError as error:
@@ -73,7 +73,9 @@ def _told_today(runtime: Runtime, health: Health) -> bool:
 
 
 def _channels_only(home: Home) -> Settings:
-    """Whichever of the channels can still be read, a line at a time if the file as a whole cannot."""
+    """Return settings with whichever alert channels can still be read, a line at a time if the file as a
+    whole cannot.
+    """
     text = ""
     written: dict[str, Any] = {}
     with suppress(OSError):

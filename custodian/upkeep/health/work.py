@@ -9,7 +9,7 @@ from custodian.upkeep.backup import backups
 from custodian.upkeep.health.findings import RESTART, Checkup, HealthFinding, broken, some, span
 from custodian.upkeep.jobs.registry import HEALTH, JOBS, Job
 
-# Beyond its own limit: time for the jobs before it to take their turns, and for a second attempt.
+# A job gets this long beyond its own limit, for the jobs before it to take their turns and for a second attempt.
 GRACE = timedelta(minutes=45)
 
 
@@ -53,7 +53,10 @@ def _failure(checkup: Checkup, job: Job, runs: list[JobRun]) -> list[HealthFindi
 
 
 def _lateness(checkup: Checkup, job: Job, runs: list[JobRun]) -> list[HealthFinding]:
-    """Runs by hand do not count: they show that the job works, and not that anything starts it."""
+    """Report a job that has not run on schedule.
+
+    Runs by hand do not count: they show that the job works, and not that anything starts it.
+    """
     timetable = job.timetable(checkup.runtime.settings)
     last = next((run.started_at for run in runs if run.scheduled and run.started_at <= checkup.now), None)
     if not timetable or not checkup.status:

@@ -29,11 +29,11 @@ class Start(NamedTuple):
 class Job:
     name: str
     limit: timedelta
-    # Returns a one-line summary without any record's text, or raises.
+    # This returns a one-line summary without any record's text, or raises.
     work: Callable[[Runtime], str]
     left_its_mark: Callable[[Runtime, Start], bool]
     missing_mark: str
-    # What must run it.
+    # This says what must run the job.
     owner: str = "daemon"
 
     def when(self, settings: Settings) -> str:
@@ -115,7 +115,8 @@ def _examined(runtime: Runtime, start: Start) -> bool:
     return (morning := alerts.last_morning(runtime.home)) is not None and morning.at >= start.at
 
 
-# In the order in which missed runs are made up. Health is last, so that it sees what became of the others.
+# The jobs stand in the order in which missed runs are made up. Health is last, so that it sees what became of the
+# others.
 JOBS = {
     job.name: job
     for job in (

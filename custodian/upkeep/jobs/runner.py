@@ -70,7 +70,7 @@ def _lock(runtime: Runtime, job: Job) -> threading.Lock:
 
 
 def _with_own_stop(runtime: Runtime) -> Runtime:
-    """The same writer, models and caches, with a `stopping` that ends this job alone."""
+    """Return a runtime with the same writer, models and caches, and a `stopping` that ends this job alone."""
     own = copy.copy(runtime)
     own.models, own.stopping = runtime.models, threading.Event()
     return own
@@ -103,7 +103,10 @@ def _supervise(runtime: Runtime, own: Runtime, job: Job, ending: Future[Ending])
 
 
 def _record(runtime: Runtime, run: JobRun) -> None:
-    """The job runs even if this fails: on a full disk, the morning message matters most."""
+    """Record a run, if that is possible.
+
+    The job runs even if this fails: on a full disk, the morning message matters most.
+    """
 
     def save() -> None:
         with runtime.writing() as writer:

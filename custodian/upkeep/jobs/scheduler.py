@@ -52,7 +52,7 @@ class Scheduler:
         self._runtime, self._jobs = runtime, jobs
         self._uptime = Uptime.load(runtime.home) or Uptime.begin(clock.now())
         self._threads: dict[str, threading.Thread] = {}
-        # Kept here as well as in the history, which cannot be written on a full disk.
+        # The attempts are kept here as well as in the history, which cannot be written on a full disk.
         self._tried: dict[str, list[datetime]] = {job.name: [] for job in jobs}
 
     def prepare(self) -> None:
@@ -66,7 +66,8 @@ class Scheduler:
         pace = schedule.Scheduler()
         pace.every().minute.at(":00").do(self.look)
         pace.run_all()
-        # Never longer than the pace: `schedule` counts in local time, and would sit out an hour that is repeated.
+        # The wait is never longer than the pace, because `schedule` counts in local time and would sit out an hour that
+        # is repeated.
         while not self._runtime.stopping.wait(min(pace.idle_seconds or 0, _PACE_SECONDS)):
             pace.run_all()
         for thread in self._threads.values():

@@ -17,7 +17,7 @@ class Timetable:
 
     @classmethod
     def read(cls, setting: str, zone: tzinfo) -> Self | None:
-        """From "03:00" or "sun 03:00". None for a job that is switched off."""
+        """Parse "03:00" or "sun 03:00". Return None for a job that is switched off."""
         if setting == OFF:
             return None
         day, _, clock_time = setting.rpartition(" ")
@@ -31,11 +31,17 @@ class Timetable:
         return next(moment for moment in self._from(now, 1) if moment > now)
 
     def _from(self, now: datetime, direction: int) -> Iterator[datetime]:
-        """Each time, starting a day to the other side of `now`, where a skipped hour can push one past midnight."""
+        """Yield the times in one direction.
+
+        They start a day to the other side of `now`, since a skipped hour can push one past midnight.
+        """
         today = now.astimezone(self.zone).date()
         days = (today + timedelta(days=offset) for offset in count(-direction, direction))
         return (self._on(day) for day in days if self.weekday in (None, day.weekday()))
 
     def _on(self, day: date) -> datetime:
-        """A time that the spring change skips falls an hour later; one that autumn repeats counts the first time."""
+        """Return the job's time on a day.
+
+        A time that the spring change skips falls an hour later; one that autumn repeats counts the first time.
+        """
         return datetime.combine(day, self.at, self.zone).astimezone(UTC)

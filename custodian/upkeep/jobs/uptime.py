@@ -41,7 +41,10 @@ class Uptime(Value):
         write_atomically(_file(home), self.model_dump_json())
 
     def marked(self, device: str | None = None) -> Self:
-        """With the present moment added. Whatever lies in the future is dropped: the clock was set back."""
+        """Return this with the present moment added.
+
+        Whatever lies in the future is dropped, since the clock was then set back.
+        """
         now = clock.now()
         spans = [(start, min(end, now)) for start, end in self.spans if start <= now]
         start = spans.pop()[0] if spans and now - spans[-1][1] <= LONGEST_GAP else now
@@ -55,7 +58,10 @@ class Uptime(Value):
         )
 
     def until(self, now: datetime) -> Self:
-        """With the time awake since the last mark added. It holds only while the process that marked it lives."""
+        """Return this with the time awake since the last mark added.
+
+        That holds only while the process that marked it lives.
+        """
         awake = min(timedelta(seconds=time.monotonic() - self.ticks), now - self.spans[-1][1])
         return self.model_copy(update={"spans": [*self.spans, (now - awake, now)]}) if awake > timedelta() else self
 
@@ -63,7 +69,7 @@ class Uptime(Value):
         return sum((end - max(start, moment) for start, end in self.spans if end > moment), timedelta())
 
     def whole_days_since(self, moment: datetime, now: datetime, zone: tzinfo) -> int:
-        """On how many days, after that of `moment` and before today, the daemon ran."""
+        """Return on how many days the daemon ran, after that of `moment` and before today."""
         days: set[int] = set()
         for start, end in self.spans:
             days.update(range(start.astimezone(zone).toordinal(), end.astimezone(zone).toordinal() + 1))

@@ -24,7 +24,7 @@ def file_records(run: ReflectionRun) -> None:
                 changes = [] if record.purged else edit(record, folder=_folder(writer, record))
                 if changes and not store.overruled(writer, record.id, OUTCOME):
                     by_scope.setdefault(record.scope, []).append((record, changes))
-            # One decision for many records, so that filing does not double the log.
+            # One decision files many records, so that filing does not double the log.
             for moves in by_scope.values():
                 reason = f"Filed {len(moves)} record(s) by what they name and their kind, at most {DEPTH} folders deep."
                 changes = [change for _, changes in moves for change in changes]

@@ -22,7 +22,7 @@ from custodian.upkeep.reflection.run import ReflectionRun
 
 FETCHED = 8
 JUDGED = 2
-# Far above intake's floor: every further pair is a chance to err, and a missed pair is usually a close one.
+# This is far above intake's floor. Every further pair is a chance to err, and a missed pair is usually a close one.
 LEAST_SIMILARITY = 0.7
 _SAME_WORDS = Finding(Relation.DUPLICATE, 1.0, "the same words")
 
@@ -43,7 +43,10 @@ def compare_pairs(run: ReflectionRun) -> None:
 
 
 def _merge_twins(run: ReflectionRun, batch: Sequence[Record]) -> None:
-    """The same words need no model. Each record is read anew, so that no two are ever merged into each other."""
+    """Merge records that have the same words, which needs no model.
+
+    Each is read anew, so that no two are ever merged into each other.
+    """
     with run.runtime.writing() as writer:
         for record in batch:
             for twin in store.twins(writer, record):
@@ -58,7 +61,8 @@ def _pairs(run: ReflectionRun, reader: Reader, records: list[Record]) -> list[Pa
     if (vectors := store.vectors_of(cache.current(reader), reader, records)) is None:
         raise StoreError(f"Some records have no vector. {search_index.REPAIR}")
     found = nearest(reader, cache, records[0].scope, [record.text for record in records], vectors, FETCHED + 1)
-    # A pair is the business of its later record, unless the owner's approval made the earlier one active since.
+    # A pair is found from the side of its later record, unless the owner's approval has since made the earlier one
+    # active.
     near = [
         [(n, cosine) for n, cosine in row if cosine >= LEAST_SIMILARITY and n != r.n and (n < r.n or r.approved)]
         for r, row in zip(records, found, strict=True)
@@ -74,7 +78,7 @@ def _pairs(run: ReflectionRun, reader: Reader, records: list[Record]) -> list[Pa
 
 
 def _is_open(run: ReflectionRun, reader: Reader, one: Record, other: Record, cosine: float) -> bool:
-    """Whether anything could come of judging these two, and nobody has yet."""
+    """Return whether anything could come of judging these two, and nobody has yet."""
     older, newer = sorted((one, other), key=_age)
     return (
         _is_live(other, run)

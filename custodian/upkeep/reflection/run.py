@@ -14,7 +14,7 @@ from custodian.store.queries import reflection as store
 from custodian.store.writer import Writer
 
 ACTOR = "job:reflect"
-# Records in one transaction, for which intake waits.
+# One transaction has at most this many records, since intake waits for it.
 BATCH = 100
 
 
@@ -30,13 +30,16 @@ class ReflectionRun:
         self._step_ends = time.monotonic() + (self._deadline - time.monotonic()) / steps
 
     def must_stop(self) -> bool:
-        """Asked before a piece of work: if so, that work is left for the next run."""
+        """Return whether the step must end. Ask before each piece of work, which is then left for the next run."""
         stop = self.runtime.stopping.is_set() or time.monotonic() >= self._step_ends
         self.unfinished |= stop
         return stop
 
     def changed(self, step: str) -> Iterator[list[Record]]:
-        """In batches, the records that became active since this step last ran. A batch is done once it returns."""
+        """Yield in batches the records that became active since this step last ran.
+
+        A batch counts as done when the next is asked for.
+        """
         with self.runtime.reading() as reader:
             position, until = store.position(reader, step), store.last_change(reader)
         while position < until and not self.must_stop():

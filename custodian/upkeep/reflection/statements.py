@@ -14,7 +14,10 @@ def compare_statements(run: ReflectionRun) -> None:
 
 
 def retire_when_due(run: ReflectionRun) -> None:
-    """Readers heed such a mark from its day on. This makes the record history."""
+    """Retire the records whose announced change has come.
+
+    Readers heed the mark from its day on, and this makes the record history.
+    """
 
     def decide(writer: Writer, record: Record) -> Decision | None:
         changes = ending(writer, record, record.marks, run.now)

@@ -20,7 +20,7 @@ from custodian.upkeep.reflection.run import ReflectionRun
 from custodian.upkeep.reflection.statements import compare_statements, retire_when_due
 from custodian.upkeep.reflection.writing import write_summaries
 
-# Within the scheduler's limit. After a large import, the work is spread over several nights.
+# This is within the scheduler's limit. After a large import, the work is spread over several nights.
 SECONDS = 1500
 
 _STEPS = {
@@ -67,7 +67,7 @@ def reflect(runtime: Runtime, seconds: float = SECONDS) -> str:
 
 
 def last_finished(reader: Reader) -> datetime | None:
-    """When reflection last ran to its end without a failure."""
+    """Return when reflection last ran to its end without a failure."""
     return store.last_run(reader)
 
 

@@ -17,7 +17,7 @@ _AND = frozenset({"and", "but", "und", "et", "y"})
 
 
 def supported(judge: Judge, claims: Sequence[tuple[str, Sequence[str]]]) -> list[bool]:
-    """For each statement with the texts that it cites."""
+    """Return whether each statement is supported by the texts that it cites."""
     asked = [place for place, (claim, sources) in enumerate(claims) if _stays_close(claim, sources)]
     with as_model_error("judge"):
         scores = judge.entails([(" ".join(claims[place][1]), claims[place][0]) for place in asked])
@@ -39,7 +39,7 @@ def _stays_close(claim: str, sources: Sequence[str]) -> bool:
 
 
 def _moves_a_fact(claim: str, names: set[str], sources: Sequence[str]) -> bool:
-    """Whether something follows a name that no record says together with that name.
+    """Return whether something follows a name that no record says together with that name.
 
     The entailment model readily takes "Caspar keeps bees" from "Runa keeps bees. Runa has lunch with Caspar."
     """
@@ -52,7 +52,7 @@ def _moves_a_fact(claim: str, names: set[str], sources: Sequence[str]) -> bool:
 
 
 def _said_of(claim: str, names: set[str]) -> Iterator[tuple[str, set[str]]]:
-    """Each telling word with the names just before it or, after "and", with those that opened the clause."""
+    """Yield each telling word with the names just before it or, after "and", with those that opened the clause."""
     opening: set[str] = set()
     nearest: set[str] = set()
     in_names, after_and = False, True

@@ -108,7 +108,10 @@ def _topics(run: ReflectionRun, reader: Reader, changed: Sequence[Record]) -> It
 
 
 def _usable(run: ReflectionRun, records: Sequence[Record]) -> list[Record]:
-    """Nothing is inferred from an inference, or from what the entailment model could not check."""
+    """Return the records that may be summed up.
+
+    Nothing is inferred from an inference, or from what the entailment model could not check.
+    """
     return [
         record
         for record in records
@@ -147,7 +150,7 @@ def _supported(run: ReflectionRun, topic: Subject, statements: list[CitedSentenc
 
 
 def _joined(statements: list[CitedSentence]) -> list[CitedSentence]:
-    """One summary, unless all that is left of it comes from a single record."""
+    """Join sentences into one summary, unless all that is left of it comes from a single record."""
     cited = {record.id: record for _, records in statements for record in records}
     text = " ".join(text if text[-1] in ".!?" else f"{text}." for text, _ in statements)
     return [(text, list(cited.values()))] if len(cited) > 1 else []
@@ -193,7 +196,9 @@ def _record(run: ReflectionRun, topic: Subject, text: str, cited: list[Record], 
 
 
 def _name(reader: Reader, topic: Subject, sources: Sequence[Record]) -> str:
-    """The same for the same sources, so that what the owner threw out is not written again in other words."""
+    """Return a name that is the same for the same sources, so that what the owner threw out is not written again in
+    other words.
+    """
     return topic.prefix + reader.digest(" ".join(sorted(source.id for source in sources)))[:16]
 
 
@@ -202,7 +207,7 @@ def _was_written(reader: Reader, name: str) -> bool:
 
 
 def _stands(reader: Reader, records: Sequence[Record]) -> bool:
-    """Whether any of these is active, or was taken away by someone other than reflection."""
+    """Return whether any of these is active, or was taken away by someone other than reflection."""
 
     def lapsed(record: Record) -> bool:
         last = reader.decisions(record_id=record.id, limit=1)[-1]

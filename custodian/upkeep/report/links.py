@@ -8,7 +8,10 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 def approval_link(settings: Settings, proposal_id: str) -> str | None:
-    """The page that answers one waiting change, or a new rule by its record id. None if no pages are served."""
+    """Return the page that answers one waiting change, or a new rule by its record id.
+
+    It is None if no pages are served.
+    """
     review = review_link(settings)
     return review and f"{review}/{quote(proposal_id)}"
 

@@ -12,7 +12,10 @@ from custodian.text.controls import strip_controls
 
 
 def environment(zone: tzinfo, *packages: str) -> Environment:
-    """All that an HTML template prints is escaped, and loses the characters that would reorder its neighbours."""
+    """Set up the templates.
+
+    All that an HTML template prints is escaped, and loses the characters that would reorder its neighbours.
+    """
 
     def day(moment: datetime) -> str:
         local = moment.astimezone(zone)
@@ -37,7 +40,7 @@ def environment(zone: tzinfo, *packages: str) -> Environment:
         "percent": "{:.0%}".format,
         "counted": counted,
         "excerpt": excerpt,
-        # For a text that is edited and sent back, which must keep every character.
+        # This is for a text that is edited and sent back, which must keep every character.
         "verbatim": escape,
         "commands": _commands,
         "sides": difference.sides,
@@ -52,5 +55,5 @@ def counted(count: int, noun: str) -> str:
 
 
 def _commands(message: str) -> Markup:
-    """A message written for a terminal, with its `commands` set as code."""
+    """Turn a message that was written for a terminal into HTML, with its `commands` set as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(strip_controls(message)))))

@@ -24,7 +24,7 @@ from custodian.upkeep.report.rendering import counted, environment
 from custodian.upkeep.score import stale_share
 
 SPAN = timedelta(days=7)
-# Of what was learned and replaced. The log has the rest.
+# This many of the learned and the replaced records are listed. The log has the rest.
 _LISTED = 10
 _NOTES_LISTED = 50
 _LINE_LENGTH = 400
@@ -65,7 +65,7 @@ class _Week:
 
     @property
     def headline(self) -> str:
-        """Its numbers are those of the lists below it."""
+        """The report's first sentence, whose numbers are those of the lists below it."""
         notes = {record.provenance.session for record in self.outdated_truth.records}
         at_least = "At least " if self.outdated_truth.total > _NOTES_LISTED else ""
         return (
@@ -79,7 +79,10 @@ class _Week:
 
 
 def report(runtime: Runtime) -> str:
-    """Returns a summary that holds no record's text. A judge that fails to refit does not hold the report back."""
+    """Write the report, and return a summary that holds no record's text.
+
+    A judge that fails to refit does not hold the report back.
+    """
     try:
         refit = refitting.refit(runtime).summary
     except ModelError as error:
@@ -110,6 +113,6 @@ def _publish(runtime: Runtime, refit: str) -> str:
 
 
 def _as_markdown_text(text: str) -> str:
-    """One line that no viewer takes for a link, an image, HTML or a table's edge."""
+    """Return one line that no viewer takes for a link, an image, HTML or a table's edge."""
     line = re.sub(r"[\\`*_\[\]|~#]", r"\\\g<0>", excerpt(text, _LINE_LENGTH))
     return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

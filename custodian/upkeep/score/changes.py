@@ -23,7 +23,7 @@ class ChangeQuestion(NamedTuple):
 
 
 def change_of(reader: Reader, old: Record, now: datetime) -> ChangeQuestion | None:
-    """What became of a record that was replaced, or of the first statement in it that was overtaken."""
+    """Return what became of a record that was replaced, or of the first statement in it that was overtaken."""
     for stale, words, current in _successions(reader, old, now):
         if current.is_current(now) and not current.purged and len(stale) <= LONGEST_STATEMENT and stale not in words:
             heading = heading_of(old).of(old.text)
@@ -35,7 +35,7 @@ def change_of(reader: Reader, old: Record, now: datetime) -> ChangeQuestion | No
 
 
 def _successions(reader: Reader, old: Record, now: datetime) -> Iterator[tuple[str, str, Record]]:
-    """The old words, the words that hold now, and the record that those are in."""
+    """Yield the old words, the words that hold now, and the record that those are in."""
     successors = Successors(reader, now, None)
     for mark in successors.followed(old).marks_at(now):
         if mark.how is How.OVERTAKEN and mark.by_text and (current := successors.record(mark.by)):
@@ -46,7 +46,10 @@ def _successions(reader: Reader, old: Record, now: datetime) -> Iterator[tuple[s
 
 
 def _shared(old: str, new: str) -> str | None:
-    """The words of the old statement that the new one has too. Numbers are left out, since they are the values."""
+    """Return the words of the old statement that the new one has too.
+
+    Numbers are left out, since they are the values.
+    """
     stems = {stem(word.casefold()) for word in _words(new)}
     shared = {word.casefold(): word for word in _words(old) if stem(word.casefold()) in stems}
     return " ".join(shared.values()) if len(shared) >= LEAST_SHARED else None

@@ -13,7 +13,7 @@ _ARTICLES = frozenset({"a", "an", "the"})
 
 
 def opening(text: str) -> str | None:
-    """The part of a statement that a question repeats. None if it is too short to split."""
+    """Return the part of a statement that a question repeats, or None if it is too short to split."""
     parts = text.split()
     telling = [place for place, part in enumerate(parts) if part.casefold().strip(".,;:!?") not in FUNCTION_WORDS]
     kept = min(round(_KEPT_SHARE * len(telling)), len(telling) - 1)

@@ -14,7 +14,7 @@ from custodian.upkeep.score.results import Origin, QuestionResult
 
 @dataclass(frozen=True)
 class Wanted:
-    """Any one of these records or phrases."""
+    """What counts as an answer: any one of these records or phrases."""
 
     records: Sequence[Record] = ()
     phrases: Sequence[str] = ()
@@ -36,7 +36,7 @@ class Expectation:
 
 
 def grade(reader: Reader, hits: Sequence[Hit], expectation: Expectation, depth: int) -> QuestionResult:
-    """The answer of a question that wants several things is placed where the last of them is."""
+    """Grade the hits of one question. If it wants several things, its answer is placed where the last of them is."""
     answers = [
         _placed(hits, one, expectation.origin, depth) or _lost(reader, one, expectation) for one in expectation.wanted
     ]
@@ -53,7 +53,10 @@ def grade(reader: Reader, hits: Sequence[Hit], expectation: Expectation, depth: 
 
 
 def _is_stale(hit: Hit, expectation: Expectation) -> bool:
-    """Old words that a note gives as old, or that stand beside the current ones, mislead nobody."""
+    """Return whether a hit serves a stale statement.
+
+    Old words that a note gives as old, or that stand beside the current ones, mislead nobody.
+    """
     forbidden = expectation.forbidden
     if any(record.id == hit.id for record in forbidden.records):
         return True
@@ -73,7 +76,10 @@ def _placed(hits: Sequence[Hit], wanted: Wanted, origin: Origin, depth: int) -> 
 
 
 def _lost(reader: Reader, wanted: Wanted, expectation: Expectation) -> QuestionResult:
-    """An answer that memory holds only as history counts as never stored, and says what became of it."""
+    """Find out why an answer was missed.
+
+    One that memory holds only as history counts as never stored, and the result says what became of it.
+    """
     texts = scores.texts(reader, expectation.scope) if wanted.phrases and expectation.origin == "owner" else ()
     holders = [*wanted.records, *reader.by_ids(name for name, text in texts if wanted.is_said_in(text)).values()]
     if current := [record for record in holders if record.is_current(clock.now())]:
@@ -86,6 +92,6 @@ def _lost(reader: Reader, wanted: Wanted, expectation: Expectation) -> QuestionR
 
 
 def _phrase(words: str) -> re.Pattern[str]:
-    """Whole words, so that 543 is not found in 5433. Scripts without spaces have no such edges."""
+    """Return a pattern for whole words, so that 543 is not found in 5433. Scripts without spaces have no such edges."""
     edge, spelled = "[0-9A-Za-zÀ-ɏ]", r"\s+".join(map(re.escape, words.split()))
     return re.compile(f"(?<!{edge}){spelled}(?!{edge})", re.IGNORECASE)

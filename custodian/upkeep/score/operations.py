@@ -40,7 +40,7 @@ def remove_question(runtime: Runtime, number: int) -> FixedQuestion:
 
 
 def scores(runtime: Runtime) -> Scores:
-    """The trend, with the texts of the records that the latest misses name."""
+    """Return the trend, with the texts of the records that the latest misses name."""
     with runtime.reading() as reader:
         runs = trend(reader)
         misses = runs[-1].misses if runs else []

@@ -53,7 +53,7 @@ def load(home: Home) -> list[FixedQuestion]:
 
 
 def add(home: Home, fields: dict[str, Any]) -> FixedQuestion:
-    """A question that is asked already gets the new expectation."""
+    """Add a question to the file. One that is there already gets the new expectation."""
     question = _checked(fields, "The question")
     document = _document(home)
     asked = [(known.ask, known.scope) for known in _questions(home, document)]

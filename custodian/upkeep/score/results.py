@@ -74,7 +74,7 @@ ANSWERS = TypeAdapter(list[QuestionResult])
 
 
 def trend(reader: Reader, limit: int = WEEKS) -> list[ScoreRun]:
-    """The latest self-scores, oldest first. They span every scope, so a confined reader gets none."""
+    """Return the latest self-scores, oldest first. They span every scope, so a confined reader gets none."""
     return [
         ScoreRun(
             at=at,
@@ -90,12 +90,15 @@ def trend(reader: Reader, limit: int = WEEKS) -> list[ScoreRun]:
 
 
 def stale_share(reader: Reader) -> float | None:
-    """How often the latest self-score was served a stale statement. None if it knew of none to be served."""
+    """Return how often the latest self-score was served a stale statement, or None if it knew of none to be served."""
     return next((_stale_share(answers) for _, answers in _runs(reader, 1)), None)
 
 
 def falling(reader: Reader) -> str | None:
-    """A sentence if search has got worse. Only questions asked both times count, so a hard new one is no fall."""
+    """Return a sentence if search has got worse.
+
+    Only questions asked both times count, so a hard new one is no fall.
+    """
     runs = _runs(reader, COMPARED_RUNS + 1)
     for origin, label in LABELS.items():
         whose = label if origin == "owner" else f"the {label}"

@@ -52,7 +52,7 @@ def score(runtime: Runtime) -> str:
 
 
 def ask(runtime: Runtime, reader: Reader, question: FixedQuestion) -> QuestionResult:
-    """One of the owner's questions."""
+    """Ask and grade one of the owner's questions."""
     groups = filter(None, [question.expect, *([one] for one in question.require)])
     wanted = [_named(reader, names, current=True) for names in groups]
     expectation = Expectation("owner", wanted, _named(reader, question.forbid, current=False), question.scope)
@@ -60,14 +60,14 @@ def ask(runtime: Runtime, reader: Reader, question: FixedQuestion) -> QuestionRe
 
 
 def _named(reader: Reader, names: Sequence[str], current: bool) -> Wanted:
-    """With `current`, a record's id stands for the record's current version."""
+    """Sort names into records and phrases. With `current`, a record's id stands for the record's current version."""
     records = filter(None, (reader.find(name) for name in names if RECORD_ID.fullmatch(name)))
     phrases = [words for words in names if not RECORD_ID.fullmatch(words)]
     return Wanted([reader.head(record) if current else record for record in records], phrases)
 
 
 def _answers(runtime: Runtime) -> Iterator[QuestionResult]:
-    """Each question has a read of its own, so that none is long."""
+    """Ask every question, each in a read of its own, so that no read is long."""
     count = runtime.settings.score_generated
     for question in questions.load(runtime.home):
         with runtime.reading() as reader:
@@ -81,7 +81,10 @@ def _answers(runtime: Runtime) -> Iterator[QuestionResult]:
 
 
 def _ask_again(runtime: Runtime, rating: rated.Rated) -> QuestionResult | None:
-    """A helpful record must be found again. One that is still doubted must be neither first nor strong."""
+    """Ask a rated question again.
+
+    A helpful record must be found again. One that is still doubted must be neither first nor strong.
+    """
     with runtime.reading() as reader:
         record = reader.get(rating.record_id)
         if rating.is_helpful:
@@ -102,7 +105,10 @@ def _ask_what_holds_now(runtime: Runtime, old: Record) -> QuestionResult | None:
 
 
 def _ask_about(runtime: Runtime, sampled: Record) -> QuestionResult:
-    """Any record that begins in the same way answers such a question just as well."""
+    """Ask a question that is made from a record's beginning.
+
+    Any record that begins in the same way answers it just as well.
+    """
     with runtime.reading() as reader:
         record = reader.get(sampled.id)
         wanted = Wanted([record], list(filter(None, [opening(record.text)])))
@@ -117,7 +123,7 @@ def _graded(runtime: Runtime, reader: Reader, text: str, expectation: Expectatio
 
 
 def _search(runtime: Runtime, reader: Reader, text: str, scope: str | None) -> list[Hit]:
-    """No agent asks, so nothing counts as used, and a score cannot keep a record from fading."""
+    """Search as no agent, so that nothing counts as used and a score cannot keep a record from fading."""
     results = search(Call(runtime, reader), Query(text=text, k=SHORTLIST, scope=scope))
     if results.degraded:
         raise CustodianError(f"Search is degraded, so a score would mean nothing. {results.degraded[0]}")

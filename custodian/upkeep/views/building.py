@@ -39,7 +39,10 @@ class Manifest(BaseModel):
 
 
 def build(runtime: Runtime, must_stop: Callable[[], bool]) -> int:
-    """Returns how many files were written. What `must_stop` leaves undone is remembered for the next pass."""
+    """Bring the views up to date, and return how many files were written.
+
+    What `must_stop` leaves undone is remembered for the next pass.
+    """
     if not runtime.settings.views:
         return 0
     with _one_at_a_time:
@@ -100,7 +103,7 @@ class _Pass:
         manifest.stamp = self._stamp(reader, manifest.decision)
 
     def _stamp(self, reader: Reader, decision: int) -> str:
-        """Differs after a change of settings, an upgrade, or a restored backup."""
+        """Return a value that differs after a change of settings, an upgrade, or a restored backup."""
         settings = self._runtime.settings
         chosen = [getattr(settings, name) for name in ViewsSettings.model_fields]
         logged = membership.decision_hash(reader, decision)
@@ -131,7 +134,7 @@ class _Pass:
         return in_our_folder and path.is_file() and stat.S_IMODE(path.stat().st_mode) == READ_ONLY
 
     def _remove_empty_folders(self) -> None:
-        """A folder's name comes from records too, and must go with the last of them."""
+        """Remove empty folders. A folder's name comes from records too, and must go with the last of them."""
         for folder, _, files in os.walk(self._root / "facts", topdown=False):
             if not files and not any(Path(folder).iterdir()):
                 Path(folder).rmdir()
@@ -152,7 +155,7 @@ def _signature(view: View) -> int:
 
 
 def _load(path: Path) -> Manifest:
-    """Without a readable one, everything is rendered anew."""
+    """Read the manifest. Without a readable one, everything is rendered anew."""
     try:
         return Manifest.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):

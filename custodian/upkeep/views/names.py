@@ -4,9 +4,9 @@ import re
 import unicodedata
 
 DEPTH = 3
-# In characters of up to four bytes, where a file system allows 255 bytes.
+# This counts characters of up to four bytes, where a file system allows 255 bytes.
 _LONGEST = 48
-# Devices on Windows, where a synced vault may end up.
+# These name devices on Windows, where a synced vault may end up.
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 
 
@@ -22,5 +22,8 @@ def slug(text: str) -> str:
 
 
 def folder_path(folder: str | None) -> str:
-    """Without the ending. Folders that differ only in case or punctuation share a file."""
+    """Return the path of a folder's view, without its ending.
+
+    Folders that differ only in case or punctuation share a file.
+    """
     return "/".join(["facts", *([slug(level) for level in levels(folder or "")[:DEPTH]] or ["unfiled"])])

@@ -43,7 +43,7 @@ class ViewUpdater:
         self._failure: tuple[Exception, float] | None = None
 
     def look(self) -> None:
-        """Two indexed queries, when nothing has changed."""
+        """Rebuild the views if it is time. When nothing has changed, this costs two indexed queries."""
         now = clock.now()
         with self._runtime.reading() as reader:
             edition = reader.last_decision() + entity_index.edition(reader)
@@ -58,7 +58,7 @@ class ViewUpdater:
             self._built, self._built_at = state if self._pass() else None, now
 
     def _pass(self) -> bool:
-        """Whether it got to the end."""
+        """Return whether it got to the end."""
         self._runtime.demand.wait_until_idle()
         began = time.monotonic()
         ends: float | None = None
