@@ -17,6 +17,9 @@ _LONGEST_BLOCK = 100_000
 _LABEL_WORDS = 3
 
 # Without "reference", a line such as `[docs]: https://…` stays text; without "html_block", so does what is in tags.
+# A label that makes what follows a part of the entry before it.
+REASON_LABEL = r"(?:Why|Reason|Rationale|(?:How|When) to [Aa]pply)"
+
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["reference", "html_block", "inline"])
 # Code is matched only so that nothing inside it is taken for markup.
 _CODE_OR_UNREAD = re.compile(

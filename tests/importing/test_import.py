@@ -371,3 +371,11 @@ def test_an_index_line_is_left_out_only_if_its_file_is_there(bring, tmp_path):
         "entries"
     ]
     assert [entry["text"] for entry in entries] == ["[Hats](hats.md) — size 57"]
+
+
+def test_an_index_line_that_sums_its_file_up_stays_unless_that_is_a_rule(bring, tmp_path):
+    (tmp_path / "heron.md").write_text("Runs on alder.")
+    (tmp_path / "tests.md").write_text("---\ndescription: tests\ntype: feedback\n---\nUse a real database.")
+    index = "- [Heron](heron.md) — live, and waits for its audit\n- [Tests](tests.md) — always use a real database\n"
+    entries = bring("MEMORY.md", index, "--dry-run")["entries"]
+    assert [entry["text"] for entry in entries] == ["[Heron](heron.md) — live, and waits for its audit"]

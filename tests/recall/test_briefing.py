@@ -131,3 +131,43 @@ def test_the_records_that_are_weighed_stay_few_in_a_large_store(memory, monkeypa
     memory.feed(*(submission(f"Shelf {n} holds jar {n * 7}.") for n in range(30)))
     given = memory.read("context.context")["record_ids"]
     assert given[0] == pinned and len(given) <= 10
+
+
+def test_a_rule_is_briefed_without_its_story_and_search_still_gives_the_whole(memory):
+    keep(memory, "feedback_tests.md", "", "Use a real database.\n**Why:** a mock hid a bug.", kind="rule")
+    assert "- Use a real database.\n" in briefing(memory) and "mock" not in briefing(memory)
+    assert "a mock hid a bug" in memory.found("real database")[0]
+
+
+def test_a_logs_status_section_gives_way_to_the_next_and_a_plain_section_does_not(memory):
+    log(memory, 2, "Heron Status", "The importer is broken")
+    log(memory, 2, "Notes", "The mail relay is broken")
+    log(memory, 1, "Heron Status", "Exports are stuck in the queue")
+    log(memory, 1, "Notes", "The label printer is broken")
+    text = briefing(memory)
+    assert "importer" not in text and all(words in text for words in ("Exports", "mail relay", "label printer"))
+
+
+def test_news_of_a_version_goes_when_a_higher_one_is_out(memory, reading):
+    reading.tell("Shipped", importance=0.9)
+    log(memory, 2, "Client v1.9 released", "Shipped heron v1.9 with offline drafts", "Shipped a guide for tablets")
+    assert "offline drafts" in briefing(memory)
+    log(memory, 1, "Evening", "Shipped heron v1.10 to every shop")
+    assert "v1.10" in briefing(memory) and "v1.9" not in briefing(memory)
+
+
+def test_what_needs_the_owners_consent_is_a_rule_however_it_is_worded(memory):
+    keep(memory, "MEMORY.md", "Billing", "Refunds: approval required above 50 euros")
+    assert "Refunds" in briefing(memory).partition("## Rules")[2].partition("##")[0]
+
+
+def test_a_memory_files_list_of_rules_stays_under_one_heading(memory):
+    keep(memory, "MEMORY.md", "House rules", "Never restart the router", "Quiet hours are 22:00 to 07:00")
+    assert "- House rules: Never restart the router | Quiet hours are 22:00 to 07:00\n" in briefing(memory)
+
+
+def test_a_line_that_leans_on_another_is_left_out_and_links_are_plain_words(memory):
+    keep(memory, "MEMORY.md", "", "[Heron](heron.md) is the archive of [[Bo Lind|Bo]]")
+    log(memory, 0, "Current set-up", "The proxy has two ports", "But only on weekdays")
+    text = briefing(memory)
+    assert "Heron is the archive of Bo" in text and "two ports" in text and "weekdays" not in text

@@ -12,7 +12,7 @@ from custodian.importing.plan import import_id
 from custodian.importing.source import Found, Guess, Source
 from custodian.intake.dating import DATE, DAY_NAME, TIME, UPDATED_LINE, Dating, When
 from custodian.text.front_matter import PROPERTIES, properties
-from custodian.text.markdown import Block, blocks, is_drawing, property_blocks
+from custodian.text.markdown import REASON_LABEL, Block, blocks, is_drawing, property_blocks
 from custodian.text.secrets.masking import mask
 
 # Files that instruct the agents of the repository which they lie in.
@@ -36,10 +36,8 @@ _COMMANDS = re.compile(
     r"|you (?:must|may)"
     r"|before [^,.]{3,60},|\w[^.]{0,80}(?:must (?:not|never|always)|[,;] never) )"
 )
-# A label that makes what follows a part of the entry before it.
-_LABEL = r"(?:Why|Reason|Rationale|(?:How|When) to [Aa]pply)"
-_EXPLAINS = re.compile(rf"(?i)\W*{_LABEL}(?:[*_]*:|\W*$)")
-_ENDS_IN_A_LABEL = re.compile(rf"\b{_LABEL}[*_]*:[*_]*$")
+_EXPLAINS = re.compile(rf"(?i)\W*{REASON_LABEL}(?:[*_]*:|\W*$)")
+_ENDS_IN_A_LABEL = re.compile(rf"\b{REASON_LABEL}[*_]*:[*_]*$")
 # A heading that says only what sort of entry follows tells a reader nothing about the entry.
 _GENERIC = re.compile(
     r"(?i)(?:(?:my|key|important|general|other|quick|open|long.term|user|project|daily|agent) )*"
@@ -50,9 +48,11 @@ _FILE_TITLE = re.compile(r"(?i)\b(?:memory|memories|profile|notes|log|journal)\b
 # Names that say what a file is for, and not what it is about.
 _USUAL_NAME = re.compile(r"(?i)claude(?:\.local)?|agents|gemini|readme|index|soul|identity|tools|heartbeat|untitled.*")
 _ABOUT_THE_FILE = re.compile(r"(?i)\W*(?:this (?:file|document) |seeded with |auto-?generated|last updated\b)")
-_INDEX_LINE = re.compile(r"\[[^\]]+\]\(([\w. -]{1,100}\.md)\)(?: *[-–—:] [^\n]*)?$")
+_INDEX_LINE = re.compile(r"\[[^\]]+\]\(([\w. -]{1,100}\.md)\)(?: *[-–—:] ([^\n]*))?$")
 _LEAD_CHARACTERS = 120
 _NAME_WORDS = 3
+# With more words than this, an index line sums its file up.
+_POINTER_WORDS = 3
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -86,9 +86,12 @@ class _File:
             yield Found(f"line {block.line}", {"text": block.text}, left_out=why) if why else self._entry(block)
 
     def _points_to_a_file(self, block: Block) -> bool:
-        """Whether it is a line of an index of memory files, whose own entries say the same at length."""
+        """Whether it is a line of an index that adds nothing to its file. A rule must not come in twice."""
         link = _INDEX_LINE.match(block.text) if self._source.path.name.lower() == "memory.md" else None
-        return bool(link and (self._source.path.parent / link[1]).is_file())
+        if not (link and (file := self._source.path.parent / link[1]).is_file()):
+            return False
+        is_a_rule = properties(file.read_text("utf-8", "replace")).get("type") == ["feedback"]
+        return is_a_rule or len((link[2] or "").split()) <= _POINTER_WORDS
 
     def _entry(self, block: Block, subject: str = "") -> Found:
         when, context = self._dating.of([block]), self._context(block, subject or self._subject)

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from custodian.domain.record import CURATED, Kind
-from custodian.recall.pages.digest import RELATED, SAME_MATTER, Digest
+from custodian.recall.pages.digest import Digest
 from custodian.recall.pages.layout import Layout
+from custodian.recall.pages.likeness import RELATED, SAME_MATTER
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
 
@@ -15,6 +16,9 @@ from custodian.recall.pages.worth import Weighed
 LEAST_WORTH = 0.42
 # Logs and notes have states by the hundred, so one of those has to be worth more.
 _LEAST_FOR_A_STATE = 0.52
+# A state of less worth is added only while less than this share of the room is taken.
+_FILLING_BELOW = {Origin.SENT: 0.0, Origin.MEMORY_FILE: 0.58, Origin.LOG: 0.65, Origin.NOTE: 0.65}
+_FILLED_TO = 0.7
 # Once this many characters are chosen from under a heading, the next item there is worth half.
 _CHARACTERS_TO_HALVE, _CHARACTERS_OF_A_LIST = 300, 900
 # Under these topics, a heading stands over a list of which every entry counts.
@@ -40,11 +44,17 @@ def choose(
     chooser.fill(room, lambda one: one.item.is_pinned)
     for topic, share in shares.items():
         chooser.fill(int(room * share), partial(_is_of, topic))
-    return chooser.fill(room, lambda _: True)
+    left_out = chooser.fill(room, lambda one: not _is_filling(one))
+    return chooser.fill(chooser.room - int(room * (1 - _FILLED_TO)), _is_filling) or left_out
 
 
 def _is_of(topic: Topic, one: Weighed) -> bool:
-    return one.topic is topic
+    return one.topic is topic and not _is_filling(one)
+
+
+def _is_filling(one: Weighed) -> bool:
+    """A middling state is worth reading only where memory has little else to say."""
+    return one.topic is Topic.STANDING and one.worth < _FILLING_BELOW[one.origin] and not one.is_given
 
 
 def is_eligible(one: Weighed) -> bool:
@@ -59,7 +69,7 @@ def _is_owed(one: Weighed) -> bool:
 
 class _Chooser:
     def __init__(self, digest: Digest, layout: Layout, room: int, wanted: Callable[[Weighed], bool]) -> None:
-        self._weighed, self._likeness, self._layout, self._room = digest.weighed, digest.likeness, layout, room
+        self._weighed, self._likeness, self._layout, self.room = digest.weighed, digest.likeness, layout, room
         self._open = np.array([wanted(one) and is_eligible(one) for one in self._weighed], np.bool_)
         self._too_alike = np.array([_too_alike(one) for one in self._weighed])
         self._worth = np.array([one.worth * _for_length(one) for one in self._weighed])
@@ -72,10 +82,10 @@ class _Chooser:
         while (left := left & (self._said < self._too_alike)).any():
             n = int(np.where(left, self._worth * (1 - self._said / 2), -1).argmax())
             left[n], one = False, self._weighed[n]
-            if (cost := self._layout.cost(one)) > min(allowance, self._room):
+            if (cost := self._layout.cost(one)) > min(allowance, self.room):
                 crowded_out = True
                 continue
-            allowance, self._room, self._open[n] = allowance - cost, self._room - cost, False
+            allowance, self.room, self._open[n] = allowance - cost, self.room - cost, False
             self._layout.add(one)
             self._said = np.maximum(self._said, self._likeness[n])
             if one.item.heading:

@@ -14,12 +14,15 @@ from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
 from custodian.recall.notes import day_of
 from custodian.recall.pages import cues
-from custodian.recall.pages.items import PageItem, items_of, with_leads_as_headings
-from custodian.recall.pages.likeness import Likeness, likeness
+from custodian.recall.pages.items import PageItem, items_of, with_leads_as_headings, with_their_places
+from custodian.recall.pages.likeness import RELATED, TOUCHED, Likeness, likeness
+from custodian.recall.pages.main_names import MainNames
+from custodian.recall.pages.restating import mark_restated
 from custodian.recall.pages.topics import Origin, Topic, is_plainly_a_task, topic_of, with_their_people
-from custodian.recall.pages.worth import Scale, Weighed
+from custodian.recall.pages.worth import LONG_FILE, Scale, Weighed
 from custodian.recall.tasks import Task, open_tasks
 from custodian.store import statements
+from custodian.store.entities.lookup import named_in
 from custodian.store.pages.candidates import candidates
 from custodian.store.pages.queries import PageQueries
 from custodian.store.queries.owner import owner
@@ -29,14 +32,9 @@ from custodian.store.reader import Reader
 _DAYS_COUNTED, _MOST_DATES, _LATEST_TASKS = 60, 200, 400
 # Likeness takes the square of this in time and memory.
 _MOST_ITEMS = 1500
-# From this likeness on, two items are about the same matter.
-SAME_MATTER = 0.42
-RELATED = 0.3
 _PER_DAY_MENTIONED, _MOST_DAYS_COUNTED = 0.06, 4
-_RECENT_DAYS, _LONG_FILE, _TOUCHED, _UNUSED = 7, 80, 0.22, 0.75
+_RECENT_DAYS, _UNUSED = 7, 0.75
 _CHANGED_SOMETHING, _IS_DUE = 0.15, 0.3
-_UNFINISHED = (Topic.BLOCKED, Topic.OPEN)
-_OUTDATES = (Topic.STANDING, Topic.BLOCKED, Topic.OPEN, Topic.LATELY)
 
 
 @dataclass(frozen=True)
@@ -79,21 +77,24 @@ def digest_of(
     in_use = days_in_use(reader, now, _DAYS_COUNTED)[::-1] if fading else []
     by_number = {record.n: record for record in (*records, *(task.record for task in tasks))}
     found = list(_items(reader, [by_number[n] for n in sorted(by_number)], tasks, now))
-    items = with_their_people(with_leads_as_headings([item for item, _ in found]), who)
-    scale, weighed = Scale(items, who, in_use, settings.zone), []
+    items = with_their_people(with_their_places(with_leads_as_headings([item for item, _ in found])), who)
+    names = MainNames(items, named_in(reader, by_number))
+    scale, weighed = Scale(items, who, names, in_use, settings.zone), []
     for item, (_, task) in zip(items, found, strict=True):
         is_open = task and (task.due or is_plainly_a_task(item, who))
         weighed.append(scale.weigh(item, Topic.OPEN if is_open else topic_of(item, who)))
         weighed[-1].holds_a_task = task is not None
         if task and task.due:
             weighed[-1].due = day_of(task.due, settings.zone)
-            weighed[-1].add(_IS_DUE, "it has a date")
+            # A log seldom says that what it planned for the evening was done.
+            if weighed[-1].origin is not Origin.LOG or not in_use or weighed[-1].due >= in_use[-1]:
+                weighed[-1].add(_IS_DUE, "it has a date")
     weighed = sorted(weighed, key=lambda one: (one.due is None, -one.worth))[:_MOST_ITEMS]
     alike = likeness([one.item.text for one in weighed])
     _favour_what_recurs(weighed, alike)
     _doubt_what_lies_unused(weighed, alike)
     _favour_changes(weighed)
-    _mark_restated(weighed, alike)
+    mark_restated(weighed, alike)
     return Digest(who, weighed, alike)
 
 
@@ -134,13 +135,13 @@ def _doubt_what_lies_unused(weighed: Sequence[Weighed], alike: Likeness) -> None
     """A long memory file also holds reference material, which the recent logs never touch."""
     recent = np.array([one.origin is Origin.LOG and one.age <= _RECENT_DAYS for one in weighed], np.bool_)
     sizes = Counter(one.item.record.provenance.session for one in weighed)
-    for one, row in zip(weighed, alike, strict=True) if recent.sum() >= _LONG_FILE else ():
-        is_kept = one.origin is Origin.MEMORY_FILE and sizes[one.item.record.provenance.session] > _LONG_FILE
+    for one, row in zip(weighed, alike, strict=True) if recent.sum() >= LONG_FILE else ():
+        is_kept = one.origin is Origin.MEMORY_FILE and sizes[one.item.record.provenance.session] > LONG_FILE
         if (
             is_kept
             and one.topic in (Topic.STANDING, Topic.LESSONS)
-            and not one.is_given
-            and row[recent].max() < _TOUCHED
+            and not (one.is_given or cues.IS_STRESSED.search(one.item.filed_under))
+            and row[recent].max() < TOUCHED
         ):
             one.scale(_UNUSED, "the recent logs do not touch it")
 
@@ -152,33 +153,3 @@ def _favour_changes(weighed: Sequence[Weighed]) -> None:
     for one in (one for one in weighed if not one.is_given and one.item.record.id in changers):
         if any((one.item.record.id, start) in starts for start in range(*one.item.span)):
             one.scale(1 + _CHANGED_SOMETHING, "it changed what was known")
-
-
-def _mark_restated(weighed: Sequence[Weighed], alike: Likeness) -> None:
-    """Where a log comes back to a matter, an earlier line about it may be stale, although no judge was sure of that.
-
-    Leaving it off a page hides nothing: search still finds it.
-    """
-    for one, row in zip(weighed, alike, strict=True):
-        if one.is_given or one.origin is Origin.SENT or one.topic not in _OUTDATES or one.due:
-            continue
-        near = np.flatnonzero(row >= (RELATED if one.topic is Topic.BLOCKED else SAME_MATTER)).tolist()
-        if one.topic is Topic.BLOCKED:
-            near += [
-                n for n in np.flatnonzero(row >= _TOUCHED).tolist() if cues.IS_CLEARED.search(weighed[n].item.text)
-            ]
-        later = [weighed[n] for n in near if _may_outdate(weighed[n], one)]
-        one.is_restated = bool(later)
-        if later and (latest := max(later, key=lambda other: other.item.record.n)).topic is one.topic:
-            latest.worth = max(latest.worth, (latest.worth + one.worth) / 2)
-
-
-def _may_outdate(other: Weighed, one: Weighed) -> bool:
-    new, old = other.item.record, one.item.record
-    if one.topic in _UNFINISHED and other.topic in _UNFINISHED:
-        return False  # Both say that it is still open.
-    if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
-        return False
-    if not is_dated(old):
-        return one.has_a_count or one.topic is not Topic.STANDING
-    return (new.current_as_of, new.n) > (old.current_as_of, old.n)

@@ -11,10 +11,12 @@ from custodian.text.stems import stem
 from custodian.text.words import keywords
 
 Likeness = NDArray[np.float32]
+# From these on, two items share a rare word or two, are related, or are about the same matter.
+TOUCHED, RELATED, SAME_MATTER = 0.22, 0.3, 0.42
 
 
-def likeness(texts: Sequence[str]) -> Likeness:
-    """The cosine of each two texts' words, weighted by rarity. Numbers do not count: they are what changes."""
+def likeness(texts: Sequence[str], by_rarity: bool = True) -> Likeness:
+    """The cosine of each two texts' words. Numbers do not count: they are what changes."""
     holders: dict[str, list[int]] = defaultdict(list)
     for n, text in enumerate(texts):
         for word in _stems(text):
@@ -22,7 +24,7 @@ def likeness(texts: Sequence[str]) -> Likeness:
     shared = np.zeros((len(texts), len(texts)), np.float32)
     lengths = np.full(len(texts), 1e-9, np.float32)
     for places in holders.values():
-        weight = np.log(1 + len(texts) / len(places)) ** 2
+        weight = np.log(1 + len(texts) / len(places)) ** 2 if by_rarity else 1.0
         lengths[places] += weight
         if len(places) > 1:
             shared[np.ix_(places, places)] += weight

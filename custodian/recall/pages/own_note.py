@@ -8,13 +8,13 @@ from typing import NamedTuple
 from custodian.domain.entity import Entity
 from custodian.domain.record import Mark, Record, excerpt
 from custodian.domain.statement import heading_of
+from custodian.recall.pages.items import without_markup
 from custodian.store.entities import lookup
 from custodian.store.reader import Reader
 
 LONGEST_LINE = 500
 
 _LINE = re.compile(r"(?m)^(?:- )?(?P<words>.*\S)")
-_LINK = re.compile(r"\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]*)\]\]")
 
 
 class NoteLine(NamedTuple):
@@ -57,4 +57,4 @@ def _lines(record: Record, marks: list[Mark]) -> Iterator[NoteLine]:
 
 
 def _plain(text: str) -> str:
-    return excerpt(_LINK.sub(r"\1", text).replace("**", ""), LONGEST_LINE)
+    return excerpt(without_markup(text).replace("**", ""), LONGEST_LINE)

@@ -20,6 +20,9 @@ _DAY_IN_NAME = re.compile(r"\d{4}[-_]?\d\d[-_]?\d\d")
 _NAME = re.compile(r"[^\W\d_a-z][\w.'’-]*(?: [^\W\d_a-z][\w.'’-]*){0,2}")
 # Against an entry's kind, the reading model must be this sure.
 _SURE = 0.8
+# With the writer's word for it, this is enough.
+_POSSIBLE = 0.3
+_HEADING_WORDS = 4
 # A name this near the start of an item is its subject.
 _SUBJECT_WITHIN, _LABEL_WITHIN = 24, 40
 
@@ -64,16 +67,26 @@ def topic_of(item: PageItem, owner: Owner) -> Topic:
         return Topic.PEOPLE
     if is_of_the_owner(record) or _describes_the_owner(item, owner):
         return Topic.OWNER
+    if origin is not Origin.SENT and _is_set_down_as_a_rule(item, owner):
+        return Topic.RULES
     is_blocker = reading.blocker >= FLAGGED and reading.chance(Role.STATE, Role.HAPPENING, Role.TASK) >= _SURE
+    is_blocker &= origin is Origin.SENT or bool(cues.SPEAKS_OF_TROUBLE.search(item.text))
     if is_blocker or (cues.HOLDS_UP.search(item.heading) and reading.role is not Role.HAPPENING):
         return Topic.STANDING if cues.IS_CLEARED.search(item.text) else Topic.BLOCKED
     if origin is Origin.SENT:
         return Topic.STANDING
-    if reading.chance(Role.RULE) >= _SURE or _is_an_instruction(item, owner):
+    if (
+        cues.LISTS_WHAT_IS_LEFT.search(item.subject)
+        and origin is not Origin.NOTE
+        and not cues.IS_CLEARED.search(item.text)
+    ):
+        return Topic.OPEN
+    if reading.chance(Role.RULE) >= _SURE:
         return Topic.RULES
-    if reading.chance(Role.KNOWLEDGE) >= _SURE and not cues.NAMES_THE_WORK.search(item.heading):
+    if reading.chance(Role.KNOWLEDGE) >= FLAGGED and cues.LISTS_LESSONS.search(f"{item.heading} {item.label}"):
         return Topic.LESSONS
-    return Topic.LATELY if origin is Origin.LOG and reading.role is Role.HAPPENING else Topic.STANDING
+    is_news = reading.role is Role.HAPPENING or (item.opens_its_section and cues.IS_AN_OUTCOME.search(item.heading))
+    return Topic.LATELY if origin is Origin.LOG and is_news else Topic.STANDING
 
 
 def is_plainly_a_task(item: PageItem, owner: Owner) -> bool:
@@ -81,14 +94,31 @@ def is_plainly_a_task(item: PageItem, owner: Owner) -> bool:
     if item.record.kind is Kind.TASK or origin_of(item.record) is Origin.SENT:
         return True
     is_likely = origin_of(item.record) is Origin.LOG and item.reading.chance(Role.TASK) >= _SURE
-    return bool(is_likely or cues.LISTS_TASKS.search(item.heading)) and not _is_an_instruction(item, owner)
+    return bool(is_likely or cues.LISTS_TASKS.search(item.subject)) and not _is_an_instruction(item, owner)
+
+
+def _is_set_down_as_a_rule(item: PageItem, owner: Owner) -> bool:
+    """A memory file's list of rules stays whole, though one of them may read like a setting."""
+    reading = item.reading
+    is_listed = origin_of(item.record) is Origin.MEMORY_FILE and is_a_heading_for_rules(item.heading)
+    # "The merge needs approval" is about one merge.
+    asks_first = cues.ASKS_FIRST.search(item.text) and reading.blocker < _SURE
+    if is_listed or (asks_first and reading.role is not Role.HAPPENING):
+        return True
+    return _is_an_instruction(item, owner)
+
+
+def is_a_heading_for_rules(heading: str) -> bool:
+    """In a long heading, such a word is more likely the subject of a story."""
+    return len(heading.split()) <= _HEADING_WORDS and bool(cues.INSTRUCTS.search(heading))
 
 
 def _is_an_instruction(item: PageItem, owner: Owner) -> bool:
     """Whether a file reports it as the owner's directive or preference."""
     label = f"{item.heading} {item.text[:_LABEL_WITHIN]}"
     is_theirs = owner.is_named_in(label) or any(noun in label.lower().split() for noun in OWNER_NOUNS)
-    return is_theirs and bool(cues.INSTRUCTS.search(label)) and item.reading.role is not Role.HAPPENING
+    is_worded_so = cues.INSTRUCTS.search(label) or cues.OBLIGES.search(item.text)
+    return is_theirs and bool(is_worded_so) and item.reading.chance(Role.RULE) >= _POSSIBLE
 
 
 def with_their_people(items: Sequence[PageItem], owner: Owner) -> list[PageItem]:
@@ -116,12 +146,20 @@ def _person_of_section(entries: Sequence[PageItem], owner: Owner) -> str:
 
 def other_person(item: PageItem, owner: Owner) -> str | None:
     """The person other than the owner whom the item, or the heading above it, is about."""
+    if item.record.kind is Kind.DOCUMENT and item.reading.about_person >= FLAGGED and _is_titled_by_name(item, owner):
+        return item.heading.partition(" / ")[0]
     if item.person or owner.opens(item.text) or owner.is_named_in(item.heading):
         return item.person or None
     people = (name.text for name in item.reading.names if name.type == "person" and name.text[:1].isupper())
     subjects = (name for name in people if name in item.heading or name.split()[0] in item.text[:_SUBJECT_WITHIN])
     others = (name for name in subjects if not owner.is_named_in(name))
     return next(others, None) if item.reading.about_person >= FLAGGED else None
+
+
+def _is_titled_by_name(item: PageItem, owner: Owner) -> bool:
+    """As a note "Bo" that begins "Ana's brother"."""
+    title = item.heading.partition(" / ")[0]
+    return bool(_NAME.fullmatch(title) and cues.NAMES_A_RELATION.search(item.text)) and not owner.is_named_in(title)
 
 
 def is_of_the_owner(record: Record) -> bool:
@@ -139,6 +177,8 @@ def _describes_the_owner(item: PageItem, owner: Owner) -> bool:
         return False
     if origin is Origin.SENT and (reading.about_owner >= _SURE or any(map(owner.is_called, item.record.about))):
         return True
+    if origin is Origin.LOG and reading.about_owner < FLAGGED:
+        return False
     return owner.opens(item.text) or (origin is not Origin.LOG and owner.opens(item.heading.removeprefix("About ")))
 
 

@@ -14,10 +14,14 @@ from custodian.domain.record import DEFAULT_IMPORTANCE, Basis, Kind, Record
 from custodian.recall.notes import day_of
 from custodian.recall.pages import cues
 from custodian.recall.pages.items import PageItem
-from custodian.recall.pages.topics import Origin, Topic, origin_of
+from custodian.recall.pages.main_names import MainNames
+from custodian.recall.pages.topics import Origin, Topic, is_a_heading_for_rules, origin_of
 from custodian.text.front_matter import PROPERTIES
+from custodian.text.names.spelling import name_key
 
 PINNED = 10.0
+# From this many entries on, a memory file also holds reference material.
+LONG_FILE = 80
 # What an item starts from. Someone chose to send or to keep it, or a writer's note merely has it.
 _START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.1, Origin.LOG: 0.1, Origin.NOTE: 0.0}
 _PER_IMPORTANCE = 0.6
@@ -25,25 +29,25 @@ _PER_IMPORTANCE = 0.6
 # These are added.
 _FIRST_IN_FILE = 0.2  # A file begins with what matters most.
 _IN_A_SHORT_FILE = 0.25  # The fewer entries a file has, the more it says that one of them was kept.
-_FIRST_UNDER_HEADING = 0.06
+_FIRST_UNDER_HEADING = 0.12  # It mostly says what the section is about. The next has half of this, and so on.
 _DECLARED = 0.15
 _CUED = 0.12
 _NAMES_THE_OWNER = 0.1
-_MAIN_NAME = 0.1
+_MAIN_NAME = 0.1  # A second has half of this, and so on.
 
 # These multiply.
 _BESIDE_A_MAIN_FILE = 0.6
 _IN_PASSING = 0.85
-_ROUTINE = 0.7
+_ROUTINE = 0.5
 _UNSURE = 0.6
+_DETAIL = 0.7
 
 # Hosts load these at every start. Other files beside them are read when they are needed.
 _MAIN_FILES = ("memory.md", "user.md", "claude.md", "agents.md")
 # In entries: how soon the bonus for an early place halves, what is a short file, and how long a note's opening is.
 _ENTRIES_TO_HALVE, _SHORT_FILE, _LEAD_OF_A_NOTE = 20, 40, 5
-_LABEL_WORDS = 4
-# A name is a main one once this many other files or conversations have it.
-_SOURCES_OF_A_MAIN_NAME = 4
+# In characters, where a line says what it is.
+_OPENING = 40
 # Below this share of its first worth, an item is said to be possibly out of date.
 _FADED = 0.8
 # A line with no date is taken to be this many days old, since memory files lag behind the logs.
@@ -52,6 +56,7 @@ _AGE_IF_UNDATED = 2
 _COUNT = re.compile(r"\b[A-Z][a-z]+ \d\b|(?<![\w:./+#$-])(~?\d[\d,]*(?:\+|%|/\d+)?)(?= [^\W\d]|[,;)]|$)")
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+(?:\.\d+)?(?![\d.]\d)")
 _WORD = re.compile(r"[^\W\d]{2}")
+_HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{7,40}\b")
 _CODE = re.compile(r"```|~~")
 # Such as "*Kept by the agent.*" or a quotation.
 _PREAMBLE = re.compile(r">|([*_]).*\1$")
@@ -73,7 +78,7 @@ class Weighed:
 
     def add(self, amount: float, reason: str) -> None:
         self.worth += amount
-        self.reasons.append(reason)
+        self.reasons += filter(None, [reason])
 
     def scale(self, factor: float, reason: str) -> None:
         self.worth *= factor
@@ -86,8 +91,13 @@ class Weighed:
         return self.item.is_pinned or (record.importance != DEFAULT_IMPORTANCE and record.kind is not Kind.DOCUMENT)
 
     @property
-    def has_a_count(self) -> bool:
-        return self.topic is Topic.STANDING and any(_COUNT.findall(self.item.text))
+    def is_passing(self) -> bool:
+        """Whether it tells how things stand at one moment, unlike what something is or where it lives."""
+        if self.topic is not Topic.STANDING:
+            return self.topic in (Topic.BLOCKED, Topic.OPEN, Topic.LATELY)
+        item = self.item
+        is_a_report = self.origin is Origin.LOG and cues.IS_A_SNAPSHOT.search(item.heading)
+        return bool(is_a_report or cues.REPORTS_A_STATUS.search(item.text) or any(_COUNT.findall(item.text)))
 
 
 class Scale:
@@ -96,17 +106,16 @@ class Scale:
     `in_use` has the latest days on which memory was in use, the earliest first.
     """
 
-    def __init__(self, items: Sequence[PageItem], owner: Owner, in_use: Sequence[date], zone: tzinfo) -> None:
-        self._owner, self._in_use, self._zone = owner, in_use, zone
+    def __init__(
+        self, items: Sequence[PageItem], owner: Owner, names: MainNames, in_use: Sequence[date], zone: tzinfo
+    ) -> None:
+        self._owner, self._names, self._in_use, self._zone = owner, names, in_use, zone
         self._in_file: Counter[str] = Counter()
         self._sizes = Counter(item.record.provenance.session for item in items)
         self._has_a_main_file = _MAIN_FILES[0] in map(str.lower, self._sizes)
         self._ages: dict[str, list[int]] = defaultdict(list)
         for record in (item.record for item in items if is_dated(item.record)):
             self._ages[record.provenance.session].append(self._days_since(record))
-        self._under_heading: Counter[tuple[str, str | None, str]] = Counter()
-        sources = {(name, item.record.provenance.session) for item in items for name in _own_names(item)}
-        self._sources = Counter(name for name, _ in sources)
 
     def weigh(self, item: PageItem, topic: Topic) -> Weighed:
         record = item.record
@@ -136,29 +145,33 @@ class Scale:
 
     def _by_place(self, one: Weighed) -> None:
         record = one.item.record
-        file, section = record.provenance.session, (record.provenance.session, record.folder, one.item.heading)
+        file = record.provenance.session
         if one.origin is Origin.MEMORY_FILE:
             early = _FIRST_IN_FILE * 0.5 ** (self._in_file[file] / _ENTRIES_TO_HALVE)
             bonus = early + _IN_A_SHORT_FILE * min(_SHORT_FILE / self._sizes[file], 1)
             is_beside_it = self._has_a_main_file and file.lower() not in _MAIN_FILES
             one.add(bonus * (_BESIDE_A_MAIN_FILE if is_beside_it else 1), f"it is kept in {file}")
-        title, _, heading = one.item.heading.partition(" / ")
-        if heading == PROPERTIES and not cues.DESCRIBES_THE_PRESENT.match(one.item.text):
+        if one.item.heading.partition(" / ")[2] == PROPERTIES and not cues.DESCRIBES_THE_PRESENT.match(one.item.text):
             return  # Aliases and telephone numbers are looked up when they are needed.
-        if one.origin is Origin.NOTE and title in self._sources and self._in_file[file] < _LEAD_OF_A_NOTE:
+        if one.origin is Origin.NOTE and self._in_file[file] < _LEAD_OF_A_NOTE and self._is_its_title(one.item):
             one.add(_FIRST_IN_FILE + _CUED, "it opens your note on that subject")
-        if one.origin is not Origin.SENT and not self._under_heading[section]:
-            one.add(_FIRST_UNDER_HEADING, "it opens its section")
+        if one.origin is not Origin.SENT:
+            place = 0 if _is_on_a_list(one) else one.item.place
+            one.add(_FIRST_UNDER_HEADING * 0.5**place, "it opens its section" * one.item.opens_its_section)
         self._in_file[file] += 1
-        self._under_heading[section] += 1
+
+    def _is_its_title(self, item: PageItem) -> bool:
+        """Whether a note is named after a main name, and this is its opening or a part on how things stand."""
+        title, _, heading = item.heading.partition(" / ")
+        is_a_lead = (
+            heading in ("", PROPERTIES) or cues.DESCRIBES_THE_PRESENT.search(heading) or cues.INSTRUCTS.search(heading)
+        )
+        return bool(is_a_lead) and any(name_key(title) == name_key(one.name) for one in self._names.of(item))
 
     def _by_names(self, one: Weighed) -> None:
-        name = max(_own_names(one.item), key=self._sources.__getitem__, default="")
-        if (sources := self._sources[name]) > 1:
-            one.add(
-                _MAIN_NAME * min((sources - 1) / _SOURCES_OF_A_MAIN_NAME, 1),
-                f"{name} is often named",
-            )
+        if names := self._names.of(one.item):
+            bonus = sum(_MAIN_NAME * name.weight * 0.5**n for n, name in enumerate(names))
+            one.add(bonus, f"{names[0].name} is often named")
         if self._owner.is_named_in(f"{one.item.heading} {one.item.text}") and one.topic is not Topic.OWNER:
             one.add(_NAMES_THE_OWNER, "it names you")
         if one.topic is Topic.PEOPLE and not self._is_someone_known(one):
@@ -170,29 +183,76 @@ class Scale:
         return is_declared or bool(cues.LISTS_PEOPLE.search(f"{item.heading} {item.record.folder}"))
 
     def _by_cues(self, one: Weighed) -> None:
+        _by_heading(one)
+        if one.topic in (Topic.RULES, Topic.OWNER):
+            self._as_a_rule(one)
+        elif one.topic is Topic.LATELY:
+            _as_news(one)
+        elif one.topic is Topic.STANDING:
+            self._as_a_state(one)
+
+    def _as_a_state(self, one: Weighed) -> None:
         item = one.item
-        words = f"{item.heading}: {item.text}"
-        if cues.IS_ROUTINE.search(item.heading) and one.topic not in (Topic.OWNER, Topic.BLOCKED):
-            one.scale(_ROUTINE, "its heading is for routine or reference")
-        elif cues.NAMES_THE_WORK.search(item.heading) or cues.HOLDS_UP.search(item.heading):
-            one.add(_CUED * 1.5, "its heading says that it matters now")
-        elif cues.DESCRIBES_THE_PRESENT.search(item.heading):
-            one.add(_CUED * 0.75, "its heading says that it matters now")
-        elif one.origin is Origin.LOG and one.topic is Topic.STANDING:
-            one.scale(_IN_PASSING, "a log mentions it in passing")
-        # In a long heading, such a word is more likely the subject of a story.
-        label = f"{item.heading * (len(item.heading.split()) <= _LABEL_WORDS)} {item.text[:40]}"
-        if one.topic in (Topic.RULES, Topic.OWNER) and cues.INSTRUCTS.search(label):
+        says_what_it_is = item.opens_its_section and (_is_marked(item) or self._names.is_about_one(item))
+        if item.reading.role is Role.HAPPENING:
+            one.scale(_DETAIL, "it is history")
+        elif item.reading.role is Role.KNOWLEDGE and not says_what_it_is:
+            one.scale(_DETAIL, "it is background")
+        elif (
+            self._sizes[item.record.provenance.session] > LONG_FILE
+            and one.origin is Origin.MEMORY_FILE
+            and not (item.opens_its_section or _is_marked(item))
+        ):
+            one.scale(_DETAIL, "it is a detail of a long file")
+        if one.origin is not Origin.MEMORY_FILE and not self._names.is_about_one(item):
+            one.scale(_IN_PASSING, "its subject is none of your main ones")
+
+    def _as_a_rule(self, one: Weighed) -> None:
+        item = one.item
+        words, is_rule = f"{item.heading}: {item.text}", one.topic is Topic.RULES
+        if cues.ASKS_FIRST.search(item.text):
+            one.add(2 * _CUED, "it says what to ask you first")
+        elif is_a_heading_for_rules(item.heading) or cues.INSTRUCTS.search(item.text[:_OPENING]):
             one.add(_CUED, "it is set down as a rule or preference")
-        elif one.topic is Topic.RULES and one.origin is not Origin.MEMORY_FILE and not cues.OBLIGES.search(words):
-            one.scale(_UNSURE, "it may be no rule")
-        if one.topic is Topic.LATELY and cues.IS_AN_OUTCOME.search(words):
-            one.add(_CUED, "it is an outcome")
+        elif is_rule and one.origin is Origin.NOTE and not self._owner.is_named_in(words):
+            one.scale(_UNSURE, "it may be a rule only within its note")
+        elif is_rule and one.origin is not Origin.MEMORY_FILE and not cues.OBLIGES.search(words):
+            one.scale(_ROUTINE, "it may be no rule")
 
 
-def _own_names(item: PageItem) -> list[str]:
-    """Everybody's tools and places say nothing about what matters to this owner."""
-    return [name.text for name in item.reading.names if name.type in ("project", "agent", "machine")]
+def _is_on_a_list(one: Weighed) -> bool:
+    """In a list of blockers, each counts as much as the first."""
+    return one.topic is Topic.BLOCKED and bool(cues.HOLDS_UP.search(one.item.heading))
+
+
+def _is_marked(item: PageItem) -> bool:
+    """Whether a heading above it says that it matters."""
+    return any(
+        cue.search(item.filed_under) for cue in (cues.NAMES_THE_WORK, cues.DESCRIBES_THE_PRESENT, cues.IS_STRESSED)
+    )
+
+
+def _by_heading(one: Weighed) -> None:
+    item = one.item
+    if cues.IS_ROUTINE.search(f"{item.filed_under} {item.label}") and one.topic not in (Topic.OWNER, Topic.BLOCKED):
+        one.scale(_ROUTINE, "its heading is for routine or reference")
+    elif cues.NAMES_THE_WORK.search(item.heading) or cues.HOLDS_UP.search(item.heading):
+        one.add(_CUED * 1.5, "its heading says that it matters now")
+    elif one.origin is Origin.MEMORY_FILE and cues.IS_STRESSED.search(item.filed_under):
+        one.add(_CUED, "its heading stresses it")
+    elif cues.DESCRIBES_THE_PRESENT.search(item.heading or item.label):
+        one.add(_CUED * 0.75, "its heading says that it matters now")
+    elif one.origin is Origin.LOG and one.topic is Topic.STANDING:
+        one.scale(_IN_PASSING, "a log mentions it in passing")
+
+
+def _as_news(one: Weighed) -> None:
+    """A section of a log tells one piece of news, and then how it came about."""
+    item = one.item
+    if cues.IS_AN_OUTCOME.search(f"{item.heading * item.opens_its_section} {item.text}"):
+        one.add(_CUED, "it is an outcome")
+    elif not item.opens_its_section:
+        one.scale(_DETAIL, "it is a step on the way")
 
 
 def _estimate(one: Weighed) -> None:
@@ -221,9 +281,14 @@ def _doubt(one: Weighed) -> None:
     if one.origin is Origin.SENT:
         return
     if one.origin is Origin.LOG and item.record.kind is Kind.RULE and reading.chance(Role.RULE) < FLAGGED:
-        one.scale(1 - FLAGGED + reading.chance(Role.RULE), "it may be no rule")
-    if _WORD.search(item.before):
-        one.scale(_UNSURE, "it goes on from other sentences")
+        one.scale(_UNSURE, "it may be no rule")
+    leans = cues.LEANS_ON_ANOTHER.match(item.text) and item.record.kind is not Kind.RULE
+    if leans or _WORD.search(item.before) or item.text.endswith((";", ",")):
+        one.scale(_ROUTINE, "it goes on from other sentences")
+    elif item.has_a_lead and one.topic is not Topic.OWNER:
+        one.scale(_IN_PASSING, "it is one entry of a list")
+    if len(_HASH.findall(item.text)) > 2:
+        one.scale(_UNSURE, "it is a list of commits")
     if _CODE.search(item.text) or item.text.endswith(":") or _PREAMBLE.match(item.before.strip(": ") or item.text):
         one.scale(0.3, "it cannot be read alone")
     if one.origin is not Origin.MEMORY_FILE and (reading.role is Role.NOTHING or reading.supposed >= FLAGGED):
@@ -244,11 +309,9 @@ def _half_life(one: Weighed) -> float:
         return 1
     if one.origin is Origin.SENT:
         return 4 if one.topic is Topic.LATELY else 240
-    # A log repeats a trouble or a next step for as long as it lasts.
-    if one.origin is Origin.LOG and one.topic in (Topic.BLOCKED, Topic.OPEN):
-        return 3
-    if one.has_a_count or one.topic in (Topic.BLOCKED, Topic.LATELY):
-        return 4
-    if one.topic is Topic.OPEN or (one.topic is Topic.STANDING and one.origin is Origin.LOG):
-        return 8
-    return 15 if one.topic is Topic.STANDING and _VERSION.search(item.text) else 60
+    if one.is_passing:
+        # A log repeats a trouble or a next step for as long as it lasts. A memory file need not.
+        return 2.5 if one.origin is Origin.LOG else 5
+    if one.topic is Topic.STANDING and (one.origin is Origin.LOG or _VERSION.search(item.text)):
+        return 15
+    return 60

@@ -1,11 +1,11 @@
 """Reading entities, within the caller's scopes. Names and relations show only through the records that state them."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from custodian import clock
 from custodian.domain.entity import Entity, Stated, best_subtype, best_type, name_key
@@ -36,6 +36,15 @@ _NOTES = """name_sightings s INDEXED BY name_sightings_of_titles CROSS JOIN reco
     WHERE s.source = 'title' AND r.status = 'active' AND instr(r.tags, '"truth"') AND r.approved"""
 _HINT_LENGTH = 60
 _CHOICES_NAMED = 8
+
+
+class Named(NamedTuple):
+    """An entity by one of its names, as a record has it."""
+
+    entity: int
+    key: str
+    name: str
+    type: str
 
 
 def listing(reader: Reader, scope: str | None = None, *, every_status: bool = False) -> list[Entity]:
@@ -72,6 +81,17 @@ def records_of(reader: Reader, entity: Entity, *, every_status: bool = False) ->
     """The newest first."""
     numbers = f"SELECT r.n FROM {_MENTIONS} WHERE e.root = {_ROOT} AND {_SHOWN}"
     return reader.select(f"n IN ({numbers}) ORDER BY ordered_at DESC, n DESC", [entity.id, every_status])
+
+
+def named_in(reader: Reader, record_numbers: Collection[int]) -> dict[int, list[Named]]:
+    """By the number of each record, which the caller has read already."""
+    sql = f"""SELECT m.record_n, e.root, m.key, name.name, e.type FROM entity_mentions m
+        CROSS JOIN entities e ON e.n = m.entity_n
+        CROSS JOIN entity_names name ON name.entity_n = e.n AND name.key = m.key WHERE m.record_n {AMONG}"""
+    found: dict[int, list[Named]] = defaultdict(list)
+    for n, *named in reader.db.conn.execute(sql, [json.dumps(list(record_numbers))]):
+        found[n].append(Named(*named))
+    return found
 
 
 def own_notes(reader: Reader, entity: Entity) -> list[Record]:

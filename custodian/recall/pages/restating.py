@@ -1,0 +1,107 @@
+"""Where a log comes back to a matter, an earlier line about it may be stale, although no judge was sure of that.
+
+Leaving it off a page hides nothing: search still finds it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import numpy as np
+
+from custodian.domain.judging.overtaking import is_dated
+from custodian.recall.pages import cues
+from custodian.recall.pages.likeness import RELATED, SAME_MATTER, TOUCHED, Likeness, likeness
+from custodian.recall.pages.topics import Origin, Topic
+from custodian.recall.pages.worth import Weighed
+
+_UNFINISHED = (Topic.BLOCKED, Topic.OPEN)
+_OUTDATES = (Topic.STANDING, Topic.LATELY, *_UNFINISHED)
+# From this likeness on, two headings are over the same matter.
+_SAME_HEADING = 0.6
+_VERSIONED = re.compile(
+    r"(?<![\w-])([^\W\d][\w-]{2,40})`?[ @](?:v(?=\d)|(?=\d+\.\d+\.\d))(\d{1,4}(?:\.\d{1,4}){1,2})\b(?!\.\d)"
+)
+
+
+def mark_restated(weighed: Sequence[Weighed], alike: Likeness) -> None:
+    """`alike` has a row and a column for each item."""
+    for one, row in zip(weighed, alike, strict=True):
+        if _can_be_outdated(one):
+            _by_a_line(one, weighed, row)
+    _by_a_section(weighed)
+    _by_a_version(weighed)
+
+
+def _can_be_outdated(one: Weighed) -> bool:
+    return not (one.is_given or one.origin is Origin.SENT or one.due) and one.topic in _OUTDATES
+
+
+def _by_a_line(one: Weighed, weighed: Sequence[Weighed], row: Likeness) -> None:
+    near = np.flatnonzero(row >= (RELATED if one.topic is Topic.BLOCKED else SAME_MATTER)).tolist()
+    if one.topic is Topic.BLOCKED:
+        near += [n for n in np.flatnonzero(row >= TOUCHED).tolist() if cues.IS_CLEARED.search(weighed[n].item.text)]
+    later = [weighed[n] for n in near if _may_outdate(weighed[n], one)]
+    one.is_restated = bool(later)
+    latest = max(later, key=_order, default=None)
+    if latest and latest.topic is one.topic and not cues.IS_ROUTINE.search(latest.item.heading):
+        latest.worth = max(latest.worth, (latest.worth + one.worth) / 2)
+
+
+def _may_outdate(other: Weighed, one: Weighed) -> bool:
+    new, old = other.item.record, one.item.record
+    if one.topic in _UNFINISHED and other.topic in _UNFINISHED:
+        return False  # Both say that it is still open.
+    if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
+        return False
+    if not is_dated(old):
+        return one.is_passing
+    return _order(other) > _order(one)
+
+
+def _by_a_section(weighed: Sequence[Weighed]) -> None:
+    """A log's "Status" or "Next steps" gives way to the next of that name, and so does a passing line on any matter."""
+    sections: dict[str, list[Weighed]] = defaultdict(list)
+    for one in weighed:
+        if one.origin is Origin.LOG and is_dated(one.item.record):
+            sections[one.item.subject].append(one)
+    sections.pop("", None)
+    subjects, newest = list(sections), [max(section, key=_order) for section in sections.values()]
+    for n, row in enumerate(likeness(subjects, by_rarity=False)):
+        # A heading such as "Notes" names no matter.
+        if not (cues.IS_A_SNAPSHOT.search(subjects[n]) or len(subjects[n].split()) > 1):
+            continue
+        last = max((newest[other] for other in (n, *np.flatnonzero(row >= _SAME_HEADING).tolist())), key=_order)
+        for one in sections[subjects[n]]:
+            is_earlier = one.item.record.current_as_of < last.item.record.current_as_of
+            one.is_restated |= is_earlier and one.is_passing and _can_be_outdated(one)
+
+
+def _by_a_version(weighed: Sequence[Weighed]) -> None:
+    """News of a version is old once a later line has a higher, and so is a section under such a heading."""
+    versions = [
+        (name, version, one)
+        for one in sorted(weighed, key=_order)
+        if is_dated(one.item.record)
+        for name, version in _versions_in(one)
+    ]
+    highest: dict[str, tuple[int, ...]] = {}
+    outdated: set[tuple[str, str]] = set()
+    for name, version, one in reversed(versions):
+        highest[name] = max(highest.get(name, version), version)
+        if version < highest[name] and _can_be_outdated(one):
+            one.is_restated = True
+            outdated.add((one.item.record.provenance.session, one.item.heading))
+    for one in (one for one in weighed if _VERSIONED.search(one.item.heading.lower()) and _can_be_outdated(one)):
+        one.is_restated |= (one.item.record.provenance.session, one.item.heading) in outdated
+
+
+def _versions_in(one: Weighed) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """The highest of each name, since "from Heron 1.1 to Heron 1.2" is news of the second."""
+    found = _VERSIONED.findall(f"{one.item.heading} {one.item.text}".lower())
+    return iter(dict(sorted((name, tuple(map(int, version.split(".")))) for name, version in found)).items())
+
+
+def _order(one: Weighed) -> tuple[datetime, int]:
+    return one.item.record.current_as_of, one.item.record.n
