@@ -24,7 +24,7 @@ IS_STRESSED = _any_of(
 # Such a section is written anew each time, and then takes the place of the last.
 IS_A_SNAPSHOT = _any_of(rf"status|state|progress|{_TROUBLE}|{_TO_DO}")
 LISTS_WHAT_IS_LEFT = _any_of(_TO_DO)
-LISTS_TASKS = _any_of(f"tasks|{_TO_DO}")
+LISTS_TASKS = _any_of(f"tasks|backlog|remaining|outstanding|{_TO_DO}")
 LISTS_LESSONS = _any_of(r"lessons?|learn(?:ed|t|ings?)|gotchas?|pitfalls?|mistakes?|takeaways?")
 LISTS_PEOPLE = _any_of(r"people|team|family|contacts?|colleagues?|friends?|clients?")
 IS_THE_OWNERS = _any_of(r"user|owner|me|human|identity|background|context|profile|preferences|work|personal")
