@@ -25,19 +25,19 @@ _SHOWN_RUNS = 12
 def add(
     text: Annotated[str, typer.Argument(metavar="QUESTION", help="The search that went wrong.")],
     expect: Annotated[
-        list[str] | None,
+        list[str],
         typer.Option(
             "--expect", "-e", help="Words of the right answer, or its record's id. Of several, one is enough."
         ),
-    ] = None,
-    require: Annotated[list[str] | None, typer.Option(help="The same, but each one must be found.")] = None,
+    ],
+    require: Annotated[list[str] | None, typer.Option(help="A further answer that must be found as well.")] = None,
     forbid: Annotated[list[str] | None, typer.Option(help="A stale answer that must not be served.")] = None,
     scope: Annotated[str | None, typer.Option(help="Ask it in this scope.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn a bad search into a question that is asked every week, and say why it fails."""
     answer = act(
-        ops.add_question(question=text, expect=expect or [], scope=scope, require=require or [], forbid=forbid or [])
+        ops.add_question(question=text, expect=expect, scope=scope, require=require or [], forbid=forbid or [])
     )
     if as_json:
         print_json(answer.json)
