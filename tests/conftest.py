@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -9,6 +11,7 @@ from custodian.config.settings import Settings
 from custodian.inference.models import Models
 from custodian.runtime import logs
 from custodian.runtime.process import Runtime
+from custodian.store.database import open_for_writing
 from tests.support import transactions
 from tests.support.fakes import fake_models
 from tests.support.memory import Memory
@@ -18,6 +21,11 @@ HOST_FOLDERS = """CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME GEMINI_CLI_HOME XDG_C
     OPENCLAW_CONFIG_PATH CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SESSION_ID""".split()
 
 transactions.watch()
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking all that was imported, again and again, while the tests run."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -42,16 +50,27 @@ def home(tmp_path):
     return Home(tmp_path / "home")
 
 
-def _memory(home, models):
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """A database with its tables and no rows. Copying it is far quicker than making one for each test."""
+    path = tmp_path_factory.mktemp("empty") / "custodian.db"
+    open_for_writing(path).close()
+    return path
+
+
+def _memory(home, models, empty_database):
+    home.make_folders()
+    if not home.database.exists():
+        shutil.copy(empty_database, home.database)
     runtime = Runtime(home, Settings(timezone="UTC"), models)
     with runtime.as_writer("a test"):
         yield Memory(runtime)
 
 
 @pytest.fixture
-def memory(home):
+def memory(home, empty_database):
     """A new home with stand-in models. Settings can be assigned: memory.runtime.settings.approval = "none"."""
-    yield from _memory(home, fake_models())
+    yield from _memory(home, fake_models(), empty_database)
 
 
 @pytest.fixture(scope="session")
@@ -60,8 +79,8 @@ def real_models():
 
 
 @pytest.fixture
-def real_memory(home, real_models):
-    yield from _memory(home, real_models)
+def real_memory(home, real_models, empty_database):
+    yield from _memory(home, real_models, empty_database)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The declarations agree with the code that they name, and are the only place that names an operation."""
 
-import ast
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -25,9 +25,9 @@ def test_each_operation_names_a_function_that_suits_its_callers(operation):
 
 
 def test_no_call_site_names_an_operation_by_string():
-    paths = [path for path in Path(custodian.__file__).parent.rglob("*.py") if path != Path(ops.__file__)]
-    nodes = [(path.name, node) for path in paths for node in ast.walk(ast.parse(path.read_text()))]
-    assert [(name, n.value) for name, n in nodes if isinstance(n, ast.Constant) and n.value in DECLARED] == []
+    paths = set(Path(custodian.__file__).parent.rglob("*.py")) - {Path(ops.__file__)}
+    quoted = [(path.name, name) for path in paths for name in re.findall(r'"(\w+\.\w+)"', path.read_text())]
+    assert [(file, name) for file, name in quoted if name in DECLARED] == []
 
 
 @pytest.mark.parametrize(
