@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,9 @@ from typing import Any
 import numpy as np
 
 from custodian import Client
+from custodian.config.home import Home
+from custodian.runtime.process import Runtime
+from custodian.store.statements import queue_length
 
 COMMAND = str(Path(sys.executable).with_name("custodian"))
 POLL_SECONDS = 0.02
@@ -53,11 +56,23 @@ class Daemon:
         for start in range(0, len(items), FILE_ITEMS):
             receipt = self.drop(items[start : start + FILE_ITEMS])
             while not receipt.exists():
-                if self.process.poll() is not None:
-                    sys.exit(f"The daemon ended:\n{(self.home / 'bench.log').read_text()[-2000:]}")
-                time.sleep(POLL_SECONDS)
+                self._pause()
             results += json.loads(receipt.read_text("utf-8"))["results"]
         return results
+
+    def await_statements(self) -> None:
+        """Return once the statements of every stored record have been judged, which happens after its receipt."""
+        with closing(Runtime(Home(self.home))) as runtime:
+            while True:
+                with runtime.reading() as reader:
+                    if not queue_length(reader):
+                        return
+                self._pause()
+
+    def _pause(self) -> None:
+        if self.process.poll() is not None:
+            sys.exit(f"The daemon ended:\n{(self.home / 'bench.log').read_text()[-2000:]}")
+        time.sleep(POLL_SECONDS)
 
     def warm(self) -> None:
         """Load every model, so that no timing includes a start."""

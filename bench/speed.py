@@ -10,17 +10,13 @@ import argparse
 import json
 import subprocess
 import time
-from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from bench import corpus, locomo
-from bench.harness import COMMAND, POLL_SECONDS, Daemon, Json, daemon, milliseconds, scratch_home, table
-from custodian.config.home import Home
+from bench.harness import COMMAND, Daemon, Json, daemon, milliseconds, scratch_home, table
 from custodian.inference.embedder import DEFAULT_EMBEDDER, SentenceEmbedder
-from custodian.runtime.process import Runtime
-from custodian.store.statements import queue_length
 
 FACTS, QUESTIONS, SHELL_RUNS = 300, 150, 9
 BACKLOG = 3000
@@ -29,22 +25,13 @@ BACKLOG = 3000
 def per_second(running: Daemon, items: list[Json]) -> float:
     began = time.perf_counter()
     running.feed(items)
-    await_statements(running.home)
+    running.await_statements()
     return len(items) / (time.perf_counter() - began)
-
-
-def await_statements(home: Path) -> None:
-    with closing(Runtime(Home(home))) as runtime:
-        while True:
-            with runtime.reading() as reader:
-                if not queue_length(reader):
-                    return
-            time.sleep(POLL_SECONDS)
 
 
 def imported(folder: Path) -> tuple[list[Json], float]:
     """The entries of a workspace, and the seconds in which a running daemon takes them in and judges them."""
-    with scratch_home() as home, daemon(home, approval="none"):
+    with scratch_home() as home, daemon(home, approval="none") as running:
 
         def run(*words: object) -> Any:
             command = [COMMAND, "--home", str(home), *map(str, words), "--json"]
@@ -54,7 +41,7 @@ def imported(folder: Path) -> tuple[list[Json], float]:
         entries = run("import", folder / "memory")["entries"]
         if (folder / "wiki").is_dir():
             run("import", folder / "wiki", "--notes", "truth")
-        await_statements(home)
+        running.await_statements()
         seconds = time.perf_counter() - began
         entries += [record for record in run("list") if record["kind"] == "document"]
     return [{"text": entry["text"], "scope": folder.name} for entry in entries], seconds
