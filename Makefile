@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Each worker loads the models for itself, so more of them cost memory and gain little.
+WORKERS ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo install test test-quick test-hosts check schema
 
@@ -15,10 +17,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 test: install  ## Every test. The first run downloads the models.
-	$(BIN)/pytest
+	$(BIN)/pytest $(WORKERS)
 
 test-quick: install  ## The tests that need no model, no daemon process and no browser.
-	$(BIN)/pytest -m 'not models and not slow'
+	$(BIN)/pytest $(WORKERS) -m 'not models and not slow'
 
 test-hosts: install  ## Install the agent hosts, or those in HOSTS, and drive each against a scripted model. Linux only.
 	$(BIN)/python -m tests.hosts.real $(HOSTS)
