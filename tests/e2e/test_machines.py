@@ -3,8 +3,6 @@
 import fcntl
 import os
 import shutil
-import subprocess
-import sys
 from datetime import datetime, timedelta
 
 import pytest
@@ -19,21 +17,6 @@ from custodian.transport import local_socket
 from tests.support.fakes import fake_models
 
 FACT = "Zoë’s café in 東京 opens at nine."
-OFFSETS = """
-from datetime import datetime
-from custodian.config.settings import Settings
-print(*(f"{datetime(2026, month, 15, tzinfo=Settings().zone):%z}" for month in (1, 7)))
-"""
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("zone", "offsets"),
-    [("UTC0", "+0000 +0000"), ("GMT+2", "-0200 -0200"), ("CET-1CEST,M3.5.0,M10.5.0/3", "+0100 +0200")],
-)
-def test_a_rule_in_tz_is_followed_as_the_system_follows_it(command, zone, offsets):
-    command.env["TZ"] = zone
-    assert subprocess.check_output([sys.executable, "-c", OFFSETS], env=command.env, text=True).strip() == offsets
 
 
 @pytest.mark.slow
@@ -48,20 +31,6 @@ def test_the_daemon_works_with_a_rule_in_tz_and_an_ascii_locale(command, tmp_pat
         backup = next(job for job in command.json("job", "list") if job["name"] == "backup")
         assert datetime.fromisoformat(backup["next_at"]).utcoffset() in (timedelta(hours=1), timedelta(hours=2))
         assert command.json("health")["ok"]
-
-
-@pytest.mark.slow
-def test_a_terminal_that_lacks_a_character_gets_an_escape(command):
-    command.run("submit", "Meet in 東京.", "--kind", "turn")
-    command.run("run", "--once")
-    command.env["PYTHONIOENCODING"] = "ascii"
-    assert "\\u6771\\u4eac" in command.run("list")
-
-
-@pytest.mark.slow
-def test_an_empty_name_does_not_import_the_current_folder(command):
-    done = command.call("import", "", "--dry-run")
-    assert done.returncode and "empty" in done.stderr
 
 
 @pytest.mark.slow

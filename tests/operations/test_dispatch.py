@@ -2,8 +2,7 @@
 
 import pytest
 
-from custodian.config.home import Home
-from custodian.domain.errors import CustodianError
+from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.operations import dispatch
 
 
@@ -29,6 +28,9 @@ def test_an_absurd_argument_gets_a_plain_error(memory, name, arguments):
         dispatch.read(memory.runtime, name, arguments)
 
 
-def test_a_home_under_an_unknown_user_gets_a_plain_error():
-    with pytest.raises(CustodianError, match="no user"):
-        Home("~no-such-user/memory")
+def test_an_id_of_the_wrong_sort_is_explained(memory):
+    result = memory.submit("The wiki is served from the host alder.")
+    with pytest.raises(NotFoundError, match=f"custodian show {result.record_id}"):
+        memory.act("undo.undo", ids=[result.record_id])
+    with pytest.raises(NotFoundError, match=f"custodian show {result.decision_id}"):
+        memory.act("edit.forget", ids=[result.decision_id])

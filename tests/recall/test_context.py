@@ -98,3 +98,10 @@ def test_an_instruction_gets_the_note_on_its_subject_and_no_other(real_memory):
     given = context(real_memory, "Redis keeps dropping keys, find out why.")["record_ids"]
     assert [real_memory.record(id_).text for id_ in given] == notes[:1]
     assert context(real_memory, "Rename this variable to something clearer.")["text"] == ""
+
+
+def test_a_prompt_is_given_words_that_were_said_many_times_once_at_their_latest(memory):
+    said = "User: why is the checkout fixture failing?"
+    results = memory.feed(*(submission(said, kind="turn", days_ago=days) for days in (3, 1, 2)))
+    given = memory.read("context.context", query="checkout fixture failing")
+    assert given["record_ids"] == [results[1].record_id]

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from custodian.text.names.finding import find_names, split_sentences
 from custodian.text.names.mentions import concerns_a_person, find_mentions
 
 DATA = Path(__file__).parents[1] / "data"
@@ -63,3 +64,8 @@ def test_names_are_found_and_typed(text, found):
 def test_odd_text_and_odd_names_raise_nothing(text):
     find_mentions(text, about=[text, " ", ":", "person:", ".", "the"])
     assert concerns_a_person(text, about=[text]) in (True, False)
+
+
+@pytest.mark.parametrize("prompt", ["User: Refactor the cart.", "Rebase onto main.", "Proofread my letter."])
+def test_the_verb_that_opens_a_prompt_is_not_a_name(prompt):
+    assert [name for sentence in split_sentences(prompt) for name in find_names(sentence)] == []
