@@ -1,5 +1,6 @@
 """A question about what is left to do shares no word with its answers, so it is answered from the agenda."""
 
+import math
 import re
 
 from custodian.domain.query import Hit
@@ -24,14 +25,11 @@ _WHAT_IS_LEFT = re.compile(
 
 
 def task_hits(search: Search, asked: str) -> list[Hit]:
-    """A hit for each record with open tasks, if the question asks for them and for nothing narrower.
-
-    What is due soonest comes first, and then what was noted last.
-    """
+    """Return a hit for each record with open tasks, if the question asks for them and for nothing narrower."""
     if not _WHAT_IS_LEFT.fullmatch(asked):
         return []
     found = tasks.open_tasks(search.reader, search.query.scope, search.now, search.settings.zone)
-    found.sort(key=lambda task: (0, task.due.timestamp()) if task.due else (1, -task.record.current_as_of.timestamp()))
+    found.sort(key=_urgency)
     shown: dict[str, Shown] = {}
     for task in found:
         earlier = shown[task.record.id].spans if task.record.id in shown else []
@@ -47,3 +45,9 @@ def task_hits(search: Search, asked: str) -> list[Hit]:
         )
         for one in list(shown.values())[: search.query.k]
     ]
+
+
+def _urgency(task: tasks.Task) -> tuple[float, float, float]:
+    """What is due soonest comes first, then what its sender called most important, and then what was noted last."""
+    due = task.due.timestamp() if task.due else math.inf
+    return due, -task.record.importance, -task.record.current_as_of.timestamp()
