@@ -2,15 +2,21 @@
 
 from datetime import datetime, timedelta
 
-from custodian import clock
-from custodian.cli import main
+from custodian import cli, clock
 from custodian.config.home import Home
 
-if __name__ == "__main__":
-    true_now, shift = clock.now, Home().path / "clock-shift"
+SHIFT = "clock-shift"
+
+
+def main() -> None:
+    true_now, shift = clock.now, Home().path / SHIFT
 
     def now() -> datetime:
         return true_now() + timedelta(seconds=float(shift.read_text()))
 
     clock.now = now
+    cli.main()
+
+
+if __name__ == "__main__":
     main()

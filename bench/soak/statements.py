@@ -6,10 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from bench import corpus
 from bench.harness import Json
-from custodian.config.home import Home
-from custodian.runtime.process import Runtime
-from custodian.store import statements
 from custodian.store.database import scalar
+from custodian.store.reader import Reader
 
 # One submission in this many is a log entry.
 EVERY = 10
@@ -38,21 +36,11 @@ def _service(writer: int, number: int) -> tuple[str, int, int]:
     return corpus.NAMES[(8 * number + writer) * 7 % len(corpus.NAMES)], chance.randint(2, 9), chance.randint(2000, 9000)
 
 
-def waiting(home: Home) -> int:
-    runtime = Runtime(home)
-    try:
-        with runtime.reading() as reader:
-            return statements.queue_length(reader)
-    finally:
-        runtime.close()
-
-
-def outcome(home: Home) -> tuple[int, dict[str, int]]:
+def outcome(reader: Reader) -> tuple[int, dict[str, int]]:
     """How many overtakings were made or proposed, and the faults. `verify` has checked them against the log."""
-    with Runtime(home).reading() as reader:
-        marks = [tuple(row) for row in reader.db.execute("SELECT record_id, start, end, by FROM overtakings")]
-        asked = [tuple(row) for row in reader.db.execute("SELECT overtaking FROM proposals WHERE overtaking NOT NULL")]
-        return len(marks) + len(asked), {
-            "records never read": scalar(reader.db, _UNREAD),
-            "overtakings doubled": sum(count > 1 for count in Counter([*marks, *asked]).values()),
-        }
+    marks = [tuple(row) for row in reader.db.execute("SELECT record_id, start, end, by FROM overtakings")]
+    asked = [tuple(row) for row in reader.db.execute("SELECT overtaking FROM proposals WHERE overtaking NOT NULL")]
+    return len(marks) + len(asked), {
+        "records never read": scalar(reader.db, _UNREAD),
+        "overtakings doubled": sum(count > 1 for count in Counter([*marks, *asked]).values()),
+    }
