@@ -93,7 +93,7 @@ class Rig:
         """The length of the statement queue."""
         return self.read(statements.queue_length)
 
-    def runs(self, job: str) -> list[jobs.Run]:
+    def runs(self, job: str) -> list[jobs.JobRun]:
         """The latest first."""
         return self.read(lambda reader: jobs.history(reader, job))
 
