@@ -40,14 +40,16 @@ def test_each_way_of_writing_a_file_is_an_edit(action):
         "echo $(rm x)", "cat <<EOF\n`rm x`\nEOF", "diff <(rm x) y", "bash <<< 'rm x'", "echo 'rm x' | sh",
         "cat <<EOF | bash\nrm x\nEOF", "bash -euo pipefail -c 'rm x'", "ssh -p 22 web <<EOF\nrm x\nEOF",
         "f() { rm x; }; f", "sudo -u www rm x", "uv run rm x", "test -f x && rm x", "case $a in b) rm x;; esac && ls",
-        "ls; rm -rf (x", "set -e\nrm x", "timeout -s KILL 5 rm x",
+        "ls; rm -rf (x", "set -e\nrm x", "timeout -s KILL 5 rm x", "setsid rm x", "busybox rm x", "mv x /dev/null",
+        "git --no-pager clean -fdx", "git -C app clean -fdx", "git rm x", "rsync -a --delete a/ b/",
+        "tar --remove-files -cf a.tar b",
     ],
 )  # fmt: skip
 def test_a_command_is_found_wherever_the_shell_would_run_it(action):
     assert check(action, "Never delete files.").answer == "deny"
 
 
-@pytest.mark.parametrize("action", ["git --no-pager clean -fdx", "git -C app clean -fdx", "git remote remove origin"])
+@pytest.mark.parametrize("action", ["git --no-pager branch -D old", "git -C app remote remove origin"])
 def test_gits_own_options_hide_no_subcommand(action):
     result = check(action, "Never delete files.")
     assert (result.answer, result.risk) == ("ask", "high")

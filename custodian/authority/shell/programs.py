@@ -131,6 +131,7 @@ _USES = [
         r"^(?:ruff|eslint|prettier|gofmt)(?: .*)? (?:--fix(?:-only)?|--write|-w)(?: |$)": {Act.EDIT},
     }.items()
 ]
+_ALSO_DELETES = re.compile(r"^mv .* /dev/null$| --(?:delete|remove)\b")
 _ONLY_SHOWS = re.compile(r"--(?:dry-run(?:=client|=server)?|help|version)")
 # Statements and calls that destroy, inside a query or a one-line program.
 _DESTROYS = re.compile(
@@ -148,10 +149,12 @@ def acts_of(program: str, arguments: Sequence[str]) -> tuple[frozenset[Act], str
     line = _GIT_OPTIONS.sub("git", _as_line(program, arguments))
     act, about = _PROGRAMS.get(program, (None, _TOOLS.get(program, "")))
     if act and act is not Act.CHECK:
-        return frozenset({Act.DELETE if program == "mv" and "/dev/null" in arguments else act}), about
+        also = {Act.DELETE} if act is not Act.READ and _ALSO_DELETES.search(line) else set()
+        return frozenset({act, *also}), about
     if program not in _READ_WITH and any(map(_ONLY_SHOWS.fullmatch, arguments)):
         return frozenset({Act.READ} if program in KNOWN - _INTERPRETERS else ()), about
     about += " branch" if re.match(r"git (?:push|merge|branch)", line) else ""
+    about += " file" if re.match(r"git (?:clean|rm) ", line) else ""
     if _GIT_READS.fullmatch(line) or _only_reads(program, arguments, line):
         return frozenset({Act.READ}), about or ("" if program in ("curl", "wget") else "file")
     if used := next((acts for use, acts in _USES if use.search(line)), None):

@@ -10,7 +10,10 @@ from custodian.authority.shell.syntax import Command, commands_in
 from custodian.authority.words import HARMLESS, Act, Part, key_of, things_in
 
 # These run the command that follows their own options.
-_WRAPPERS = frozenset("sudo doas env time nohup nice timeout xargs exec command watch stdbuf parallel npx uvx".split())
+_WRAPPERS = frozenset(
+    """sudo doas env time nohup nice timeout xargs exec command watch stdbuf parallel npx uvx
+    builtin busybox setsid ionice strace caffeinate""".split()
+)
 _TWO_WORD_WRAPPERS = re.compile(r"(?:uv|poetry|pipenv|pdm) run|(?:pnpm|npm|bundle) exec|python[\d.]* -m")
 _SHELLS = frozenset("sh bash zsh dash ksh eval".split())
 PROGRAMS = programs.KNOWN | _WRAPPERS | _SHELLS | {"ssh"}
