@@ -11,6 +11,7 @@ from custodian.cli.calls import act, read
 from custodian.cli.output import AsJson, print_decisions, print_json, say, table, warn
 from custodian.domain.decision import Logged
 from custodian.domain.errors import CustodianError
+from custodian.domain.field_changes import from_first_difference
 from custodian.domain.record import Kind, Record, excerpt
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ app = typer.Typer()
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids from `custodian waiting`, or from a receipt.")]
 Row = tuple[str, str, str]
-_LENGTH = 300
+_LENGTH, _RULE_LENGTH = 300, 4000
 
 
 @app.command()
@@ -90,27 +91,31 @@ def _report(answered: "AnsweredAll", as_json: bool) -> list[Logged]:
 
 def _rows(question: "PendingChange") -> Iterator[Row]:
     """Yield a table row for each proposal. Those of one sequence stand together, in time order."""
-    current = _quoted(question.current[0])
+    current = question.current[0]
     steps = {(step.record.id, step.start): step for step in question.steps}
     for place, proposal in enumerate(question.proposals):
         if proposal.record_id is None:
-            yield proposal.id, proposal.agent, f"retract {current}"
+            yield proposal.id, proposal.agent, f"retract {_quoted(current)}"
             continue
         step = steps[proposal.record_id, proposal.overtaking.by_start if proposal.overtaking else 0]
         if proposal.overtaking:
             change = f"mark '{excerpt(proposal.target_text, _LENGTH)}' as {proposal.overtaking.how} by {_quoted(step)}"
         else:
-            change = f"{'then it' if step is not question.steps[0] else current} becomes {_quoted(step)}"
+            before, after = from_first_difference(current.text, step.text, _LENGTH)
+            subject = _quoted(current, before) if step is question.steps[0] else "then it"
+            change = f"{subject} becomes {_quoted(step, after)}"
         notes = [*map(str, step.changes), *(["older than the current one"] if step.is_older else [])]
         name = proposal.id if proposal.overtaking else proposal.record_id
         yield name, proposal.agent, "\n  ".join([("  " if place else "") + change, *notes])
 
 
-def _quoted(part: "Excerpt") -> str:
-    return f"'{excerpt(part.text, _LENGTH)}' ({part.record.current_as_of.astimezone():%Y-%m-%d})"
+def _quoted(part: "Excerpt", text: str | None = None) -> str:
+    """Every word of a rule may matter, so a rule is shown whole."""
+    shown = excerpt(part.text, _RULE_LENGTH) if part.record.kind is Kind.RULE else excerpt(text or part.text, _LENGTH)
+    return f"'{shown}' ({part.record.current_as_of.astimezone():%Y-%m-%d})"
 
 
 def _new_rule(rule: Record) -> Row:
     terms = {"effect": rule.effect, "governs": "; ".join(rule.governs), "requires": "; ".join(rule.requires)}
     notes = [f"{name}: {value}" for name, value in terms.items() if value]
-    return rule.id, rule.provenance.agent, "\n  ".join([f"new rule '{excerpt(rule.text, 2 * _LENGTH)}'", *notes])
+    return rule.id, rule.provenance.agent, "\n  ".join([f"new rule '{excerpt(rule.text, _RULE_LENGTH)}'", *notes])

@@ -1,4 +1,4 @@
-"""How two versions of a record differ besides their words."""
+"""How two versions of a record differ."""
 
 from datetime import datetime, time, tzinfo
 
@@ -31,6 +31,15 @@ def field_changes(old: Record, new: Record, now: datetime, zone: tzinfo) -> list
             past = " (already past)" if name == "expires_at" and new.expired(now) else ""
             changes.append(FieldChange(field=label, before=_shown(before, zone), after=_shown(after, zone) + past))
     return changes
+
+
+def from_first_difference(old: str, new: str, length: int) -> tuple[str, str]:
+    """Both texts, without so much of a shared beginning as would fill a screen that shows `length` characters."""
+    shared = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    if old == new or max(len(old), len(new)) <= length or shared <= length // 2:
+        return old, new
+    start = shared - length // 4
+    return f"…{old[start:]}", f"…{new[start:]}"
 
 
 def _shown(value: object, zone: tzinfo) -> str:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from custodian.domain.field_changes import from_first_difference
 from custodian.domain.record import Record
 from custodian.review.items import ReviewItem, Shown
 
@@ -38,7 +39,7 @@ def sides(item: ReviewItem) -> list[Side]:
 
 def marked(old: str, new: str) -> list[list[Piece]]:
     """Each text in pieces. Case, spacing and a closing stop are no difference."""
-    tokens = [_TOKEN.findall(shortened(text)) for text in (old, new)]
+    tokens = [_TOKEN.findall(shortened(text)) for text in from_first_difference(old, new, SHOWN_CHARACTERS)]
     places = [[at for at, token in enumerate(side) if token.strip(" \t\n.,")] for side in tokens]
     before, after = ([side[at].casefold() for at in own] for side, own in zip(tokens, places, strict=True))
     changed = [set(own) for own in places]

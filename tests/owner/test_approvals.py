@@ -1,6 +1,7 @@
 """However the owner approves, the newest statement ends up current, and nothing is approved unseen."""
 
 import io
+import re
 from itertools import permutations
 
 import pytest
@@ -173,6 +174,17 @@ def test_every_changed_field_is_shown_and_approving_all_leaves_a_rule(memory, cl
     cli.approve(every=True)
     assert change.decision_id in capsys.readouterr().err
     assert memory.record(ban).status == "active"
+
+
+@pytest.mark.parametrize("kind", ["profile", "rule"])
+def test_a_change_at_the_end_of_a_long_text_is_shown(memory, cli, capsys, kind):
+    opening = " ".join(f"The owner keeps crate {n} in the attic." for n in range(50))
+    old = memory.submit(f"{opening} Keys: upstairs.", kind=kind, days_ago=1).record_id
+    memory.submit(f"{opening} Keys: downstairs.", replaces=old)
+
+    for show in (cli.waiting, ReviewSession(lambda name, given: memory.act(name, **given), more=False).print_all):
+        show()
+        assert {"upstairs", "downstairs"} <= set(re.findall(r"\w+", capsys.readouterr().out))
 
 
 def test_approving_all_retracts_no_rule(memory):
