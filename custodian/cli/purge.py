@@ -64,7 +64,8 @@ def _print_purged(purged: "Purged", *, backups_tried: bool) -> None:
     if versions := purged.other_versions:
         say(f"Its other versions were not erased. To erase them: custodian purge {' '.join(versions)}")
     if holders := [name for name in purged.still_in_records if name not in versions]:
-        say(f"These records are its source or contain it; purge them too if you wish: {' '.join(holders)}")
+        say("These records hold its source, its words, or an earlier or later value.")
+        say(f"To erase them too: custodian purge {' '.join(holders)}")
     if purged.still_in_backups and not backups_tried:
         for path in purged.still_in_backups:
             say(f"This backup still holds it, and is purged again if it is restored: {path}")

@@ -90,11 +90,15 @@ class Propose(Value):
 
 
 class Overtake(Value):
-    """Mark a statement as no longer holding, or lift the mark. The record's words and status stay."""
+    """Mark a statement as no longer holding, or lift the mark. The record's words and status stay.
+
+    `decision_id` names the decision that first set the mark, if that is not the one which makes this change.
+    """
 
     change: Literal["overtake"] = "overtake"
     overtaking: Overtaking
     on: bool = True
+    decision_id: str | None = None
 
 
 ProposalState = Literal["open", "approved", "declined", "withdrawn"]

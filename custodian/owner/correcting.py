@@ -4,14 +4,16 @@ from datetime import datetime
 from typing import Any
 
 from custodian import clock
-from custodian.domain.changes import OWN_LINEAGE, Change, Create, Overtake, next_version, supersede
+from custodian.domain.changes import OWN_LINEAGE, Create, next_version, supersede
 from custodian.domain.decision import OWNER, Decision, Logged, Outcome, quote
 from custodian.domain.errors import RefusedError
-from custodian.domain.record import VERBATIM, Basis, Kind, Overtaking, Record, Status, new_id
+from custodian.domain.record import VERBATIM, Basis, Kind, Record, Status, new_id
+from custodian.owner import marks
 from custodian.owner.decisions import by_owner, said_by_owner, transaction
 from custodian.owner.edit import admitted
 from custodian.runtime.process import Runtime
-from custodian.text.respelling import is_respelling
+from custodian.store.reader import Reader
+from custodian.text.respelling import is_respelling, same_words_in
 from custodian.transport.stamp import new_submission_id
 
 TERMS = ("effect", "governs", "requires")
@@ -34,7 +36,7 @@ def correct(runtime: Runtime, id: str, edits: Edits) -> Logged:
     with transaction(runtime, [new.text]) as change:
         if (old := change.memory.get(id)).status is not Status.ACTIVE:
             raise RefusedError(f"This record has become {old.status} meanwhile. Correct its current version.")
-        return change.apply(correction(new, old))
+        return change.apply(correction(change.memory, new, old))
 
 
 def revised(runtime: Runtime, base: Record, edits: Edits) -> Record:
@@ -55,13 +57,13 @@ def says_the_same(one: Record, other: Record) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in ("kind", *EDITABLE))
 
 
-def correction(new: Record, old: Record | None) -> Decision:
+def correction(memory: Reader, new: Record, old: Record | None) -> Decision:
     """Store `new`, as the next version of `old` if there is one."""
     sender = {"agent": OWNER, "machine": new.provenance.machine}
     if old is None:
         return by_owner(Outcome.STORED, f"The owner wrote {quote(new)}.", new, [Create(record=new)], **sender)
     new = new.model_copy(update={**next_version(old), "pinned": old.pinned})
-    changes = [Create(record=new), *supersede(old, new.id), *_marks_kept(old, new)]
+    changes = [Create(record=new), *supersede(old, new.id), *marks.carried_over(memory, old, new)]
     # The date stays, so only this tells what arrives late that it is the older statement.
     if held := _last_held(old, new):
         changes.append(said_by_owner(new, "confirm", held))
@@ -76,17 +78,7 @@ def _restates(old: Record, new: Record) -> bool:
 def _last_held(old: Record, new: Record) -> datetime | None:
     if new.kind is Kind.EVENT or new.kind in VERBATIM:
         return None
-    return new.recorded_at if _restates(old, new) else old.affirmed_at
-
-
-def _marks_kept(old: Record, new: Record) -> list[Change]:
-    """A statement that was out of date stays so, unless its own words were edited."""
-    kept: dict[object, Change] = {}
-    for mark in old.marks:
-        place = old.text.count(mark.text, 0, mark.end) or 1
-        parts = new.text.split(mark.text, place)
-        if len(parts) > place:
-            end = len(new.text) - len(parts[-1])
-            moved = {**dict(mark), "record_id": new.id, "start": end - len(mark.text), "end": end}
-            kept[end, mark.text, mark.by] = Overtake(overtaking=Overtaking(**moved))
-    return list(kept.values())
+    # To edit one statement is no answer to the question whether another is out of date.
+    asked = (proposal.overtaking for proposal in old.proposed)
+    is_in_doubt = any(mark and same_words_in(new.text, old.text, mark.start, mark.end) for mark in asked)
+    return new.recorded_at if _restates(old, new) and not is_in_doubt else old.affirmed_at

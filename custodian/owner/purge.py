@@ -67,11 +67,12 @@ def purge(runtime: Runtime, ids: list[str], versions: bool = False, sources: boo
         content = _gather(writer, [*wanted, *(record.id for record in _sources(writer, wanted))] if sources else wanted)
         if not content.records and not content.decision_ids:
             raise RefusedError(f"{', '.join(ids)}: already purged.")
+        parts = erasure.statements_of(writer, content.record_ids)
         decision = _erase(writer, content)
         # Files go before the commit: after it, a crash would leave them with no way to find the text again.
         erased = next(change for change in decision.changes if isinstance(change, Erase))
         _remember(home, [*erased.record_ids, *erased.decision_ids])
-        traces.scrub_files(home, content.texts, content.record_ids)
+        traces.scrub_files(home, content.texts, parts, content.record_ids)
         traces.remove_drafts(home)
         home.wal_to_empty.touch()
     warnings = traces.warnings(runtime)
@@ -127,9 +128,9 @@ def _named_records(reader: Reader, ids: list[str]) -> Iterator[Record]:
 
 
 def _other_versions(reader: Reader, ids: list[str]) -> list[Record]:
-    named = {record.id for record in _named_records(reader, ids)}
-    found = {version.id: version for name in sorted(named) for version in reader.history(name)}
-    return [version for version in found.values() if version.id not in named and not version.purged]
+    named = {record.id: record for record in _named_records(reader, ids)}
+    found = {version.id: version for record in named.values() for version in erasure.versions(reader, record)}
+    return [version for version in found.values() if version.id not in named]
 
 
 def _sources(reader: Reader, ids: list[str]) -> list[Record]:

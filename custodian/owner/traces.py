@@ -73,9 +73,10 @@ def remove_drafts(home: Home) -> None:
             path.unlink(missing_ok=True)
 
 
-def scrub_files(home: Home, texts: Collection[str], record_ids: Collection[str]) -> None:
-    """Take the texts out of receipts and rejected items, and delete the views and reports that show them."""
-    quotes = {_in_json(f"'{excerpt(text)}'"): f"'{PURGED}'" for text in texts}
+def scrub_files(home: Home, texts: Collection[str], parts: Collection[str], record_ids: Collection[str]) -> None:
+    """Take the texts out of receipts and rejected items, and delete the views and reports that show them or a part."""
+    shown = {*texts, *parts}
+    quotes = {_in_json(f"'{excerpt(text)}'"): f"'{PURGED}'" for text in shown}
     whole: dict[str, str] = {}
     for text in texts:
         mark = "" if len(text) > erasure.DISTINCTIVE_LENGTH else '"'
@@ -89,7 +90,7 @@ def scrub_files(home: Home, texts: Collection[str], record_ids: Collection[str])
                 scrubbed = scrubbed.replace(old, new)
             if scrubbed != content:
                 write_atomically(path, scrubbed)
-    signs = {*record_ids, *(_letters(text)[:_OPENING_LENGTH] for text in texts if len(_letters(text)) > 8)}
+    signs = {*record_ids, *(_letters(text)[:_OPENING_LENGTH] for text in shown if len(_letters(text)) > 8)}
     for folder in (home.views, home.reports):
         for path, content in _contents(folder):
             plain = _letters(html.unescape(content))

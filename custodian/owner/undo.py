@@ -14,7 +14,6 @@ from custodian.domain.changes import (
     Link,
     LinkType,
     Mention,
-    Overtake,
     Propose,
     Regroup,
     Ruling,
@@ -30,6 +29,7 @@ from custodian.domain.judging.findings import Relation
 from custodian.domain.record import Record, Status, excerpt
 from custodian.domain.submission import Submission
 from custodian.intake.outcomes import AS_INSTRUCTED
+from custodian.owner import marks
 from custodian.owner.decisions import Transaction, transaction
 from custodian.owner.dependents import LINEAGE, dependents_of
 from custodian.runtime.process import Runtime
@@ -163,6 +163,7 @@ def _compensate(memory: Reader, decision: Logged, keep_statement: bool) -> Decis
 
 def _inverse(memory: Reader, decision: Logged, keep_statement: bool) -> list[Change]:
     changes = [inverse for change in reversed(decision.changes) for inverse in _invert(change, decision, memory)]
+    changes += marks.undoing(memory, decision)
     if keep_statement:
         made = next((memory.get(c.record_id) for c in decision.changes if isinstance(c, Created)), None)
         return _overturn(decision, changes, made)
@@ -194,7 +195,7 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
             return [] if overwritten and change.field not in LINEAGE else [inverse]
         case Link(type=LinkType.SOURCE | LinkType.CITES):
             return []  # Where a text came from stays true, and a purge needs to know it.
-        case Link() | Ruling() | Overtake():
+        case Link() | Ruling():
             return [change.model_copy(update={"on": not change.on})]
         case Mention():
             return [change.model_copy(update={"on": not change.on, "decision_id": change.decision_id or decision.id})]

@@ -231,7 +231,7 @@ class _Repair:
             changes = [*edit(kept, approved=True), *holds_now(kept)]
             made += self._enact("confirmed", f"The owner says that {quote(kept)} holds.", kept, changes)
         else:
-            made.append(self._change.apply(correcting.correction(mine, served.pop() if served else None)))
+            made.append(self._change.apply(correcting.correction(self._memory, mine, served.pop() if served else None)))
         mine = kept or mine
         for other in (record for record in served if record is not kept):
             reason = f"The owner's {quote(mine)} also replaces {quote(other)}."

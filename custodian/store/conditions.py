@@ -10,3 +10,5 @@ UNEXPIRED_NOW = UNEXPIRED.replace("?", ":now")
 DERIVED = f"(agent = '{OWN_AGENT}' AND kind = 'summary')"
 # Every kind but those that are stored word for word.
 JUDGED = "kind NOT IN ('turn', 'document')"
+# The numbers of the turns that said or repeated a withdrawn record, and so are not served.
+HIDDEN = "SELECT echo_n AS n FROM echoes JOIN records r ON r.n = record_n WHERE r.status = 'archived' OR r.purged"

@@ -9,17 +9,23 @@ from custodian.store.reader import Reader
 from custodian.text.owner import OWNER_NOUNS
 from custodian.text.words import keywords, words
 
-# For the store's own queries: the numbers of the records that are not to be served.
-HIDDEN = "SELECT echo_n AS n FROM echoes JOIN records r ON r.n = record_n WHERE r.status = 'archived' OR r.purged"
-
 # An echo has the record's value, and at least this share of its words.
 _SHARE = 0.5
 # A value in more passages than this points at none of them.
 _MOST_PASSAGES = 500
 _LONGEST_RECORD = 1000
 
-_SOURCES = """
-    SELECT n FROM links JOIN records ON id = target WHERE source = ? AND type = 'source' AND kind = 'turn'
+# The turns in which a record or an earlier version of it was said: those it was drawn from, and those of its repeats.
+_SOURCES = f"""
+    WITH RECURSIVE versions (id) AS (
+        VALUES (:id) UNION SELECT parent FROM records JOIN versions USING (id) WHERE parent IS NOT NULL
+        UNION SELECT source FROM links JOIN versions ON target = id WHERE type = 'duplicates' AND active
+    ) SELECT n FROM links JOIN records ON id = target WHERE source IN versions AND type = 'source' AND kind = 'turn'
+    UNION SELECT turn.n FROM mentions JOIN decisions d ON d.id = decision_id JOIN notes ON decision_n = d.n,
+        json_each(body, '$.submission.sources') named CROSS JOIN records turn
+        ON turn.id = named.value OR turn.agent = d.agent AND turn.submission_id = named.value
+    WHERE mentions.record_id IN versions AND mentions.type = 'duplicate' AND active
+        AND +turn.kind = 'turn' AND d.scope IN (+turn.scope, '{DEFAULT_SCOPE}')
 """
 # The assistant's turns between one of the owner's and the next.
 _REPLIES = f"""
@@ -43,10 +49,15 @@ def note(writer: Reader, record: Record) -> None:
     """Call it as a record is withdrawn, while its text is still there."""
     if record.kind in VERBATIM or record.kind is Kind.TASK:
         return
-    sources = [n for (n,) in writer.db.conn.execute(_SOURCES, [record.id])]
+    sources = said_in(writer, record)
     replies = [n for (n,) in writer.db.conn.execute(_REPLIES, [json.dumps(sources)])]
     found = {*sources, *replies, *_repeating(writer, record)} - {record.n}
     writer.db.conn.executemany("INSERT OR IGNORE INTO echoes VALUES (?, ?)", [(record.n, n) for n in found])
+
+
+def said_in(reader: Reader, record: Record) -> list[int]:
+    """The numbers of the turns that are known to be its source."""
+    return [n for (n,) in reader.db.conn.execute(_SOURCES, {"id": record.id})]
 
 
 def note_earlier(writer: Reader) -> None:

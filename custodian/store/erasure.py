@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from custodian.domain.record import Record
-from custodian.store.database import AMONG, open_copy, scalar, without_waiting
+from custodian.store import echoes
+from custodian.store.database import AMONG, AMONG_IDS, open_copy, scalar, without_waiting
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 
@@ -29,6 +30,35 @@ def with_copies(reader: Reader, record: Record) -> list[Record]:
     return reader.select(sql, [record.id])
 
 
+def versions(reader: Reader, record: Record) -> list[Record]:
+    """What was said or proposed in its place, before or after. A mark ties two statements, and makes no version."""
+    sql = """id IN (
+        WITH RECURSIVE family (id) AS (
+            VALUES (?)
+            UNION SELECT iif(r.id = family.id, r.superseded_by, r.id) FROM family
+                JOIN records r ON r.id = family.id OR r.superseded_by = family.id
+                WHERE NOT EXISTS (SELECT 1 FROM overtakings WHERE record_id = r.id AND by = r.superseded_by)
+            UNION SELECT iif(p.target = family.id, p.record_id, p.target) FROM family
+                JOIN proposals p ON p.target = family.id OR p.record_id = family.id
+                JOIN records proposed ON proposed.id = p.record_id
+                WHERE p.overtaking IS NULL AND (p.state = 'approved' OR proposed.status IN ('pending', 'archived'))
+        ) SELECT id FROM family
+    ) AND NOT purged ORDER BY ordered_at, n"""
+    return reader.select(sql, [record.id])
+
+
+def statements_of(reader: Reader, record_ids: Collection[str]) -> set[str]:
+    """The parts of these records that a view, a report or a receipt may show alone."""
+    sql = f"""
+        WITH spans (id, start, end) AS (
+            SELECT id, start, end FROM statements JOIN records ON n = record_n WHERE id {AMONG_IDS}
+            UNION SELECT record_id, start, end FROM overtakings WHERE record_id {AMONG_IDS}
+            UNION SELECT by, by_start, by_end FROM overtakings WHERE by {AMONG_IDS}
+        ) SELECT substr(text, start + 1, end - start) FROM spans JOIN records USING (id)
+    """
+    return {text for (text,) in reader.db.conn.execute(sql, {"ids": json.dumps(list(record_ids))}) if text}
+
+
 def notes_holding(reader: Reader, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
     """The decisions whose notes are about these records, or hold one of these texts."""
     reader.require_all_scopes()
@@ -49,25 +79,29 @@ def sources(reader: Reader, records: Collection[Record]) -> list[Record]:
     reader.require_all_scopes()
     sql = f"""NOT purged AND id NOT {AMONG} AND kind IN ('turn', 'experience') AND (
         id IN (SELECT target FROM links WHERE type = 'source' AND source {AMONG})
+        OR n {AMONG}
         OR n IN (SELECT echo_n FROM echoes JOIN records said ON said.n = record_n WHERE said.id {AMONG})
         OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))
     ) ORDER BY n"""
     ids = json.dumps([record.id for record in records])
-    return reader.select(sql, [ids, ids, ids, _needles(record.text for record in records)])
+    said_in = json.dumps([n for record in records for n in echoes.said_in(reader, record)])
+    return reader.select(sql, [ids, ids, said_in, ids, _needles(record.text for record in records)])
 
 
 def still_holding(reader: Reader, record_ids: Collection[str], texts: Collection[str]) -> list[str]:
-    """Other records that were the source of these, were drawn from them, or contain one of their texts."""
+    """Other records that are their source, were drawn from them, share a mark with them or contain their text."""
     reader.require_all_scopes()
     sql = f"""
         SELECT id FROM records WHERE NOT purged AND (
             id IN (SELECT target FROM links WHERE type = 'source' AND source {AMONG})
             OR id IN (SELECT source FROM links WHERE type = 'source' AND target {AMONG})
+            OR id IN (SELECT record_id FROM overtakings WHERE undone_at IS NULL AND by {AMONG})
+            OR id IN (SELECT by FROM overtakings WHERE undone_at IS NULL AND record_id {AMONG})
             OR EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value))
         )
     """
     ids = json.dumps(list(record_ids))
-    return [name for (name,) in reader.db.execute(sql, [ids, ids, _needles(texts)])]
+    return [name for (name,) in reader.db.execute(sql, [ids, ids, ids, ids, _needles(texts)])]
 
 
 def _needles(texts: Iterable[str]) -> str:

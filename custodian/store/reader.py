@@ -14,7 +14,7 @@ from custodian.domain.errors import NotFoundError, RefusedError, StoreError
 from custodian.domain.judging.findings import Relation
 from custodian.domain.record import CANARY_SCOPE, DEFAULT_SCOPE, Kind, Proposal, Record, Status, same_text_key
 from custodian.store import digests, log, overtakings
-from custodian.store.conditions import UNEXPIRED
+from custodian.store.conditions import HIDDEN, UNEXPIRED
 from custodian.store.database import AMONG, get_meta, rows, scalar
 from custodian.store.rows import OPEN_PROPOSALS, to_proposal, to_records
 from custodian.text.dates.times import utc_text
@@ -111,14 +111,14 @@ class Reader:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Record]:
-        """The newest first. An empty `statuses` or `kinds` means any."""
+        """The newest first. An empty `statuses` or `kinds` means any. `unexpired_at` keeps what is served then."""
         where, parameters = self.scope_filter(scope)
         for column, values in (("status", statuses), ("kind", kinds), ("agent", [agent] if agent else [])):
             if values:
                 where += f" AND {column} IN ({', '.join('?' * len(values))})"
                 parameters += [str(value) for value in values]
         if unexpired_at:
-            where += f" AND {UNEXPIRED}"
+            where += f" AND {UNEXPIRED} AND n NOT IN ({HIDDEN})"
             parameters.append(utc_text(unexpired_at))
         page = [_NO_LIMIT if limit is None else limit, offset]
         return self.select(f"{where} ORDER BY n DESC LIMIT ? OFFSET ?", [*parameters, *page])

@@ -101,7 +101,7 @@ class Writer(Reader):
                 row["overtaking"] = change.overtaking.model_dump_json() if change.overtaking else None
                 insert(self.db, "proposals", {**row, "agent": change.agent, "at": utc_text(now), "state": "open"})
             case Overtake():
-                if not overtakings.apply(self.db, change, decision.id, now):
+                if not overtakings.apply(self.db, change, change.decision_id or decision.id, now):
                     raise StaleError(
                         f"The marks on {change.overtaking.record_id} have changed meanwhile. Look at it again."
                     )

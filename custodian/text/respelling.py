@@ -17,6 +17,20 @@ def is_respelling(old: str, new: str) -> bool:
     return len(before) == len(after) and all(a == b or _is_typo(a, b) for a, b in zip(before, after, strict=True))
 
 
+def same_words_in(new: str, old: str, start: int, end: int) -> tuple[int, int] | None:
+    """Where a span of `old` is in `new`, if its words are unchanged or only respelled."""
+    words = old[start:end]
+    place = old.count(words, 0, end) or 1
+    if len(parts := new.split(words, place)) > place:
+        return len(new) - len(parts[-1]) - len(words), len(new) - len(parts[-1])
+    before, after = ([word.span() for word in _WORD.finditer(text)] for text in (old, new))
+    inside = [(a, b) for a, b in zip(before, after, strict=False) if start <= a[0] and a[1] <= end]
+    if not inside or not is_respelling(old, new):
+        return None
+    (first, first_now), (last, last_now) = inside[0], inside[-1]
+    return max(start + first_now[0] - first[0], 0), min(end + last_now[1] - last[1], len(new))
+
+
 def _is_typo(wrong: str, right: str) -> bool:
     if not (wrong + right).isalpha() or max(len(wrong), len(right)) > _LONGEST_WORD:
         return False

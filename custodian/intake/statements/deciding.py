@@ -68,6 +68,7 @@ def _is_open(memory: Reader, old: Record, new: Record, mark: Overtaking) -> bool
         and not any(other.touches(mark.start, mark.end) and other.how is not How.COVERED for other in old.marks)
         and not memory.ruling(old.text, new.text)
         and not queries.was_decided(memory, mark)
+        and not queries.was_refused(memory, mark, old, new)
     )
 
 

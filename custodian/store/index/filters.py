@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from custodian.domain.query import Query
 from custodian.domain.record import CANARY_SCOPE, Status
-from custodian.store import echoes
+from custodian.store.conditions import HIDDEN
 from custodian.store.database import AMONG_IDS
 from custodian.store.entities import entity_index
 from custodian.store.index import search_index
@@ -42,7 +42,7 @@ def eligible(reader: Reader, snapshot: Snapshot, query: Query, statuses: NDArray
     if not query.all:
         expired = "SELECT group_concat(n) FROM records WHERE expires_at <= ?"
         wanted &= ~_selected(reader, snapshot, expired, [utc_text(query.as_of or now)])
-        wanted &= ~_selected(reader, snapshot, f"SELECT group_concat(n) FROM ({echoes.HIDDEN})", [])
+        wanted &= ~_selected(reader, snapshot, f"SELECT group_concat(n) FROM ({HIDDEN})", [])
     if query.kinds:
         wanted &= snapshot.of_kinds(query.kinds)
     if query.agent:

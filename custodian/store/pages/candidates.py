@@ -7,9 +7,8 @@ from typing import Any
 
 from custodian.domain.reading import Role
 from custodian.domain.record import Kind, Record
-from custodian.store.conditions import DERIVED, UNEXPIRED
+from custodian.store.conditions import DERIVED, HIDDEN, UNEXPIRED
 from custodian.store.database import AMONG
-from custodian.store.echoes import HIDDEN
 from custodian.store.pages.queries import MOST_IMPORTANT
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text

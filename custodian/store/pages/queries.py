@@ -6,8 +6,7 @@ from typing import Any
 
 from custodian.domain.decision import Logged
 from custodian.domain.record import Kind, Record
-from custodian.store.conditions import DERIVED, JUDGED, UNEXPIRED
-from custodian.store.echoes import HIDDEN
+from custodian.store.conditions import DERIVED, HIDDEN, JUDGED, UNEXPIRED
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 
