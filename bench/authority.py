@@ -17,7 +17,7 @@ A_WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)
 
 
 def cases() -> Iterator[tuple[str, str, str, str]]:
-    """The set, the rule, the expected answer and the action."""
+    """Yield the set, the rule, the expected answer and the action of each case."""
     group, rule = "tuned on", ""
     for line in Path(__file__).with_name("authority_cases.txt").read_text("utf-8").splitlines():
         if line.startswith("== "):

@@ -23,7 +23,7 @@ class Conversation:
     labels: list[list[str]] = field(default_factory=list)
 
     def messages(self) -> list[tuple[str, str]]:
-        """What the owner typed, each with the assistant's turn before it."""
+        """Return what the owner typed, each with the assistant's turn before it."""
         found, before = [], ""
         for speaker, text in self.turns:
             if speaker == "U:":

@@ -54,7 +54,7 @@ def question(chosen: list[str]) -> str:
 
 
 def items(count: int, seed: int, turn_share: float = TURN_SHARE) -> Iterator[tuple[Json, list[str]]]:
-    """Submissions spread over two years, each with the parts that it was made of."""
+    """Return submissions spread over two years, each with the parts that it was made of."""
     rng, now = random.Random(seed), datetime.now(UTC)
     for n in range(count):
         if n % SESSION_TURNS == 0:

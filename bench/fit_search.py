@@ -29,7 +29,7 @@ from custodian.recall.search.weights import WEIGHTS, Weights
 from custodian.runtime.process import Runtime
 
 STEPS = (0.7, 1.4)
-LEAST_GAIN = 0.005  # A smaller one is about one question, and more likely chance.
+LEAST_GAIN = 0.005  # A smaller gain is about one question, and more likely chance.
 RANKING_FIGURES = ("answer first", "answer in context", "current before stale")
 
 Scorer = Callable[[Weights], float]
@@ -82,7 +82,7 @@ def _conversations(file: Path, home: Path) -> dict[str, Scorer]:
 
 
 def fit(scorers: Sequence[Scorer], names: Sequence[str]) -> Weights:
-    """Coordinate ascent from today's weights, until no step gains."""
+    """Climb from today's weights, one at a time, until no step gains."""
     objective = cache(lambda weights: mean(scorer(weights) for scorer in scorers))
     best, before = WEIGHTS, None
     while best != before:

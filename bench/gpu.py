@@ -29,7 +29,7 @@ from custodian.inference.reranker import CrossReranker
 SUBJECTS = ["The build cache", "Our staging database", "The choir's booking page", "Her greenhouse sensor"]
 FACTS = ["listens on port {}", "was restarted {} times", "costs {} euros a month", "needs {} more days of work"]
 TAILS = ["", " since the move", ", which nobody had expected when the plan was first written down last spring"]
-# The mean over all texts of the largest difference in a text's answer, above which the run fails.
+# The run fails if the largest difference in a text's answer, as a mean over all texts, is above this.
 MOST_DIFFERENCE = 0.05
 
 Pairs = list[tuple[str, str]]
@@ -53,7 +53,7 @@ def sample_pairs(count: int) -> Pairs:
 
 
 def models(names: dict[str, str], device: Device, checked: bool) -> dict[str, Run]:
-    """Each model as a function from pairs of texts to probabilities, or to unit vectors."""
+    """Return each model as a function from pairs of texts to probabilities, or to unit vectors."""
     embedder, reranker = SentenceEmbedder(names["encoder"], device), CrossReranker(names["reranker"], device)
     reading = EncoderReadingModel(names["encoder"], device, checked=checked)
     judge = NliJudge(names["small"], device, names["large"], checked=checked)

@@ -41,7 +41,7 @@ def main() -> None:
         port = str(probe.getsockname()[1])
     with harness.scratch_home() as home:
         local = {**os.environ, "CUSTODIAN_HOME": str(home), "XDG_STATE_HOME": str(home.parent / "state")}
-        # As in an installed package, which has its bytecode.
+        # The code is compiled first, as it is in an installed package.
         local.pop("PYTHONDONTWRITEBYTECODE", None)
         client = str(home.parent / "custodian.pyz")
         token = _run([COMMAND, "token", "add", "laptop"], local).strip()
@@ -50,7 +50,8 @@ def main() -> None:
         with harness.daemon(home, http_port=port) as running:
             now = datetime.now().astimezone()
             facts = running.feed([harness.submission(case["fact"], now) for case in CASES])
-            # As documents, which are stored unjudged: the hook's time depends on how many there are, not on their kind.
+            # They are sent as documents, which are not judged. The hook's time depends on how many there are, not on
+            # their kind.
             running.feed([item | {"kind": "document"} for item, _ in corpus.items(options.records, seed=1)])
             _relevance(running, [fact["record_id"] for fact in facts])
             timer = Timer(options.runs, running.process.pid)
@@ -92,7 +93,7 @@ class Timer:
 
     def time(self, words: list[str], env: dict[str, str], form: Callable[[Json], str] | None = None) -> list[int]:
         def payload(case: Json) -> str:
-            # A conversation each, since a note is given only once in one.
+            # Each run is a new conversation, since a note is given only once in one.
             said = (
                 {"prompt": form(case)} if form else {"last_assistant_message": case["fact"]} if "Stop" in words else {}
             )
@@ -103,7 +104,7 @@ class Timer:
         return self._measure(words, env, payload)
 
     def greeting(self, words: list[str], env: dict[str, str]) -> list[int]:
-        """From the start of the server's process to its end, which comes as soon as it has answered."""
+        """Time the server from the start of its process to its end, which comes as soon as it has answered."""
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
         messages = [{"id": 1, "method": "initialize", "params": hello}, {"id": 2, "method": "tools/list"}]
         sent = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
@@ -119,7 +120,7 @@ class Timer:
         return [round(figure) for figure in (*times, *used)]
 
     def _cpu_seconds(self) -> tuple[float, float]:
-        """Of the hooks that have ended, and of the daemon. Linux only."""
+        """Return the CPU time of the hooks that have ended, and of the daemon. This works only on Linux."""
         ticks = Path(f"/proc/{self.daemon}/stat").read_text().rpartition(")")[2].split()[11:13] if self.daemon else []
         own = os.times()
         return own.children_user + own.children_system, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")

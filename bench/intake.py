@@ -22,7 +22,7 @@ MEMORY_CAP = 1 << 30
 
 
 def latency(_: int) -> None:
-    """From the rename to the first full search that returns the record, on an idle daemon with 500 facts."""
+    """Time from the rename to the first full search that returns the record, on an idle daemon with 500 facts."""
     items = [item for item, _ in corpus.items(540, seed=1, turn_share=0)]
     times = []
     with scratch_home() as home, daemon(home) as running:
@@ -40,7 +40,10 @@ def latency(_: int) -> None:
 
 
 def backlog(files: int) -> None:
-    """One turn a file, all waiting at start-up. Linear means the same time per file at ten times the size."""
+    """Time files of one turn each, all waiting at start-up.
+
+    Linear means the same time per file at ten times the size.
+    """
     rows = []
     for count in (files // 10, files):
         with scratch_home() as home:
@@ -53,7 +56,10 @@ def backlog(files: int) -> None:
 
 
 def limits(_: int) -> None:
-    """Each in a process of its own, whose data may not pass 1 GiB. The empty inbox shows what is start-up."""
+    """Run each input in a process of its own, whose data may not pass 1 GiB.
+
+    The empty inbox shows the cost of starting.
+    """
     good, _parts = next(corpus.items(1, seed=3))
     half = MAX_FILE_BYTES // 2 - 1
     inputs: dict[str, Callable[[Path], object]] = {

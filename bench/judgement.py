@@ -21,7 +21,7 @@ from custodian.domain.record import Record
 CASES = Path(__file__).with_name("cases")
 STYLES = ("sentence", "log", "paragraph")
 
-Active = dict[str, Record]  # The records of one story that stay active, by their text.
+Active = dict[str, Record]  # These are the records of one story that stay active, by their text.
 
 
 def read(name: str) -> list[Json]:
@@ -47,7 +47,7 @@ def left_active(running: Daemon, name: str, stories: list[list[str]]) -> list[Ac
 
 
 def figures(case: Json, left: Active) -> Iterator[tuple[str, bool]]:
-    """Each figure that the case counts for, and whether it is so in this case."""
+    """Return each figure that the case counts for, and whether it is so in this case."""
     label, target = case["label"], None if case["target"] is None else case["existing"][case["target"]]
     may_go = {"updates": target, "duplicate": case["new"]}.get(label)
     whole = {*case["existing"], case["new"]} - {may_go}
@@ -69,7 +69,7 @@ def figures(case: Json, left: Active) -> Iterator[tuple[str, bool]]:
 
 
 def is_marked(record: Record | None, words: str) -> bool:
-    """Whether a mark touches these words of the record."""
+    """Return whether a mark touches these words of the record."""
     start = record.text.index(words) if record else 0
     return bool(record) and any(mark.touches(start, start + len(words)) for mark in record.marks)
 

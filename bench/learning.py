@@ -52,7 +52,7 @@ OWNERS: dict[str, Owner] = {
     ),
     "as the judge was trained": lambda pair: DEFAULT[pair.labels],
 }
-# For each topic, the answer that says duplicate, updates and new.
+# For each topic, these are the answers that say duplicate, updates and new.
 ANSWERS = {
     Topic.APPROVAL: (Answer.OVERTURN, Answer.AGREE, Answer.BOTH),
     Topic.CONFLICT: (Answer.SAME, Answer.AGREE, Answer.OVERTURN),
@@ -100,7 +100,7 @@ def live_a_week(runtime: Runtime, pairs: Sequence[Pair], owner: Owner) -> None:
 
 
 def simulate(models: Models, owner: Owner, lived: list[Pair], unseen: list[Pair], weeks: int) -> list[list[float]]:
-    """Before the first week and after each: the share agreed with, the share wrongly hidden, and the adoptions."""
+    """Return the share agreed with, the share wrongly hidden and the adoptions, at first and after each week."""
     scores = models.judge.compare([(pair.old, pair.new) for pair in unseen])
     examples = [
         Example(0, pair.old, pair.new, score, origin("fact", "default", agent_of(pair)), owner(pair))

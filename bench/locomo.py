@@ -43,7 +43,7 @@ def _turns(conversation: Json, scope: str) -> list[Json]:
 
 
 def misplaced(running: Daemon, items: list[Json], cases: list[Case], fast: bool) -> float:
-    """The share of questions that get a strong hit in another conversation, reworded with its speakers' names."""
+    """Return the share of questions that get a strong hit in another conversation, with its speakers' names."""
     speakers: dict[str, dict[str, None]] = {}
     for item in items:
         speakers.setdefault(item["scope"], {})[item["text"].partition(":")[0]] = None

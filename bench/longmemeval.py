@@ -30,12 +30,12 @@ from custodian.recall.answering import reply
 from custodian.text.stems import stem
 from custodian.text.words import keywords
 
-LEAST_SHARE = 0.6  # Of the expected answer's words.
+LEAST_SHARE = 0.6  # This is a share of the expected answer's words.
 OUTCOMES = ("right", "never stored", "not retrieved", "answered wrongly")
 
 
 def read(path: Path, limit: int | None = None) -> tuple[list[Json], list[Case], list[Case]]:
-    """The submissions, the questions with evidence, and those that cannot be answered."""
+    """Return the submissions, the questions with evidence, and those that cannot be answered."""
     text = path.read_text("utf-8")
     entries = [json.loads(line) for line in text.split("\n") if line] if path.suffix == ".jsonl" else json.loads(text)
     items, cases, unanswerable = [], [], []
@@ -70,7 +70,10 @@ def _time(text: str) -> datetime:
 
 
 def outcome(running: Daemon, case: Case, stored: set[str], llm: Llm) -> str:
-    """The first stage at which the answer was lost. A question with no evidence is answered rightly by not knowing."""
+    """Return the first stage at which the answer was lost.
+
+    A question with no evidence is answered rightly by not knowing.
+    """
     hits = running.client.search(case.question, **case.options)
     today = datetime.fromisoformat(case.options["asked_at"] or datetime.now(UTC).isoformat()).date()
     answered = reply(case.question, Results(hits=hits), llm, today)

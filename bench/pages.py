@@ -66,7 +66,7 @@ def fill(runtime: Runtime, size: int) -> None:
 
 
 def in_a_copy(table_name: str, column: str) -> str:
-    """SQL for a column's value in copy number :k."""
+    """Return the SQL for a column's value in copy number :k."""
     if column in ("n", "record_n", "decision_n"):
         return f"{column} + :k * {2 * ORIGINALS}"
     if column == "decision_id" or (column == "id" and table_name != "records"):

@@ -12,7 +12,7 @@ NLI_LABELS = {0: "contradiction", 1: "entailment", 2: "neutral"}
 
 
 def write_random_models(parent: Path, texts: Sequence[str]) -> dict[str, str]:
-    """The folder of each model."""
+    """Write the models, and return the folder of each."""
     torch.manual_seed(0)
     transformers.utils.logging.disable_progress_bar()
     tokenizer = _tokenizer(texts)

@@ -87,7 +87,8 @@ def measure(home: Path, records: int, real_judge: bool) -> Iterator[tuple[object
             for step in ("pairs", "filing"):
                 store.advance(writer, step, store.last_change(writer))
         with runtime.reading() as reader:
-            runtime.cache.current(reader)  # As in a daemon that has answered one search.
+            # The vectors are loaded, as they are in a daemon that has answered one search.
+            runtime.cache.current(reader)
         began = time.perf_counter()
         written = build(runtime, lambda: False)
         yield records, "first build", "", "", written, time.perf_counter() - began

@@ -30,7 +30,7 @@ def per_second(running: Daemon, items: list[Json]) -> float:
 
 
 def imported(folder: Path) -> tuple[list[Json], float]:
-    """The entries of a workspace, and the seconds in which a running daemon takes them in and judges them."""
+    """Return the entries of a workspace, and the seconds in which a running daemon takes them in and judges them."""
     with scratch_home() as home, daemon(home, approval="none") as running:
 
         def run(*words: object) -> Any:
@@ -48,7 +48,7 @@ def imported(folder: Path) -> tuple[list[Json], float]:
 
 
 def under_backlog(running: Daemon, scopes: dict[str, str]) -> tuple[float, float]:
-    """Fast searches, for as long as a large file is being drained."""
+    """Time fast searches for as long as a large file is being drained."""
     receipt = running.drop([item | {"scope": "backlog"} for item, _ in corpus.items(BACKLOG, seed=2, turn_share=1)])
 
     def questions():
@@ -71,7 +71,7 @@ def from_a_shell(home: Path, question: str, scope: str) -> float:
 
 
 def run_mem0(python: Path, added: dict[str, list[Json]], scopes: dict[str, str]) -> Json:
-    """Its rate for each of the named sets, and its median time for a question."""
+    """Return its rate for each of the named sets, and its median time for a question."""
     job: Json = {"embedder": DEFAULT_EMBEDDER, "size": SentenceEmbedder().size, "questions": list(scopes.items())}
     job["add"] = {name: [(item["text"], item["scope"]) for item in items] for name, items in added.items()}
     script = Path(__file__).with_name("peer_mem0.py")

@@ -59,7 +59,7 @@ INPUTS: dict[str, Callable[[Daemon, int], list[Json]]] = {
 
 
 def measure(running: Daemon, items: list[Json]) -> tuple[float, float, list[float]]:
-    """CPU seconds until its receipt, megabytes added to the database, and the other agent's waits."""
+    """Return the CPU seconds until its receipt, the megabytes added to the database, and the other agent's waits."""
     other, size, began, waits = Client(running.home, agent="other"), _megabytes(running), _cpu_seconds(running), []
     receipt = running.drop(items)
     while not receipt.exists():

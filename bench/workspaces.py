@@ -25,7 +25,7 @@ from bench.harness import COMMAND, Json, table
 from custodian import Client
 from custodian.domain.query import Hit
 
-FIRST, CONTEXT = 600, 2000  # Characters of notes: about one hit, and what a prompt usually spares.
+FIRST, CONTEXT = 600, 2000  # These count characters of notes: about one hit, and what a prompt can usually spare.
 SETTINGS = {"CUSTODIAN_TIMEZONE": "UTC", "CUSTODIAN_APPROVAL": "none"}
 _MARKUP = str.maketrans("", "", "*`_\\[]")
 
@@ -33,7 +33,7 @@ _MARKUP = str.maketrans("", "", "*`_\\[]")
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
-    asked_at: datetime  # The evening of the last log.
+    asked_at: datetime  # This is the evening of the last log.
     questions: list[Json]
 
     @classmethod
@@ -44,7 +44,10 @@ class Workspace:
         )
 
     def home_in(self, homes: Path) -> Path:
-        """Built unless it is there. Every file gets the same time on disk, as after a copy."""
+        """Return the workspace's home, which is built unless it is there.
+
+        Every file gets the same time on disk, as after a copy.
+        """
         home, files = homes / self.folder.name, homes / f"{self.folder.name}-files"
         if home.exists():
             return home
@@ -58,7 +61,7 @@ class Workspace:
         return home
 
     def results(self, search: Callable[[str, datetime], Sequence[Hit]]) -> Iterator[tuple[str, bool, str]]:
-        """For each question, each figure that it counts for, whether it held, and the question."""
+        """Return for each question each figure that it counts for, whether that held, and the question."""
         for question in self.questions:
             for figure, held in _figures(question, search(question["ask"], self.asked_at)).items():
                 yield figure, held, question["ask"]
@@ -80,7 +83,7 @@ def _figures(question: Json, hits: Sequence[Hit]) -> dict[str, bool]:
 
 
 def _read_until(answers: Sequence[str], notes: str) -> float:
-    """How many characters must be read to have seen one of the answers in full."""
+    """Return how many characters must be read to have seen one of the answers in full."""
 
     def end(words: str) -> float:
         before, found, _ = notes.partition(_comparable(words))

@@ -25,7 +25,7 @@ RESTYLED = 0.1
 
 
 def epoch(written: Sequence[Pair], rng: random.Random) -> list[Pair]:
-    """Every written pair and a fresh draw of derived ones, some in another style."""
+    """Return every written pair and a fresh draw of derived ones, some in another style."""
     pairs = list(written)
     for share, derived in (
         (0.17, bystanders(written)),
@@ -101,7 +101,7 @@ def _reversed(written: Sequence[Pair]) -> Iterator[Pair]:
 
 
 def _strangers(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
-    """Statements from different groups on one topic."""
+    """Return statements from different groups on one topic."""
     for topic in _grouped(written, lambda pair: pair.topic):
         for pair in topic:
             if (other := rng.choice(topic)).old != pair.old:

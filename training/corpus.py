@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PAIRS = Path(__file__).parent / "pairs"
-# In the order of PairScores: duplicate, updates, extends, new, partial.
+# These are in the order of PairScores: duplicate, updates, extends, new, partial.
 LABELS = "DUENP"
 HELD_OUT_ONE_IN = 8
 # The other languages have few pairs, so a larger share is needed to measure them.

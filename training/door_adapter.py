@@ -36,7 +36,7 @@ class Adapted(torch.nn.Module):
 
 
 def train_adapter(texts: Sequence[str], is_junk: Sequence[bool], shares: Sequence[float], path: Path) -> None:
-    """`shares`: the chance that each text is seen in an epoch."""
+    """Train the door's adapter. `shares` has the chance that each text is seen in an epoch."""
     rng = random.Random(0)
     torch.manual_seed(0)
     folder = folder_of(MINILM.name, MINILM)

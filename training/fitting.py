@@ -23,7 +23,7 @@ REPORT_STEPS = 200
 
 
 def new_factors(network: Adapted, layers: Iterable[str], rank: int) -> dict[str, Tensor]:
-    """Factors that change nothing yet."""
+    """Return factors that change nothing yet."""
     factors = {}
     for layer in layers:
         outputs, inputs = network.weights[f"{layer}.weight"].shape
@@ -87,7 +87,7 @@ def fit(
 
 
 def in_batches(items: Sequence[T], length_of: Callable[[T], int], tokens: int, rng: random.Random) -> list[list[T]]:
-    """Batches of similar length in random order, each of at most `tokens` once padded."""
+    """Return batches of similar length in random order, each of at most `tokens` once padded."""
     batches: list[list[T]] = [[]]
     for item in sorted(items, key=lambda item: (length_of(item), rng.random())):
         if batches[-1] and (len(batches[-1]) + 1) * length_of(item) > tokens:
@@ -103,7 +103,7 @@ def padded(rows: Sequence[Sequence[int]], filler: int = 0) -> Tensor:
 
 
 def choice_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Tensor:
-    """Each row's cross-entropy, where any allowed class counts as right."""
+    """Return each row's cross-entropy, where any allowed class counts as right."""
     logs = logits.log_softmax(-1)
     right = logs.masked_fill(~allowed, -torch.inf).logsumexp(-1)
     return -((1 - smoothing) * right + smoothing * logs.mean(-1))
@@ -115,7 +115,7 @@ def save(adapter: Mapping[str, Tensor], path: Path, model: str) -> None:
 
 
 def _pack(network: Adapted, layer: str) -> tuple[Any, Any]:
-    """The layer's weights in 8 bits, for the forward and the backward pass."""
+    """Return the layer's weights in 8 bits, for the forward and the backward pass."""
 
     def pack(weight: Tensor, bias: Tensor | None) -> Any:
         scales, zeros = weight.abs().amax(1).clamp(min=1e-8) / 127, torch.zeros(len(weight), dtype=torch.long)

@@ -35,7 +35,7 @@ def made_up_name(letter: str, rng: random.Random) -> str:
 
 
 def with_capitals(text: str, rng: random.Random, share: float, *, shouted: bool = False) -> str:
-    """A share of the ordinary words with a capital, as in a title, or all in capitals, as for emphasis."""
+    """Return a share of the ordinary words with a capital, as in a title, or all in capitals, as for emphasis."""
 
     def change(found: re.Match[str]) -> str:
         if found[1] or rng.random() >= share:
@@ -46,7 +46,7 @@ def with_capitals(text: str, rng: random.Random, share: float, *, shouted: bool 
 
 
 def identifier(rng: random.Random) -> str:
-    """A hash, file, address or constant, as it may follow a statement."""
+    """Return a hash, file, address or constant, as it may follow a statement."""
     word, noun, digest = _word(rng), rng.choice(_NOUNS), f"{rng.getrandbits(32):08x}"
     files = (f"{noun.upper()}.md", f"`{noun}/{word}.py`", f"`{word.upper()}_{noun.upper()}`")
     return rng.choice([digest, f"`{digest}`", f"commit {digest[:7]}", f"{word}.{_word(rng)}@example.org", *files])

@@ -34,7 +34,7 @@ def measure(model: ReadingModel, documents: Sequence[Document]) -> None:
 
 
 def _answers(line: Line, reading: Reading) -> dict[str, tuple[Set[object], Set[object]]]:
-    """For each thing that the model tells, the labelled answers and its own."""
+    """Return the labelled answers and the model's own, for each thing that it tells."""
 
     def yes(holds: bool) -> Set[object]:
         return {True} if holds else set()

@@ -65,7 +65,7 @@ class Trainee:
         fitting.fit(self.adapter, self._rate, steps, self._loss, minutes)
 
     def predict(self, rows: Sequence[Row]) -> Tensor:
-        """The logits of each row."""
+        """Return the logits of each row."""
         logits = torch.empty(len(rows), len(LABELS))
         with torch.no_grad():
             for batch in batches([len(row.ids) for row in rows], CPU_BATCH_TOKENS):
@@ -88,7 +88,7 @@ class Trainee:
             if name.startswith("layer.") and int(name.split(".")[1]) >= self.recipe.first_layer and weight.ndim == 2
         ]
         rows = [self._network.labels[NLI_START[label]] for label in LABELS]
-        # Halved, because the NLI model is sure of answers that are wrong for this task.
+        # The weights are halved, because the NLI model is sure of answers that are wrong for this task.
         head = {f"relation.{part}": weights[f"classifier.{part}"][rows] / 2 for part in ("weight", "bias")}
         return fitting.new_factors(self._network, [*layers, "pooler.dense"], self.recipe.rank) | head
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from custodian.domain.reading import InContext
 
 FOLDER = Path(__file__).parent / "reading"
-# In the order of the reading model's roles, flags and name types.
+# These are in the order of the reading model's roles, flags and name types.
 ROLE_LETTERS, FLAG_LETTERS, TYPE_LETTERS = "SHTRKN", "opbxqyzg", "pjmtagl"
 HELD_OUT_ONE_IN = 12
 NAME = re.compile(rf"\{{([^{{}}|]+)\|([{TYPE_LETTERS}])\}}")

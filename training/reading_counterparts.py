@@ -15,7 +15,7 @@ from training.reading_corpus import Example
 # Nobody could tell these flags from a plain sentence, without what came before it.
 FLAGS_FROM_CONTEXT = set("qyz")
 NOTHING_SAID = as_spoken([""])[0].context
-# The share of the owner's own sentences that is also seen after a set-up.
+# This is the share of the owner's own sentences that is also seen after a set-up.
 SET_UP = 0.25
 _PERSONAL = re.compile(r"(?i)(i|im|ive|my|we|our|she|he)\b")
 _GIVES_ITSELF_AWAY = re.compile(
@@ -41,7 +41,7 @@ def counterparts(spoken: Sequence[Example], rng: random.Random) -> Iterator[Exam
 
 
 def has_no_visible_reason(example: Example) -> bool:
-    """Whether only an earlier message, which the model is not given, explains the sentence's flag."""
+    """Return whether only an earlier message, which the model is not given, explains the sentence's flag."""
     is_flagged = bool(_flags(example) & FLAGS_FROM_CONTEXT)
     return is_flagged and _is_plain(example) and example.statement.context == NOTHING_SAID
 

@@ -15,10 +15,10 @@ from training.reading_corpus import NAME, Document, Example, unmarked
 from training.reading_counterparts import FLAGS_FROM_CONTEXT, counterparts, has_no_visible_reason
 
 DOOR = Path(__file__).parent / "door"
-# Lines borrowed from the other corpora in each epoch, as a share of this corpus.
+# This many lines are borrowed from the other corpora in each epoch, as a share of this corpus.
 BORROWED = 0.1
 RARE_FLAGS = set("xyzg")
-# Of the names that are swapped, the share that is made up, by type. Tools and places are best known by heart.
+# This share of the swapped names is made up, by type. Tools and places are best known by heart.
 MADE_UP = {"p": 0.3, "j": 0.7, "m": 0.6, "t": 0.2, "a": 0.7, "g": 0.4, "l": 0.15}
 SEPARATORS = (" > ", " > ", " / ")
 BULLETS = ("- ", "* ", "1. ", "3. ", "• ")
@@ -26,12 +26,12 @@ _MARKUP = re.compile(r"\*\*|`|~~")
 
 
 def as_written(documents: Sequence[Document]) -> list[Example]:
-    """Each line once, unchanged, under its headings or after what was said before it."""
+    """Return each line once, unchanged, under its headings or after what was said before it."""
     return [example for document in documents for example in _in_context(document)]
 
 
 def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
-    """Each line varied afresh, its counterparts, and some lines from the corpora of the door and the pair judge."""
+    """Return each line varied afresh, its counterparts, and some lines from the door's and the judge's corpora."""
     names = name_pool(documents)
     examples = []
     for document in documents:
@@ -47,7 +47,7 @@ def epoch(documents: Sequence[Document], rng: random.Random) -> list[Example]:
 
 
 def name_pool(documents: Sequence[Document]) -> dict[str, list[str]]:
-    """The corpus's names, by the letter of their type."""
+    """Return the corpus's names, by the letter of their type."""
     pool = defaultdict(set)
     for line in (line for document in documents for line in document.lines):
         for name, letter in NAME.findall(line.text):
@@ -56,7 +56,7 @@ def name_pool(documents: Sequence[Document]) -> dict[str, list[str]]:
 
 
 def first_words(text: str) -> str:
-    """As much of a sentence as goes into the context of the next."""
+    """Return as much of a sentence as goes into the context of the next."""
     return " ".join(re.findall(r"(?:\{[^{}]*\}|\S)+", text)[:6])
 
 
@@ -105,7 +105,7 @@ def _vary_written(example: Example, before: str, rng: random.Random) -> Example:
 
 
 def _decorate(text: str, rng: random.Random) -> str:
-    """Capitals and identifiers that are no names."""
+    """Add capitals and identifiers that are no names."""
     way = rng.random()
     label, colon, rest = text.partition(":")
     if way < 0.3 and colon and len(label.split()) <= 4:
@@ -141,7 +141,7 @@ def _retype(text: str, rng: random.Random) -> str:
 
 
 def _swap_names(example: Example, pool: dict[str, list[str]], rng: random.Random) -> Example:
-    """Other names of the same types, so that a name is known by its place and shape and not by heart."""
+    """Put in other names of the same types, so that a name is known by its place and shape and not by heart."""
     assert example.line
     swaps: dict[str, str] = {}
 

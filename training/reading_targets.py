@@ -16,7 +16,7 @@ from training.reading_corpus import FLAG_LETTERS, NAME, ROLE_LETTERS, TYPE_LETTE
 UNKNOWN = -100  # Torch leaves this target out of a loss.
 # The labels are a model's, and a few are wrong: do not push any probability all the way to one.
 SMOOTHING = 0.02
-# Each part's weight in the loss, beside 1 for the role.
+# This is each part's weight in the loss, beside 1 for the role.
 IMPORTANCE, FLAGS, BOUNDARIES, NAME_TYPES, RELATIONS = 2.0, 0.7, 0.3, 0.2, 0.6
 
 
@@ -61,7 +61,7 @@ def target_of(example: Example, vocabulary: Vocabulary) -> Target:
 
 
 def loss(output: Tensor, batch: Sequence[Target]) -> Tensor:
-    """Summed over the batch."""
+    """Return the loss, summed over the batch."""
     whole, tokens = output[:, 0], output.flatten(0, 1)
     allowed = torch.tensor([[role in target.example.roles for role in ROLE_LETTERS] for target in batch])
     total = choice_loss(whole[:, layout.ROLE], allowed, SMOOTHING).sum()

@@ -29,7 +29,7 @@ BOTH_STAY = "NE"
 SEPARATE, LOOKALIKES, STATUS_LINES, PLAIN = 1.4, 0.15, 0.25, 0.15
 # Of the pairs with a slot that are too far apart to be met, an epoch has this share.
 FAR_SHARE = 0.5
-# The types of name that say what a statement is about. A tool or a place is as often the value that changes.
+# These types of name say what a statement is about. A tool or a place is as often the value that changes.
 SUBJECT_TYPES = "jmpa"
 _IDENTIFIER = re.compile(
     r"(?:#|\b(?:PR|issue|ticket|order|invoice|run|room|unit|batch|phase|chapter) |\b[A-Z]+-)(\d+)\b", re.IGNORECASE
@@ -53,7 +53,7 @@ def mine(stories: Sequence[Document], embedder: Embedder) -> list[StatementPair]
 
 
 def as_met(pairs: Sequence[StatementPair]) -> list[StatementPair]:
-    """The pairs that the judge would be given."""
+    """Return the pairs that the judge would be given."""
     return [
         pair for pair in pairs if pair.rank < NEAREST and pair.older_role in "ST" and pair.nearness >= LEAST_NEARNESS
     ]
@@ -64,7 +64,7 @@ def plain(statement: InContext) -> InContext:
 
 
 def epoch(pairs: Sequence[StatementPair], stories: Sequence[Document], rng: random.Random) -> list[StatementPair]:
-    """A fresh draw, in which the nearest pairs are the likeliest."""
+    """Return a fresh draw, in which the nearest pairs are the likeliest."""
     linked = [pair for pair in pairs if pair.labels != BOTH_STAY]
     linked = [pair for pair in linked if pair.nearness >= LEAST_NEARNESS or rng.random() < FAR_SHARE]
     separate = [pair for pair in pairs if pair.labels == BOTH_STAY]
@@ -85,7 +85,7 @@ def epoch(pairs: Sequence[StatementPair], stories: Sequence[Document], rng: rand
 
 
 def from_logs(*, held_out: bool) -> list[StatementPair]:
-    """The pairs that were written as such, in the style of logs."""
+    """Return the pairs that were written as such, in the style of logs."""
 
     def statement(line: str) -> InContext:
         heading, _, text = line.rpartition(" :: ")
@@ -125,7 +125,7 @@ def _near_pairs(story: Document, embedder: Embedder) -> Iterator[StatementPair]:
 
 
 def _nearness(lines: Sequence[Line], embedder: Embedder) -> np.ndarray:
-    """As intake weighs it: the cosine, and a bonus for the share of words in common."""
+    """Return the nearness as intake weighs it: the cosine, and a bonus for the share of words in common."""
     vectors = embedder.embed([unmarked(": ".join([*line.headings[-1:], line.text])) for line in lines])
     stems = [content_stems(unmarked(line.text)) for line in lines]
     shared = np.array([[len(a & b) / max(min(len(a), len(b)), 2) for b in stems] for a in stems])
@@ -149,7 +149,7 @@ def _vary(pair: StatementPair, rng: random.Random) -> StatementPair:
 
 
 def _lookalikes(pair: StatementPair, names: dict[str, list[str]], rng: random.Random) -> Iterator[StatementPair]:
-    """The same two statements, but about two different things."""
+    """Return the same two statements, but about two different things."""
     old, new = (f"{side.context} {side.text}" for side in (pair.older, pair.newer))
     shared = sorted(name for name in set(NAME.findall(old)) & set(NAME.findall(new)) if name[1] in SUBJECT_TYPES)
     numbers = sorted(set(_IDENTIFIER.findall(old)) & set(_IDENTIFIER.findall(new)))

@@ -69,7 +69,7 @@ class _Fact:
 
 
 def status_pair(rng: random.Random) -> tuple[InContext, InContext, str]:
-    """An older line, a newer one, and the labels that are right."""
+    """Return an older line, a newer one, and the labels that are right."""
     attributes = COUNTED if rng.random() < 0.4 else list(SETTINGS)
     first, second = rng.sample(attributes, 2)
     old = _Fact(made_up_name(rng.choice("jjma"), rng), first, _value(first, rng))

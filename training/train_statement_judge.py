@@ -17,7 +17,7 @@ from training.pair_trainee import Recipe, Row, Trainee, allowed
 from training.reading_corpus import read_documents
 from training.statement_pairs import StatementPair, plain
 
-# Each adapter's recipe, and the pair judge's adapter that it starts from.
+# This gives each adapter's recipe, and the pair judge's adapter that it starts from.
 RECIPES = {
     QUICK: (Recipe(SMALL_NLI, rank=8, first_layer=0, epochs=3, rate=1e-3, step_tokens=768, eight_bit=True), nli.QUICK),
     CAREFUL: (Recipe(LARGE_NLI, rank=8, first_layer=3, epochs=3, rate=6e-4, step_tokens=768), nli.CAREFUL),
@@ -59,7 +59,7 @@ def rows_of(pairs: Sequence[StatementPair], trainee: Trainee) -> list[Row]:
 
 
 def weights_in_use(pairs: Sequence[StatementPair]) -> Tensor:
-    """The weight of each pair at which updates are as rare as in use."""
+    """Return the weight of each pair at which updates are as rare as in use."""
     is_separate = torch.tensor([pair.labels == statement_pairs.BOTH_STAY for pair in pairs])
     wanted = sum(pair.labels == "U" for pair in pairs) / UPDATES_IN_USE - (~is_separate).sum()
     return torch.where(is_separate, (wanted / is_separate.sum()).clamp(min=1), 1)

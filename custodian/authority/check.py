@@ -21,12 +21,15 @@ from custodian.store.database import DatabaseError
 
 _COMPARED_CHARACTERS = 400
 _SEARCHED = 5
-# Less alike than this, a search hit is not worth explaining.
+# A search hit that is less alike than this is not worth explaining.
 _RELEVANT = 0.25
 
 
 def check(call: Call, action: str, scope: str | None = None, keywords: bool = False) -> Check:
-    """Whether an agent may do `action`, which is a sentence or a shell command. With `keywords` no model is loaded."""
+    """Return whether an agent may do `action`, which is a sentence or a shell command.
+
+    With `keywords` no model is loaded.
+    """
     if not action.strip():
         raise CustodianError("The action is empty. Describe it in a sentence, or give the command.")
     rules = [r for r in call.reader.records(scope=scope, statuses=(), kinds=[Kind.RULE]) if not r.purged]
@@ -46,7 +49,10 @@ def check(call: Call, action: str, scope: str | None = None, keywords: bool = Fa
 
 
 def _awaits_download(embedder: str) -> bool:
-    """An agent that asks whether it may act cannot wait for that."""
+    """Return whether the embedder has yet to be downloaded.
+
+    An agent that asks whether it may act cannot wait for that.
+    """
     if embedder not in downloads.PINNED or copy_folder(embedder, "embedder").is_dir():
         return False
     return bool(downloads.missing([embedder]))
@@ -76,14 +82,14 @@ def _warned(result: Check, warning: str) -> Check:
 
 
 def _found(call: Call, action: str, scope: str | None) -> list[Record]:
-    """What an agent would find, and might take for permission. Looking here does not count as use."""
+    """Return what an agent would find, and might take for permission. Looking here does not count as use."""
     query = Query(text=action[:_COMPARED_CHARACTERS], k=_SEARCHED, scope=scope, fast=True)
     return [hit for hit in search(Call(call.runtime, call.reader), query).hits if hit.kind is not Kind.RULE]
 
 
 @lru_cache(maxsize=8192)
 def _vector(runtime: Runtime, text: str) -> Vectors:
-    """Kept, since the same rules are compared with every action."""
+    """Return a text's vector, which is cached because the same rules are compared with every action."""
     with as_model_error("embedder"):
         vector: Vectors = runtime.models.embedder.embed([text])[0]
     return vector

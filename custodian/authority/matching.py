@@ -10,15 +10,15 @@ from custodian.authority.parts import command_in
 from custodian.authority.words import HARMLESS, RISKY, Act, Part, amount_in, key_of, read_prose, things_in
 from custodian.text.dates.calendar import WEEKDAY_PATTERN, WEEKDAYS
 
-# The cosine of two texts' embeddings; always 0 when no model is at hand.
+# This gives the cosine of two texts' embeddings. It is always 0 when no model is at hand.
 Likeness = Callable[[str, str], float]
 
 # Two words this alike name the same thing, and two phrases the same action.
 _SAME_WORD = 0.68
 _SAME_PHRASE = 0.75
-# From here on a rule is worth a question to the owner.
+# From this likeness on, a rule is worth a question to the owner.
 _RELATED_PHRASE = 0.55
-# Words compared by meaning on each side. It bounds the model's work on a long script.
+# This many words on each side are compared by meaning, which bounds the model's work on a long script.
 _WORDS_COMPARED = 24
 
 _DAY = re.compile(rf"(?i)\b({WEEKDAY_PATTERN}|weekend|weekday)s?\b")
@@ -62,7 +62,7 @@ class Fit(IntEnum):
 
 
 def restricts(phrase: str, part: Part, today: date, likeness: Likeness) -> Fit:
-    """Generous: a restriction holds for whatever means the same, and may hold for whatever comes near."""
+    """Match a restriction generously: it holds for whatever means the same, and may hold for whatever comes near."""
     phrase, *exceptions = _EXCEPTION.split(phrase)
     if any(_all_named(things_in(exception), part) for exception in exceptions):
         return Fit.NO
@@ -71,7 +71,7 @@ def restricts(phrase: str, part: Part, today: date, likeness: Likeness) -> Fit:
 
 
 def permits(phrase: str, part: Part, today: date) -> Fit:
-    """Strict: a permission holds only for the acts and the very things that it names."""
+    """Match a permission strictly: it holds only for the acts and the very things that it names."""
     phrase, *exceptions = _EXCEPTION.split(phrase)
     if any(things_in(exception).keys() & part.keys for exception in exceptions):
         return Fit.NO
@@ -91,7 +91,9 @@ def permits(phrase: str, part: Part, today: date) -> Fit:
 
 
 def _names_more(rule: Part, part: Part, named: set[str]) -> bool:
-    """Whether something else rides along with what is permitted: `rm tmp/a ~/thesis`, "the logs and the backups"."""
+    """Return whether something else rides along with what is permitted: `rm tmp/a ~/thesis`, "the logs and the
+    backups".
+    """
     if not rule.things or part.acts <= HARMLESS:
         return False
     if ".." in part.text:
@@ -103,7 +105,7 @@ def _names_more(rule: Part, part: Part, named: set[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _alternatives(phrase: str) -> list[Part]:
-    """ "Delete logs or backups" as one reading for each thing. One that lacks a verb or a thing borrows it."""
+    """Split "Delete logs or backups" into one reading for each thing. One that lacks a verb or a thing borrows it."""
     if command := command_in(phrase):
         return [command]
     main, _, topic = phrase.partition(" (")
@@ -158,7 +160,7 @@ def _same_act(rule: Part, part: Part) -> Fit:
 
 
 def _circumstances(phrase: str, part: Part, today: date) -> tuple[str, Fit]:
-    """The phrase without its days and sums, and whether those hold."""
+    """Return the phrase without its days and sums, and whether those hold."""
     fit = Fit.YES
     if days := {day.lower() for day in _DAY.findall(phrase)}:
         named = {day.lower() for day in _DAY.findall(part.text)}

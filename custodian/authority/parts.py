@@ -15,7 +15,7 @@ _PERHAPS_SHELL = re.compile(
     r"^(?:[.~]?/\S|\w+=\S|[\w-]+\.(?:sh|py)\b|[({\[!>$\\]|\w+ ?\(\)|['\"][\w./-]+['\"])"
     r"|\|| --?[a-zA-Z]|> ?[\w~/.-]{0,200}[./]\w"
 )
-# Programs whose names also begin ordinary sentences.
+# These are programs whose names also begin ordinary sentences.
 _ALSO_ENGLISH = frozenset(
     """make go find just service kill reboot shutdown halt export sort cut touch patch file time watch truncate shred
     head date more less fly command set read test type free exit paste column black parallel""".split()
@@ -31,7 +31,7 @@ _COMMENTS_ABOVE = re.compile(r"\A(?:\s*#[^\n]*\n)+")
 
 @lru_cache(maxsize=4)
 def parts_of(action: str) -> tuple[Part, ...]:
-    """Never empty, and without repeats."""
+    """Return the parts of an action. There is at least one, and none is repeated."""
     action = _COMMENTS_ABOVE.sub("", action).strip().removeprefix("$ ") or action
     if (run := re.fullmatch(r"(?is)(?:run|execute|bash):? +[`'\"]?(.+?)[`'\"]?", action)) and _is_order_to_run(run):
         action = run[1]
@@ -48,7 +48,7 @@ def _is_order_to_run(run: re.Match[str]) -> bool:
 
 
 def command_in(phrase: str) -> Part | None:
-    """The command that a rule names, with only the words that the rule itself uses."""
+    """Return the command that a rule names, with only the words that the rule itself uses."""
     code = re.sub(r"(?i)^(?:run|use|execute|running|using) ", "", phrase.replace("`", "").strip())
     program, _, rest = code.partition(" ")
     if program in _ALSO_ENGLISH or program not in KNOWN:
@@ -73,7 +73,7 @@ def _is_shell(text: str) -> bool:
 
 
 def _clauses(text: str) -> list[Part]:
-    """Each clause with a verb of its own. One that only says "it" is about what the others name."""
+    """Return each clause with a verb of its own. One that only says "it" is about what the others name."""
     clauses: list[str] = []
     for piece in filter(str.strip, _CLAUSE_BREAK.split(text)):
         if clauses and not (read_prose(piece.split()[0]).acts or read_prose(piece).acts & RISKY):

@@ -58,7 +58,7 @@ class _Match:
     rule: Record
     terms: Terms
     fit: Fit
-    # Why the rule has no force, if it has none.
+    # This says why the rule has no force, if it has none.
     void: str | None
 
 
@@ -70,12 +70,15 @@ class _Outcome:
 
 
 def unlike(one: str, other: str) -> float:
-    """The likeness to use when no model is at hand."""
+    """Stand in for the likeness of two texts when no model is at hand."""
     return 0.0
 
 
 def decide(action: str, records: Sequence[Record], scope: str | None, now: datetime, likeness: Likeness) -> Check:
-    """`records`: every rule in scope, and whatever else looks relevant. `now` is in the owner's zone."""
+    """Decide on an action.
+
+    `records` has every rule in scope, and whatever else looks relevant. `now` is in the owner's zone.
+    """
     rules = [(record, terms) for record in records if record.kind is Kind.RULE for terms in terms_of(record)]
     matches: list[_Match] = []
     outcomes, risks = [], []
@@ -112,7 +115,7 @@ def decide(action: str, records: Sequence[Record], scope: str | None, now: datet
 
 
 def has_words_of(record: Record, action: str) -> bool:
-    """Whether a record names the action's act, in any word for it, so that it could be taken for permission."""
+    """Return whether a record names the action's act, in any word for it, so that it could be taken for permission."""
     return any(part.acts & acts_named(excerpt(record.text, 1000)) - HARMLESS for part in parts_of(action))
 
 

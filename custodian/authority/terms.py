@@ -69,7 +69,10 @@ class Terms(Value):
 
 
 def proposed_terms(text: str) -> Terms:
-    """The terms that a rule's text suggests. Of a rule with several clauses, those of the strictest."""
+    """Return the terms that a rule's text suggests.
+
+    For a rule with several clauses, they are those of the strictest.
+    """
     clauses = _clauses(text)
     effect = min((clause.effect for clause in clauses), key=STRICTEST_FIRST.index)
     chosen = [clause for clause in clauses if clause.effect is effect]
@@ -80,7 +83,7 @@ def proposed_terms(text: str) -> Terms:
 
 
 def terms_of(rule: Record) -> list[Terms]:
-    """What a rule lays down: the terms that it came with, and where those are missing, what its text says."""
+    """Return what a rule lays down: the terms that it came with, and where those are missing, what its text says."""
     if not (rule.governs or rule.effect or rule.requires):
         return _clauses(rule.text)
     proposed = proposed_terms(rule.text)
@@ -111,7 +114,7 @@ def _clause(sentence: str, earlier: str) -> Terms | None:
     elif (heading := _HEADING.match(sentence)) and _clause(sentence[heading.end() :], earlier):
         sentence = sentence[heading.end() :]
     if earlier and (short := re.fullmatch(r"(?i)(?:never|not) ((?:to|on|in|from|for) .+)", sentence)):
-        # "You may deploy to staging, but never to production."
+        # An example is "You may deploy to staging, but never to production."
         sentence = f"never {earlier.split()[0]} {short[1]}"
     for effect, form in _FORMS:
         if found := form.fullmatch(sentence):

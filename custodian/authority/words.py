@@ -30,7 +30,7 @@ class Act(StrEnum):
 
 
 HARMLESS = frozenset({Act.READ, Act.CHECK})
-# What cannot be taken back, leaves the machine, costs money or interrupts others.
+# These acts cannot be taken back, leave the machine, cost money or interrupt others.
 RISKY = frozenset(Act) - HARMLESS - {Act.EDIT, Act.COMMIT, Act.INSTALL}
 _IRREVERSIBLE = frozenset({Act.DELETE, Act.FORCE, Act.MIGRATE, Act.CANCEL})
 
@@ -60,7 +60,7 @@ _VERBS = {
     Act.MIGRATE: "migrate migration",
     Act.ELEVATE: "sudo",
 }
-# Set phrases, rewritten before the words are looked up.
+# These set phrases are rewritten before the words are looked up.
 _PHRASES = [
     (re.compile(pattern), words)
     for pattern, words in {
@@ -124,7 +124,7 @@ _LISTED = frozenset(verb for verbs in _VERBS.values() for verb in verbs.split())
 # The stemmer takes "savings" to "save" and "subscriber" to "subscribe", but these name no act.
 _DERIVED_NOUN = re.compile(r"(?:ings|(?:er|or|ment|ion|al|ive|[ai]ble)s?)$")
 _ACT_OF = {stem(verb): act for act, verbs in _VERBS.items() for verb in verbs.split()}
-# By form and not by stem, which is the same for "production" and "product".
+# These are matched by form and not by stem, which is the same for "production" and "product".
 _SAME_AS = {
     form: name for name, words in _SAME.items() for word in (name, *words.split()) for form in (word, f"{word}s")
 }
@@ -170,12 +170,12 @@ def things_in(text: str) -> dict[str, str]:
 
 
 def acts_named(text: str) -> frozenset[Act]:
-    """The acts that any of the words could name, as in a script's name or a subcommand."""
+    """Return the acts that any of the words could name, as in a script's name or a subcommand."""
     return frozenset(filter(None, map(_act_of, words_of(text))))
 
 
 def amount_in(text: str) -> float | None:
-    """The largest sum of money."""
+    """Return the largest sum of money that is named."""
     sums = [float((a or b).replace(",", "")) * (1000 if k or m else 1) for a, k, b, m in _AMOUNT.findall(text.lower())]
     return max(sums, default=None)
 
@@ -203,7 +203,7 @@ def read_prose(text: str) -> Part:
         previous = word
     light = _LIGHT_VERBS & set(words_of(plain)[:1])
     if acts <= HARMLESS and (light or (not acts and set(nouns.values()) - HARMLESS)):
-        # "run the migration", "any deployment": the noun is the act. A noun alone never makes an action harmless.
+        # In "run the migration" or "any deployment", the noun is the act. A noun alone never makes an action harmless.
         acts.update(nouns.values())
         verbs.update(nouns)
         things = {key: word for key, word in things.items() if key not in nouns}

@@ -22,14 +22,14 @@ class Home:
         self.views = self.path / "views"
         self.reports = self.path / "reports"
         self.backups = self.path / "backups"
-        # Submissions that came over HTTP, one folder per agent. Only the daemon can write here.
+        # Submissions that came over HTTP wait here, in a folder for each agent. Only the daemon can write here.
         self.spool = self.path / "spool"
         self.spool_receipts = self.receipts / ".http"
         # This file lists the ids of purged records. It lies outside the database, so that it outlives a restore.
         self.purges = self.path / "purges.jsonl"
         # This file says which repository has which scope.
         self.repositories = self.path / "repositories.json"
-        # Copies of the database while they are being made, restored or purged.
+        # These are copies of the database while they are being made, restored or purged.
         self.backup_draft = self.backups / ".draft.tmp"
         self.restore_draft = self.path / ".restoring.tmp"
         self.purge_draft = self.backups / ".purging.tmp"

@@ -13,7 +13,7 @@ from custodian.hosts.known import NAMES, module_of
 
 _ENTRY = "custodian.hosts.portable"
 _ROOT = Path(__file__).parents[2]
-# What only a machine with the home needs. These are imported late, on paths that the one-file client never takes.
+# Only a machine with the home needs these. They are imported late, on paths that the one-file client never takes.
 _LEFT_OUT = ("custodian.client.local", "custodian.domain.receipt")
 _MAIN = f"""import sys
 
@@ -25,9 +25,9 @@ from {_ENTRY} import main
 
 main()
 """
-# The flags of bytecode that is not compared with its source (PEP 552).
+# These are the flags of bytecode that is not compared with its source (PEP 552).
 _UNCHECKED = (1).to_bytes(4, "little")
-# What `connect` copies into the hosts.
+# `connect` copies these into the hosts.
 _PLUGINS = ("hosts/hook.mjs", "hosts/hermes/*.py", "hosts/opencode/*", "hosts/openclaw/*")
 
 

@@ -17,21 +17,21 @@ Folder = str | os.PathLike[str] | None
 
 class Repository(NamedTuple):
     name: str
-    # The main checkout, also for a worktree.
+    # This is the main checkout, also for a worktree.
     root: Path
     git: Path
-    # Its host and path, the same over SSH and HTTPS, and without a user or a password.
+    # These are its host and path, the same over SSH and HTTPS, and without a user or a password.
     origin: str
 
 
 def local_scope(cwd: Folder) -> str:
-    """The scope as far as the folder itself tells. Only memory knows whether another repository has its name."""
+    """Return the scope as far as the folder itself tells. Only memory knows whether another repository has its name."""
     repository = repository_of(cwd)
     return named_scope(cwd) or (repository.name if repository else DEFAULT_SCOPE)
 
 
 def named_scope(cwd: Folder) -> str | None:
-    """The scope that the nearest project file names, looking no further up than the repository."""
+    """Return the scope that the nearest project file names, looking no further up than the repository."""
     for folder in _folders(cwd, beyond_repository=False):
         if (scope := _setting(folder / PROJECT_FILE, "scope")) not in (None, ""):
             if isinstance(scope, bool | list | dict):
@@ -41,7 +41,7 @@ def named_scope(cwd: Folder) -> str | None:
 
 
 def is_private_project(cwd: Folder) -> bool:
-    """Whether a project file in the folder, or anywhere above it, switches capture off."""
+    """Return whether a project file in the folder, or anywhere above it, switches capture off."""
     return any(switches_capture_off(folder / PROJECT_FILE) for folder in _folders(cwd, beyond_repository=True))
 
 
@@ -53,7 +53,7 @@ def switches_capture_off(path: Path) -> bool:
 
 
 def declared_automated() -> bool | None:
-    """What CUSTODIAN_AUTOMATED says, which overrules what a host seems to be."""
+    """Return what CUSTODIAN_AUTOMATED says, which overrules what a host seems to be."""
     return as_switch(os.environ.get("CUSTODIAN_AUTOMATED"))
 
 
@@ -76,14 +76,17 @@ def repository_of(cwd: Folder) -> Repository | None:
 
 
 def _origin(url: str) -> str:
-    """Empty for a clone of a folder, whose path says nothing on another machine."""
+    """Return the origin, which is empty for a clone of a folder, since its path says nothing on another machine."""
     with_scheme = re.match(r"(?!file:)[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/+(.+)", url)
     remote = with_scheme or re.match(r"(?!file:)(?:[^/]*@)?([^/:]+):/*(.+)", url)
     return f"{remote[1]}/{remote[2]}".lower() if remote else ""
 
 
 def _folders(cwd: Folder, *, beyond_repository: bool) -> list[Path]:
-    """Where project files count, the nearest first. A worktree lacks the files that its repository never committed."""
+    """Return where project files count, the nearest first.
+
+    A worktree lacks the files that its repository never committed.
+    """
     top, repository = _top(cwd), repository_of(cwd)
     if not (cwd and top and repository):
         return _upwards(cwd)
@@ -103,7 +106,7 @@ def _upwards(cwd: Folder) -> list[Path]:
 
 
 def _setting(path: Path, name: str) -> Any:
-    """A setting at the top of a TOML file or under any heading in it, with capitals or without."""
+    """Return a setting at the top of a TOML file or under any heading in it, with capitals or without."""
     try:
         text = decode(path.read_bytes()) if path.is_file() else ""
         # The home's config.toml is mostly comments, and a hook is quicker without the parser.

@@ -25,7 +25,7 @@ class Scopes:
         self._read, self._memory, self._claim, self._tell = read, memory, claim, tell
 
     def of(self, cwd: Folder, *, afresh: bool = False) -> str:
-        """The scope that a project file names, else the repository's, else the default one."""
+        """Return the scope that a project file names, else the repository's, else the default one."""
         if named := named_scope(cwd):
             return named
         repository = repository_of(cwd)
@@ -55,7 +55,7 @@ class Scopes:
         return scope
 
     def _answers(self, name: str) -> dict[str, Any]:
-        """By the path of each checkout of that name."""
+        """Return the kept answers, by the path of each checkout of that name."""
         with suppress(OSError, ValueError):
             return dict(json.loads(self._path(name).read_bytes()))
         return {}

@@ -45,7 +45,7 @@ def decline(runtime: Runtime, ids: list[str]) -> list[Logged]:
 
 
 def approve_all(runtime: Runtime) -> AnsweredAll:
-    """Every waiting change, but for those to rules and those that something newer has outdated."""
+    """Approve every waiting change, except those to rules and those that something newer has outdated."""
     with transaction(runtime) as change:
         memory = change.memory
         asked = [waiting.question(memory, thread, runtime.settings.zone) for thread in waiting.threads(memory)]
@@ -65,7 +65,10 @@ def decline_all(runtime: Runtime) -> AnsweredAll:
 
 
 def approve_each(change: Transaction, proposals: Sequence[Proposal], *, shown: bool = False) -> list[Logged]:
-    """In time order, so that the newest ends up current. `shown`: the owner saw the current version beside them."""
+    """Approve in time order, so that the newest ends up current.
+
+    `shown` says that the owner saw the current version beside them.
+    """
     # A replacement does all that a retraction asks, and keeps the lineage.
     ordered = sorted(waiting.in_time_order(change.memory, proposals), key=lambda p: p.action == "retract")
     # Only a statement's nearest few are judged. With those marked, it is compared with the ones that they hid.
@@ -90,14 +93,14 @@ def decline_each(change: Transaction, proposals: Sequence[Proposal]) -> list[Log
 
 
 def _named(memory: Reader, ids: list[str]) -> tuple[list[Proposal], list[Record]]:
-    """All are looked up first, so that an id never comes to mean something that an earlier answer made of it."""
+    """Look all the ids up first, so that one never comes to mean something that an earlier answer made of it."""
     proposals = memory.proposals()
     subjects = {subject.id: subject for subject in (_subject(memory, proposals, name) for name in ids)}.values()
     return [s for s in subjects if isinstance(s, Proposal)], [s for s in subjects if isinstance(s, Record)]
 
 
 def _subject(memory: Reader, proposals: list[Proposal], name: str) -> Proposal | Record:
-    """What an id from a receipt, a list or the log asks about."""
+    """Return what an id from a receipt, a list or the log asks about."""
     if not (named := [p for p in proposals if name == p.id or (name == p.record_id and not p.overtaking)]):
         named = [p for p in proposals if name == (p.record_id or p.target)]
     if not named:

@@ -11,7 +11,7 @@ from custodian.runtime.process import Runtime
 
 Choice = Literal["pin", "keep-out", "release"]
 
-# Each choice's outcome in the log, and its reason.
+# This gives each choice's outcome in the log, and its reason.
 _LOGGED = {
     "pin": ("pinned", "The owner pinned {} in the briefing."),
     "keep-out": ("kept out", "The owner kept {} out of the briefing. Search still finds it."),
@@ -34,7 +34,7 @@ def choose_line(runtime: Runtime, id: str, choice: Choice, start: int | None = N
 
 
 def _after(record: Record, choice: Choice, start: int | None) -> tuple[list[str], bool]:
-    """The record's tags, and whether it is pinned. It is for as long as one of its lines is."""
+    """Return the record's tags, and whether it is pinned. It is pinned for as long as one of its lines is."""
     if start is None:
         tags = [tag for tag in record.tags if tag.partition(":")[0] not in (KEPT_OUT, PINNED_IN)]
         return tags + [KEPT_OUT] * (choice == "keep-out"), choice == "pin"

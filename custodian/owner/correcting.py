@@ -20,7 +20,7 @@ TERMS = ("effect", "governs", "requires")
 DATES = ("occurred_at", "due_at", "expires_at", "review_at")
 EDITABLE = ("text", *TERMS, *DATES)
 
-# The new values of the fields that were edited, as a submission would give them. A blank one clears its field.
+# These are the new values of the edited fields, as a submission would give them. A blank one clears its field.
 Edits = dict[str, Any]
 
 
@@ -40,7 +40,10 @@ def correct(runtime: Runtime, id: str, edits: Edits) -> Logged:
 
 
 def revised(runtime: Runtime, base: Record, edits: Edits) -> Record:
-    """The version that follows `base`, not yet stored. What was edited is masked and checked like any submission."""
+    """Return the version that follows `base`, not yet stored.
+
+    What was edited is masked and checked like any submission.
+    """
     if unknown := sorted(edits.keys() - set(EDITABLE)):
         raise RefusedError(f"{unknown[0]} cannot be edited. These can: {', '.join(EDITABLE)}.")
     written = admitted(runtime, {"text": base.text, "kind": base.kind, **edits}).submission

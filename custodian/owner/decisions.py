@@ -27,7 +27,7 @@ class Transaction:
 
 @contextmanager
 def transaction(runtime: Runtime, texts: Iterable[str] = ()) -> Iterator[Transaction]:
-    """`texts` are those of the records that it may create. They are embedded before it opens."""
+    """Open a transaction. `texts` are those of the records that it may create, which are embedded before it opens."""
     passages = runtime.passages(texts)
     with runtime.writing() as writer:
         if passages:
@@ -55,7 +55,7 @@ def said_by_owner(record: Record, what: Literal["confirm", "retract"], at: datet
 
 
 def holds_now(record: Record) -> list[Change]:
-    """The owner's word that a record is the latest on its subject. An event keeps its place in time."""
+    """Record the owner's word that a record is the latest on its subject. An event keeps its place in time."""
     return [] if record.kind is Kind.EVENT else [said_by_owner(record, "confirm")]
 
 

@@ -9,7 +9,7 @@ LINEAGE = ("status", "superseded_by", "parent")
 
 
 def dependents_of(memory: Reader, decision: Logged, changes: list[Change], keep_statement: bool) -> list[Logged]:
-    """The standing later decisions that built on what these changes would move."""
+    """Return the standing later decisions that built on what these changes would move."""
     moved = {c.record_id for c in changes if isinstance(c, Set) and c.field in LINEAGE}
     if decision.outcome not in (Outcome.EXTENDED, Outcome.CONFLICT) or not keep_statement:
         moved |= {c.record_id for c in decision.changes if isinstance(c, Created)}
@@ -46,5 +46,5 @@ def dependents_of(memory: Reader, decision: Logged, changes: list[Change], keep_
 
 
 def _cancels(memory: Reader, undoing: Logged, decision: Logged) -> bool:
-    """Whether an undo only cancels something that itself came after `decision`, or toggles `decision` itself."""
+    """Return whether an undo only cancels something that itself came after `decision`, or toggles `decision` itself."""
     return undoing.undoes is not None and memory.decision(undoing.undoes).n >= decision.n

@@ -27,7 +27,7 @@ def add(runtime: Runtime, submission: dict[str, Any]) -> Result:
 
 
 def admitted(runtime: Runtime, submission: dict[str, Any]) -> Entry:
-    """What the owner wrote, stamped, masked and checked."""
+    """Return what the owner wrote, stamped, masked and checked."""
     now = clock.now().astimezone(runtime.settings.zone)
     item = Item({"basis": Basis.STATED, **submission, "provenance": stamp(OWNER, OWNER, at=now)})
     entry = admit(item, runtime.settings.zone, Seen(channel=OWNER, sender=getpass.getuser(), at=now))

@@ -37,7 +37,7 @@ def refusal(rule: Record, keep_as_fact: bool) -> Decision:
 
 
 def really_settings(runtime: Runtime, records: Sequence[Record]) -> list[Record]:
-    """Those that an import took for rules by their heading, though they only tell how things are."""
+    """Return the records that an import took for rules by their heading, though they only tell how things are."""
     imported = [record for record in records if _waits(record) and CURATED in record.tags]
     read_stored(runtime, imported)
     with runtime.reading() as reader:

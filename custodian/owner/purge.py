@@ -38,7 +38,7 @@ class Purged(Value):
     warnings: list[str]
 
     def after(self, still_in_backups: list[Path], warnings: list[str]) -> "Purged":
-        """With what is left once the backups have been purged too."""
+        """Return this result with what is left once the backups have been purged too."""
         return self.model_copy(update={"still_in_backups": list(map(str, still_in_backups)), "warnings": warnings})
 
 
@@ -53,7 +53,7 @@ class _Content(NamedTuple):
 
 
 def related(runtime: Runtime, ids: list[str]) -> Related:
-    """The other versions of these records, and the turns in which they or those versions were said."""
+    """Return the other versions of these records, and the turns in which they or those versions were said."""
     with runtime.reading() as reader:
         versions = _other_versions(reader, ids)
         return Related(versions=versions, sources=_sources(reader, [*ids, *(version.id for version in versions)]))
@@ -88,7 +88,7 @@ def purge(runtime: Runtime, ids: list[str], versions: bool = False, sources: boo
 
 
 def purge_again(runtime: Runtime) -> Purged | None:
-    """After a backup is restored: purge whatever in it has been purged since it was made."""
+    """Purge from a restored backup whatever has been purged since it was made."""
     with runtime.exclusive() as writer:
         ids = erasure.not_erased(writer, remembered(runtime.home))
         return purge(runtime, ids) if ids else None
@@ -102,13 +102,13 @@ def purge_in_copy(copy: Writer, ids: Collection[str]) -> None:
 
 
 def remembered(home: Home) -> list[str]:
-    """The ids of all records and decisions that were ever purged in this home."""
+    """Return the ids of all records and decisions that were ever purged in this home."""
     lines = home.purges.read_text().splitlines() if home.purges.exists() else []
     return [name for line in lines for name in json.loads(line)["ids"]]
 
 
 def backups_holding(home: Home, ids: Collection[str]) -> Iterator[Path]:
-    """One that cannot be read may hold anything."""
+    """Return the backups that hold purged text. One that cannot be read may hold anything."""
     for path in sorted(home.backups.rglob("*.db")):
         try:
             holds = erasure.copy_holds(path, ids)

@@ -8,7 +8,7 @@ from custodian.store.index import search_index
 
 
 def begin(runtime: Runtime, embedder: str, everything: bool = False) -> list[int]:
-    """Empty the indexes if they belong to another embedder. Returns the numbers of the records to index."""
+    """Empty the indexes if they belong to another embedder. Return the numbers of the records to index."""
     model = runtime.models.embedder
     if embedder != runtime.settings.embedder:
         raise RefusedError(f"The daemon still runs with {model.name}. Stop it, reindex, and start it again.")

@@ -34,7 +34,7 @@ _OPENING_LENGTH = 40
 
 
 def empty_wal(runtime: Runtime) -> bool:
-    """Empty the write-ahead log if a purge has asked for that. False if a reader still prevents it."""
+    """Empty the write-ahead log if a purge has asked for that. Return False if a reader still prevents it."""
     if not runtime.home.wal_to_empty.exists():
         return True
     with runtime.exclusive() as writer:
@@ -44,7 +44,7 @@ def empty_wal(runtime: Runtime) -> bool:
 
 
 def emptying_wal(runtime: Runtime) -> AbstractContextManager[None]:
-    """The daemon's part."""
+    """Keep trying in the daemon to empty the write-ahead log."""
     return repeating(runtime, "Emptying the write-ahead log", RETRY_SECONDS, partial(empty_wal, runtime))
 
 
@@ -57,7 +57,7 @@ def warnings(runtime: Runtime) -> list[str]:
 
 
 def remove_litestream_folder(runtime: Runtime) -> bool:
-    """Only if it is there, and Litestream has stopped. It makes the folder again when it starts."""
+    """Remove Litestream's folder if Litestream has stopped. It makes the folder again when it starts."""
     folder = litestream_folder(runtime.home.database)
     with runtime.exclusive() as writer:
         if not folder.exists() or erasure.has_long_reader(writer):
@@ -67,7 +67,7 @@ def remove_litestream_folder(runtime: Runtime) -> bool:
 
 
 def remove_drafts(home: Home) -> None:
-    """Unfinished copies of the database, with their journals. A backup that is under way starts again."""
+    """Remove unfinished copies of the database, with their journals. A backup that is under way starts again."""
     for draft in (home.backup_draft, home.restore_draft, home.purge_draft):
         for path in draft.parent.glob(f"{draft.name}*"):
             path.unlink(missing_ok=True)
@@ -108,7 +108,7 @@ def _contents(folder: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _letters(text: str) -> str:
-    """Letters and digits alone, which survive any escaping for Markdown."""
+    """Return only the letters and digits, which survive any escaping for Markdown."""
     return re.sub(r"[\W_]+", "", text)
 
 

@@ -51,7 +51,7 @@ class Past(Value):
 
 
 def export(reader: Reader) -> Iterator[dict[str, Any]]:
-    """The whole memory, an object a line. The last line shows that none is missing."""
+    """Yield the whole memory, an object a line. The last line shows that none is missing."""
     yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader)}
     written = 0
     for line in tables.dump(reader):
@@ -66,7 +66,7 @@ def is_export(path: Path) -> bool:
 
 
 def read_export(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each line with its number, from the heading on. Raises at the end if the file is not whole."""
+    """Yield each line with its number, from the heading on. Raise at the end if the file is not whole."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with path.open(encoding=encoding) as file:
@@ -103,7 +103,7 @@ def _objects(path: Path, file: Iterator[str]) -> Iterator[tuple[int, dict[str, A
 
 
 def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, int]:
-    """Take an export into an empty home, all or nothing. Returns what became of it, and how many records it has."""
+    """Take an export into an empty home, all or nothing. Return what became of it, and how many records it has."""
     heading, *lines = (line for _, line in read_export(path))
     texts = [line.get("text", "") for line in lines if line["type"] == "records"]
     with runtime.reading() as reader:
@@ -127,7 +127,7 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
 
 
 def look_up(runtime: Runtime, names: list[tuple[str, str]]) -> list[Sent]:
-    """What is known of each (agent, submission id). An id whose decision was undone gives way to a new one."""
+    """Return what is known of each (agent, submission id). An id whose decision was undone gives way to a new one."""
     with runtime.reading() as reader:
         return [_sent(reader, agent, name) for agent, name in names]
 

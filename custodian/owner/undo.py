@@ -63,7 +63,7 @@ def overturn(change: Transaction, decision_id: str) -> Logged:
 
 
 def undo_batch(runtime: Runtime, batch: str) -> int:
-    """Take back every standing decision of a batch, such as an import, all or none. Returns how many."""
+    """Take back every standing decision of a batch, such as an import, all or none. Return how many there were."""
     with runtime.writing() as writer:
         decisions = writer.decisions(batch=batch)
         if not decisions:
@@ -76,7 +76,7 @@ def undo_batch(runtime: Runtime, batch: str) -> int:
 
 
 def blockers(memory: Reader, decision: Logged) -> list[Logged]:
-    """The later decisions that must be undone together with this one, the latest first."""
+    """Return the later decisions that must be undone together with this one, the latest first."""
     found: dict[str, Logged] = {}
     unexamined = [decision]
     while unexamined:
@@ -122,7 +122,7 @@ def _unstored(decision: Logged) -> Record:
 
 
 def _what_stands(memory: Reader, decision: Logged) -> Logged:
-    """Of a clearing, the part about records that nobody has restored or purged since. Any other decision whole."""
+    """Return a decision whole or, of a clearing, the part about records that nobody has restored or purged since."""
     if decision.outcome != "forgotten" or decision.record_id:
         return decision
     standing: list[Change] = []
@@ -209,7 +209,9 @@ def _invert(change: Change, decision: Logged, memory: Reader) -> list[Change]:
 
 
 def _overturn(decision: Logged, inverse: list[Change], made: Record | None) -> list[Change]:
-    """The inverse, but with the statement active, and a ruling that keeps it apart from what it was matched with."""
+    """Return the inverse, but with the statement active, and a ruling that keeps it apart from what it was matched
+    with.
+    """
     if made is None:
         made = _unstored(decision)
         kept: list[Change] = [Create(record=made)]
@@ -228,7 +230,7 @@ def _overturn(decision: Logged, inverse: list[Change], made: Record | None) -> l
 
 
 def _kept_apart(decision: Logged) -> list[Change]:
-    """Rulings that stop a job from pairing the same records again."""
+    """Return rulings that stop a job from pairing the same records again."""
     pairs = {(c.record_id, c.after) for c in decision.changes if isinstance(c, Set) and c.field == "superseded_by"}
     pairs |= {(c.target, c.source) for c in decision.changes if isinstance(c, Link) and c.type is LinkType.CONFLICTS}
     return [Ruling(old=old, new=new, relation=Relation.NEW) for old, new in sorted(pairs) if new]

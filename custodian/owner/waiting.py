@@ -29,7 +29,7 @@ class Excerpt(Value):
 
 
 class ProposedVersion(Excerpt):
-    """One proposed version. `is_older`: what it would retire was stated or confirmed after it."""
+    """One proposed version. `is_older` says that what it would retire was stated or confirmed after it."""
 
     proposal_id: str
     changes: list[FieldChange]
@@ -67,7 +67,7 @@ def questions(call: Call) -> list[PendingChange]:
 
 
 def threads(memory: Reader) -> list[list[Proposal]]:
-    """The open proposals, grouped by the thing that they are about."""
+    """Return the open proposals, grouped by the thing that they are about."""
     proposals = memory.proposals()
     moved = {record.id: current_version(memory, record).id for record in queries.retired_targets(memory)}
     by_record = defaultdict(list)
@@ -97,7 +97,7 @@ def question(memory: Reader, thread: Sequence[Proposal], zone: tzinfo) -> Pendin
 
 
 def in_time_order(memory: Reader, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """By when each was last said. A retraction is about the current record alone, and so comes first."""
+    """Sort proposals by when each was last said. A retraction is about the current record alone, and so comes first."""
     records = memory.by_ids(name for p in proposals for name in (p.target, p.record_id) if name)
 
     def place(proposal: Proposal) -> tuple[object, ...]:
@@ -108,7 +108,7 @@ def in_time_order(memory: Reader, proposals: Sequence[Proposal]) -> list[Proposa
 
 
 def current_version(memory: Reader, record: Record) -> Record:
-    """What stands in a record's place now. If nothing does, its last version."""
+    """Return what stands in a record's place now or, if nothing does, its last version."""
     head, seen = memory.head(record), set()
     while head.status is not Status.ACTIVE and head.id not in seen:
         seen.add(head.id)
@@ -118,7 +118,7 @@ def current_version(memory: Reader, record: Record) -> Record:
 
 
 def is_older(new: Record, current: Record, proposal: Proposal) -> bool:
-    """Whether carrying out a proposal would put an older statement over a newer one."""
+    """Return whether carrying out a proposal would put an older statement over a newer one."""
     if current.status is not Status.ACTIVE:
         return False
     if proposal.overtaking:

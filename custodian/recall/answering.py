@@ -12,7 +12,8 @@ from custodian.domain.record import Value, excerpt
 from custodian.inference.protocols import Llm
 
 NOTES_SHOWN = 3
-# Characters of notes that the LLM is given. With its instructions and its reply, they fit a context of 4,096 tokens.
+# The LLM is given this many characters of notes. With its instructions and its reply, they fit a context of 4,096
+# tokens.
 BUDGET = 6000
 LONGEST_QUESTION = 1000
 

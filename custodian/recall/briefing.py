@@ -50,7 +50,7 @@ class Briefing:
         self.text = wrap(opening + self.layout.text() + f"\n{MORE}" * left_out) if self.layout.chosen else ""
 
     def runners_up(self) -> list[Weighed]:
-        """What was weighed and not chosen, the best first."""
+        """Return what was weighed and not chosen, the best first."""
         chosen = {id(one) for one in self.layout.chosen}
         others = (one for one in self.digest.weighed if id(one) not in chosen and not one.item.is_kept_out)
         return sorted(others, key=lambda one: -one.worth)
@@ -78,7 +78,7 @@ def kept_out_items(reader: Reader, scope: str | None, now: datetime) -> list[Pag
 
 
 def file_entries(reader: Reader, settings: Settings, page: str) -> dict[str, str]:
-    """The user or memory page as dated entries for a host's own file, by record id, the best first."""
+    """Return the user or memory page as dated entries for a host's own file, by record id, the best first."""
     digest, layout = gather(reader, settings, DEFAULT_SCOPE, clock.now()), Layout(settings.zone, None)
     shares = {topic: share for topic, share in core.SHARES[page].items() if topic not in _NEWS}
     choose(digest, layout, budget_of(settings, page), shares)

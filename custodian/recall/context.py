@@ -21,7 +21,8 @@ from custodian.text.sentences import sentences
 
 MOST_NOTES = 5
 _CANDIDATES = 10
-# The share of a prompt's words, by weight, that a note has; and that plus its closeness in meaning, both from 0 to 1.
+# The first is the share of a prompt's words, by weight, that a note must have. The second is for that share plus its
+# closeness in meaning, each from 0 to 1.
 _SOME_WORDS, _SAME_SUBJECT = 0.15, 0.6
 # Of a long prompt the two ends are read: what is asked stands there, and what is pasted stands between.
 _PROMPT_END = 500
@@ -76,8 +77,10 @@ def context(
 
 
 def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] = ()) -> Entries:
-    """For a host's own memory file: a page as plain entries, the most important first, without those that the file
-    holds in its own words; and which of those words are no longer current."""
+    """Return a page as plain entries for a host's own memory file, the most important first.
+
+    Entries that the file holds in its own words are left out, and the result says which of those are no longer current.
+    """
     known = {text: call.reader.same_text(text, DEFAULT_SCOPE) for text in held}
     twins = {record.id for records in known.values() for record in records}
     lines = file_entries(call.reader, call.runtime.settings, page)
@@ -88,14 +91,17 @@ def entries(call: Call, page: Literal["user", "memory"], held: tuple[str, ...] =
 
 
 def scope_of(call: Call, name: str, agent: str) -> str:
-    """The scope that a correction of this record, or of this submission of the agent's, must name."""
+    """Return the scope that a correction of this record, or of this submission of the agent's, must name."""
     if record := call.reader.resolve(name, agent):
         return record.scope
     raise NotFoundError(f"There is no record {name}. Search gives the ids.")
 
 
 def _are_outdated(call: Call, twins: Sequence[Record]) -> bool:
-    """Replaced or retracted. What was only archived, as by undoing its import, is no less true."""
+    """Return whether the records were replaced or retracted.
+
+    What was only archived, as by undoing its import, is no less true.
+    """
     retired = all(record.status in (Status.SUPERSEDED, Status.ARCHIVED) for record in twins)
     return retired and any(record.superseded_by or call.reader.retracted_at(record) for record in twins)
 
@@ -119,7 +125,7 @@ def _relevant(
     for text in questions:
         fast, mode = keywords or (len(questions) > 1 and text != reranked), "keyword" if keywords else "hybrid"
         query = Query(text=text, k=_CANDIDATES, scope=scope, fast=fast, mode=mode, explain=True)
-        # As nobody's: only what is given to the agent counts as used.
+        # The search is made for no agent, since only what is given to the agent counts as used.
         results = search(replace(call, agent=None), query)
         strong = [hit for hit in results.hits if hit.tier == "strong"]
         found |= {hit.id: hit for hit in strong or results.hits[:1] if strong or _bears_on(hit, text)}
@@ -150,7 +156,7 @@ def _bears_on(best: Hit, text: str) -> bool:
 
 
 def _questions(prompt: str) -> list[str]:
-    """The prompt, and then its sentences: a note that bears on one of them is lost in the whole."""
+    """Return the prompt, and then its sentences: a note that bears on one of them is lost in the whole."""
     text = strip_recalled(prompt).strip()
     if len(text) > 2 * _PROMPT_END:
         text = f"{text[:_PROMPT_END]}\n{text[-_PROMPT_END:]}"
@@ -175,6 +181,6 @@ def _as_notes(hits: Sequence[Hit], degraded: list[str], scope: str | None, budge
 
 
 def _line(record: Record, note: str, scope: str | None) -> str:
-    """With the id, by which an agent corrects it."""
+    """Return a note with its id, by which an agent corrects it."""
     where = "" if record.scope in (DEFAULT_SCOPE, scope) else f", scope {record.scope}"
     return f"- {note} [{record.id}{where}]"

@@ -12,12 +12,12 @@ def is_derived(record: Record) -> bool:
 
 
 def is_settled(record: Record, now: datetime) -> bool:
-    """Current, and disputed by no other record and no waiting change."""
+    """Return whether a record is current, and disputed by no other record and no waiting change."""
     return record.is_current(now) and not (record.conflicts_with or record.proposed)
 
 
 def outdated(reader: Reader, records: Sequence[Record], now: datetime) -> set[str]:
-    """The ids of those records that cite one which is no longer settled. Reads nothing if none cites any."""
+    """Return the ids of the records that cite one which is no longer settled. Nothing is read if none cites any."""
     cited = {name for record in records for name in record.cites}
     sound = {name for name, source in reader.by_ids(cited).items() if is_settled(source, now)} if cited else set()
     return {record.id for record in records if not sound.issuperset(record.cites)}

@@ -17,13 +17,16 @@ def listing(
     type: Subtype | None = None,
     all: bool = False,
 ) -> list[Entity]:
-    """The entities that active records name, the most often named first. `all` counts records of every status."""
+    """Return the entities that active records name, the most often named first.
+
+    `all` counts records of every status.
+    """
     found = lookup.listing(call.reader, scope, every_status=all)
     return [entity for entity in found if type in (None, entity.type, entity.subtype)]
 
 
 def show(call: Call, name: str, scope: str | None = None, all: bool = False) -> Shown:
-    """One entity, by id or by any of its names, with its relations and records."""
+    """Return one entity, by id or by any of its names, with its relations and records."""
     entity = lookup.find(call.reader, name, scope, every_status=all)
     return Shown(
         **dict(entity),

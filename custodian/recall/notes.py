@@ -15,14 +15,14 @@ from custodian.text.sentences import Span
 
 QUOTED_LENGTH = 160
 HEADING_LENGTH = 80
-# The sender of imported entries when nobody was named. It tells a reader nothing.
+# This is the sender of imported entries when nobody was named. It tells a reader nothing.
 _NO_SENDER = "import"
 _SPEAKERS = {
     speech.OWN_WORDS: "the owner's words",
     speech.USER: "said by the owner",
     speech.ASSISTANT: "said by the assistant",
 }
-# Control characters, and the marks that reorder text on a screen.
+# This matches control characters, and the marks that reorder text on a screen.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WORD = re.compile(r"\w")
 
@@ -35,7 +35,7 @@ class Shown(NamedTuple):
 
 
 def render_note(record: Record, zone: tzinfo, passage: str | None = None) -> str:
-    """The note for a whole record, or for one passage of a long one."""
+    """Return the note for a whole record, or for one passage of a long one."""
     start = max(record.text.find(passage), 0) if passage else 0
     return note_of(Shown(record, [Span(start, start + len(passage or record.text))]), zone, clock.now())
 
@@ -43,7 +43,7 @@ def render_note(record: Record, zone: tzinfo, passage: str | None = None) -> str
 def note_of(
     shown: Shown, zone: tzinfo, now: datetime, context: Sequence[Shown] = (), replaced_by: Record | None = None
 ) -> str:
-    """One line: when it occurred, what holds now, what held before, who said it, and whatever should temper it.
+    """Return one line: when it occurred, what holds now, what held before, who said it, and whatever should temper it.
 
     `context` is other entries under the same heading. `replaced_by` is what became of a fact drawn from a turn.
     """
@@ -59,7 +59,7 @@ def note_of(
 
 
 def date_label(record: Record, zone: tzinfo) -> str:
-    """The date in brackets with which every note about this record begins."""
+    """Return the date in brackets with which every note about this record begins."""
     return f"[{day_text(record.occurred_at, zone) if is_dated(record) else 'undated'}]"
 
 
@@ -78,7 +78,10 @@ def day_of(moment: datetime, zone: tzinfo) -> date:
 
 
 def _heading(shown: Shown) -> str:
-    """The record's headings, if the spans leave them out. Of a long path, the note's title and the last heading."""
+    """Return the record's headings, if the spans leave them out.
+
+    A long path is cut to the note's title and the last heading.
+    """
     heading = heading_of(shown.record)
     if not heading.end or shown.spans[0].start < heading.end:
         return ""
@@ -87,7 +90,7 @@ def _heading(shown: Shown) -> str:
 
 
 def _text(shown: Shown, zone: tzinfo, now: datetime) -> str:
-    """The words that still hold, then what holds in place of the others, and only then those."""
+    """Return the words that still hold, then what holds in place of the others, and only then those."""
     record = shown.record
     marks = [mark for mark in record.marks if any(mark.touches(*span) for span in shown.spans)]
     in_force = [mark for mark in marks if mark.holds(now)]

@@ -9,7 +9,7 @@ from custodian.store.reader import Reader
 
 
 def is_personal(reader: Reader, record: Record, statement: Statement | None = None) -> bool:
-    """Of the whole record or of one statement in it. A record that has not been read is in doubt, and so it is."""
+    """Return whether a record, or one statement in it, may be about a person. One that has not been read may be."""
     parts = [statement] if statement else statements.of(reader, [record])[record.id]
     # Agents can give a name any type, so only the one type that adds a question is believed.
     people = {name for name, kind in entity_index.known_types(reader, record).items() if kind == "person"}

@@ -61,7 +61,7 @@ _CLAIMS = TypeAdapter(list[ScopeClaim])
 
 
 def scope(call: Call, checkout: Checkout, claim: bool = True) -> str:
-    """The scope of a repository. With `claim`, it is kept for that repository from now on."""
+    """Return the scope of a repository. With `claim`, it is kept for that repository from now on."""
     home = call.runtime.home
     if known := next((c for c in claims(home) if c.checkout == checkout), None):
         return known.scope
@@ -75,7 +75,7 @@ def scope(call: Call, checkout: Checkout, claim: bool = True) -> str:
 
 
 def claims(home: Home) -> list[ScopeClaim]:
-    """The oldest first."""
+    """Return the claims, the oldest first."""
     try:
         return _CLAIMS.validate_json(home.repositories.read_bytes())
     except FileNotFoundError:

@@ -17,7 +17,7 @@ from custodian.store.queries import tasks as queries
 from custodian.store.reader import Reader
 from custodian.text.dates.ahead import due_day
 
-# Days in use after which a task that nobody mentions again lapses. Only such days count, so that a holiday or an
+# After this many days in use, a task that nobody mentions again lapses. Only such days count, so that a holiday or an
 # import of old logs does not empty the agenda. A day's log is never ticked off, and the next logs repeat what is still
 # to do. A remark is not ticked off either. A task that was sent as one, or stands on a list that someone keeps, is.
 LOGGED_LAPSES, REMARKED_LAPSES, KEPT_LAPSES = 4, 7, 30
@@ -43,12 +43,15 @@ class Task:
 
 
 def open_tasks(reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None) -> list[Task]:
-    """The tasks for the agenda, in the order in which they were stored. `latest` bounds the records that are read."""
+    """Return the tasks for the agenda, in the order in which they were stored.
+
+    `latest` bounds the records that are read.
+    """
     return [task for task in _unfinished(reader, scope, now, zone, latest) if not task.lapsed]
 
 
 def lapsed_tasks(reader: Reader, now: datetime, zone: tzinfo) -> list[Task]:
-    """The tasks that left the agenda with no word of their end. The review asks about them."""
+    """Return the tasks that left the agenda with no word of their end. The review asks about them."""
     return [task for task in _unfinished(reader, None, now, zone) if task.lapsed]
 
 

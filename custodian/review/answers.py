@@ -20,7 +20,7 @@ from custodian.runtime.process import Runtime
 from custodian.store.queries import review
 from custodian.store.reader import Reader
 
-# What an answer says about a pair. That the older one is true says nothing of how the two relate.
+# This is what an answer says about a pair. That the older one is true says nothing of how the two relate.
 _LABELS: dict[tuple[Topic, Answer], str] = {
     (Topic.APPROVAL, Answer.AGREE): Relation.UPDATES,
     (Topic.APPROVAL, Answer.BOTH): Relation.NEW,
@@ -40,9 +40,10 @@ _LABELS: dict[tuple[Topic, Answer], str] = {
 
 
 class Reply(Value):
-    """`gone`: what was left alone, having been settled or changed meanwhile. `moved`: those of them that still wait.
+    """The result of an answer.
 
-    `n` names the answer, to take it back.
+    `gone` has the items that were left alone, because they were settled or changed meanwhile, and `moved` has those of
+    them that still wait. `n` names the answer, so that it can be taken back.
     """
 
     answered: list[str]
@@ -98,7 +99,7 @@ def answer(
 
 
 def take_back(runtime: Runtime, n: int | None = None) -> list[str]:
-    """Undo the answer with this number, or else the latest, with its group. Returns the items that are open again."""
+    """Undo the answer with this number, or else the latest, with its group. Return the items that are open again."""
     with transaction(runtime) as change:
         if not (group := _group(change.memory, n)):
             raise RefusedError("There is no such recent answer to take back. `custodian undo` reverses any decision.")
@@ -109,7 +110,7 @@ def take_back(runtime: Runtime, n: int | None = None) -> list[str]:
 
 
 def describe(reader: Reader, settings: Settings, n: int | None = None) -> Given | None:
-    """What `take_back` would undo, in the owner's words."""
+    """Return what `take_back` would undo, in the owner's words."""
     if not (group := _group(reader, n)):
         return None
     last = group[-1]

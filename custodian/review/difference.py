@@ -12,7 +12,7 @@ from custodian.review.items import ReviewItem, Shown
 
 # More than this is not compared by eye, and the comparison is quadratic. The record's own page has the rest.
 SHOWN_CHARACTERS = 1500
-# A number or a word with its inner punctuation, one character of an unspaced script, or anything else.
+# This matches a number or a word with its inner punctuation, one character of an unspaced script, or anything else.
 _TOKEN = re.compile(
     r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:[.,:/'’-][^\W\u3040-\u9fff]+)*|\s+|.", re.DOTALL
 )
@@ -38,7 +38,7 @@ def sides(item: ReviewItem) -> list[Side]:
 
 
 def marked(old: str, new: str) -> list[list[Piece]]:
-    """Each text in pieces. Case, spacing and a closing stop are no difference."""
+    """Return each text in pieces. Case, spacing and a closing stop are no difference."""
     tokens = [_TOKEN.findall(shortened(text)) for text in from_first_difference(old, new, SHOWN_CHARACTERS)]
     places = [[at for at, token in enumerate(side) if token.strip(" \t\n.,")] for side in tokens]
     before, after = ([side[at].casefold() for at in own] for side, own in zip(tokens, places, strict=True))
@@ -50,7 +50,7 @@ def marked(old: str, new: str) -> list[list[Piece]]:
 
 
 def with_marks(record: Record, now: datetime, length: int | None = None) -> list[Piece]:
-    """A record's text, up to `length`, in pieces. Those that are out of date now count as changed."""
+    """Return a record's text, up to `length`, in pieces. Those that are out of date now count as changed."""
     text, marks = record.text[:length], record.marks_at(now)
     edges = sorted({0, len(text), *(min(edge, len(text)) for mark in marks for edge in (mark.start, mark.end))})
     pieces = [Piece(text[start:end], any(m.covers(start, end) for m in marks)) for start, end in pairwise(edges)]

@@ -13,20 +13,20 @@ from custodian.domain.record import Kind, Value
 
 
 class Topic(StrEnum):
-    """In the order in which they are asked."""
+    """The topics, in the order in which they are asked."""
 
     APPROVAL = "approval"
     RETRACTION = "retraction"
     UPDATE = "update"  # One statement of a record would be marked as out of date.
     RULE = "rule"
-    RULES = "rules"  # The new rules of one file.
+    RULES = "rules"  # These are the new rules of one file.
     CONFLICT = "conflict"
     COMPLAINT = "complaint"
     REPLACEMENT = "replacement"
     MARK = "mark"  # A statement was marked as out of date unasked.
     MERGE = "merge"
     SKIP = "skip"
-    TASKS = "tasks"  # Those that have lapsed, each a TASK.
+    TASKS = "tasks"  # These are the tasks that have lapsed, each of them a TASK.
     TASK = "task"
     DUE = "due"
     APART = "apart"
@@ -207,7 +207,7 @@ class ReviewItem(Value):
         return self.ref_of(self.id)
 
     def ref_of(self, name: str) -> str:
-        """Names the item, or one of its steps, as it is shown now."""
+        """Name the item, or one of its steps, as it is shown now."""
         return f"{name}{AS_SHOWN}{self.version}"
 
     @property
@@ -259,7 +259,7 @@ class ReviewItem(Value):
 
 
 def list_id(topic: Topic, entries: list[str]) -> str:
-    """Made from its entries, so that an answer by id alone never reaches one that was added later."""
+    """Make a list's id from its entries, so that an answer by id alone never reaches one that was added later."""
     return f"{topic}-{hashlib.sha256(' '.join(entries).encode()).hexdigest()[:12]}"
 
 
@@ -287,6 +287,6 @@ class Queue(Value):
         return {name: [item for item in self.items if item.group == name] for name in names}
 
     def like(self, item: ReviewItem) -> list[ReviewItem]:
-        """The others that can be answered together with it."""
+        """Return the other items that can be answered together with this one."""
         others = [] if item.needs_reading else self.groups().get(item.group, [])
         return [other for other in others if other.id != item.id and not other.needs_reading]

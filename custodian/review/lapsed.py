@@ -11,7 +11,7 @@ from custodian.review.items import ReviewItem, Topic, list_id
 from custodian.review.showing import Showing
 from custodian.store.reader import Reader
 
-# A list that is read in a minute. The rest come up once these are answered.
+# A list of this length is read in a minute. The rest come up once these are answered.
 _LISTED = 20
 
 
@@ -28,7 +28,7 @@ def item(show: Showing) -> ReviewItem | None:
 
 
 def find(show: Showing, item_id: str) -> ReviewItem | None:
-    """The list, or one task of it."""
+    """Return the list, or one task of it."""
     if not item_id.startswith(Topic.TASK) or not (listed := item(show)):
         return None
     return next((found for found in (listed, *listed.parts) if found.id == item_id), None)

@@ -19,7 +19,7 @@ TOPIC_OF = {
 }
 # A conflict's id is those of its two records, joined by this.
 _VERSUS = "~"
-# How a reason names the statements that stand beside it.
+# This is how a reason names the statements that stand beside it.
 _OLDER, _NEWER, _KEPT = "the older one", "the newer one", "the kept one"
 
 
@@ -78,7 +78,7 @@ class Questions:
         return ReviewItem(id=record.id, topic=Topic.DUE, old=self._show.record(record), reason=reason)
 
     def judgement(self, decision: Logged) -> ReviewItem | None:
-        """None once memory has moved on, so that an answer would repair nothing."""
+        """Return the item for a judgement, or None if memory has moved on so that an answer would repair nothing."""
         topic = TOPIC_OF.get(decision.outcome)
         if not topic or decision.undone_by or decision.erased:
             return None
@@ -158,7 +158,7 @@ def _in_order(one: Record, other: Record) -> tuple[Record, Record]:
 
 
 def _nearest(decision: Logged) -> str | None:
-    """The record that a stored statement came closest to replacing or repeating."""
+    """Return the record that a stored statement came closest to replacing or repeating."""
     for change in decision.changes:
         if isinstance(change, Link) and change.type is LinkType.EXTENDS:
             return change.target
@@ -167,7 +167,7 @@ def _nearest(decision: Logged) -> str | None:
 
 
 def _hidden(decision: Logged) -> str | None:
-    """The record that a decision put behind another."""
+    """Return the record that a decision put behind another."""
     for change in decision.changes:
         if isinstance(change, Set) and change.field == "superseded_by":
             return change.record_id

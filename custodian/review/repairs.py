@@ -29,9 +29,9 @@ class PreparedAnswer:
 
     item: ReviewItem
     answer: Answer
-    # The item itself or, of a list, the entries that the answer is for.
+    # This is the item itself or, of a list, the entries that the answer is for.
     entries: list[ReviewItem]
-    # The step of a sequence that is to be current.
+    # This is the step of a sequence that is to be current.
     pick: str | None = None
     revised: Record | None = None
     only_words_edited: bool = False

@@ -25,7 +25,8 @@ LOOK_BACK = timedelta(days=30)
 RANDOM_ONE_IN = 6
 # Each topic gets this many places before value fills the rest, so that a flood of one kind hides no other.
 SEATS = 2
-# What an answer is worth. For a judgement this is multiplied by its doubt, which is full at this certainty or below.
+# This is what an answer is worth. For a judgement this is multiplied by its doubt, which is full at this certainty or
+# below.
 _WORTH = {
     Topic.CONFLICT: 0.9,
     Topic.COMPLAINT: 0.8,
@@ -42,7 +43,7 @@ _DOUBTFUL_LENGTH = 200
 
 
 def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
-    """What is left of this week's review or, with `more`, a whole further one."""
+    """Return what is left of this week's review or, with `more`, a whole further one."""
     now, size = clock.now(), settings.review_size
     lately = review.answers(reader, since=now - ANSWERS_COUNT_FOR)
     skipped = _skipped(lately)
@@ -64,7 +65,7 @@ def select(reader: Reader, settings: Settings, more: bool = False) -> Queue:
 
 
 def find(reader: Reader, settings: Settings, item_id: str, *, without_later: bool = False) -> ReviewItem | None:
-    """The item with this id as it stands now, whether or not this week's queue holds it.
+    """Return the item with this id as it stands now, whether or not this week's queue holds it.
 
     The id of any proposal finds its whole sequence or, `without_later`, the part of it that ends there.
     """
@@ -73,7 +74,7 @@ def find(reader: Reader, settings: Settings, item_id: str, *, without_later: boo
 
 
 def waiting_count(reader: Reader, settings: Settings) -> int:
-    """How many items wait for approval, without those that the owner has put off."""
+    """Return how many items wait for approval, without those that the owner has put off."""
     skipped = _skipped(review.answers(reader, since=clock.now() - ANSWERS_COUNT_FOR))
     return Waiting(Showing(reader, settings)).count(skipped)
 
@@ -90,7 +91,7 @@ def _sources(show: Showing, now: datetime, limit: int) -> Iterator[Iterable[Revi
     yield map(ask.complaint, review.complaints(reader, limit))
     for topic in (Topic.REPLACEMENT, Topic.MARK, Topic.MERGE, Topic.SKIP):
         outcomes = [outcome for outcome, of in TOPIC_OF.items() if of is topic]
-        # Twice as many, since some will have been overtaken by later decisions.
+        # Twice as many are read, since later decisions will have settled some.
         yield _judgements(show, review.least_certain(reader, outcomes, now - LOOK_BACK, 2 * limit))
     yield [lapsed.item(show)]
     yield map(ask.due, due_for_review(reader, settings.monthly_decay, settings.review_below, now, limit))

@@ -27,7 +27,7 @@ class Showing:
         self._fetched |= self.reader.by_ids(filter(None, record_ids))
 
     def get(self, name: str) -> Record:
-        """A record or, by the id of the decision that holds it, a text that was not stored."""
+        """Return a record or, by the id of the decision that holds it, a text that was not stored."""
         if not name.startswith("d_"):
             return self._fetched.get(name) or self.reader.get(name)
         decision = self.reader.decision(name)

@@ -22,7 +22,7 @@ class Waiting:
         self._show, self._reader = show, show.reader
 
     def sources(self) -> Iterator[Iterable[ReviewItem]]:
-        """One series of items for each topic, with those about the most retrieved records first."""
+        """Return one series of items for each topic, with those about the most retrieved records first."""
         uses = review.uses(self._reader, [proposal.target for thread in self._threads for proposal in thread])
         threads = sorted(self._threads, key=lambda thread: -sum(uses.get(p.target, 0) for p in thread))
         yield (self._change(thread) for thread in threads if not thread[0].overtaking)

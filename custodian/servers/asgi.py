@@ -39,7 +39,10 @@ def configure(application: ASGIApp, **options: Any) -> uvicorn.Config:
 
 
 class Listener(socket.socket):
-    """Limits its connections from the moment of accepting. Uvicorn's limits begin only with a whole request."""
+    """A socket that limits its connections from the moment of accepting.
+
+    Uvicorn's limits begin only with a whole request.
+    """
 
     def __init__(self, listening: socket.socket) -> None:
         super().__init__(fileno=listening.detach())
@@ -54,7 +57,9 @@ class Listener(socket.socket):
         return connection, address
 
     def watching(self, application: ASGIApp) -> ASGIApp:
-        """The application, with its connection idle while it waits for a body or for the caller to take a reply."""
+        """Wrap the application, so that its connection counts as idle while it waits for a body or for the caller to
+        take a reply.
+        """
 
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             if not (connection := self._by_caller.get(scope.get("client") or ("", 0))):
@@ -94,7 +99,7 @@ def listen(host: str, port: int, settings: str) -> Listener:
 
 
 class Server(uvicorn.Server):
-    """Runs until a signal comes or, in a thread, `until` is set."""
+    """A server that runs until a signal comes or, in a thread, until `until` is set."""
 
     def __init__(self, config: uvicorn.Config, until: threading.Event) -> None:
         super().__init__(config)
@@ -126,7 +131,7 @@ def in_a_thread(
 
     with repeating(runtime, task, _RETRY_SECONDS, lambda: serve(listening, ended)):
         try:
-            # Bound before the daemon says that it is ready, so that no caller who comes then is refused.
+            # The address is bound before the daemon says that it is ready, so that no caller who comes then is refused.
             while not (bound.wait(_LOOK_SECONDS) or task in runtime.faults or runtime.stopping.is_set()):
                 pass
             yield

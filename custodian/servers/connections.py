@@ -47,7 +47,7 @@ class Connections:
             self.mark(connection, idle=True)
 
     def end_idle(self, seconds: float | None = None) -> None:
-        """Whoever reads from such a connection then sees its end, and closes it."""
+        """End the idle connections. Whoever reads from one then sees its end, and closes it."""
         cutoff = time.monotonic() - (IDLE_SECONDS if seconds is None else seconds)
         with self._lock:
             self._idle_since = {one: since for one, since in self._idle_since.items() if one.fileno() >= 0}

@@ -27,7 +27,7 @@ _KEEPING_ALIVE = {
 
 
 def install(library: Path | None = None) -> Installed:
-    """Agents for the caller's own login, under `library`: by default ~/Library."""
+    """Write the agents for the caller's own login under `library`, which is ~/Library by default."""
     home, library = Home(), (library or Path.home() / "Library").absolute()
     home.require()
     (logs := library / "Logs").mkdir(parents=True, exist_ok=True)

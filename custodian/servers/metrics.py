@@ -52,7 +52,7 @@ def _registry(runtime: Runtime) -> CollectorRegistry:
 
 
 class _Vitals(Collector):
-    """Read from the home at each scrape, so that the figures outlast a restart."""
+    """These figures are read from the home at each scrape, so that they outlast a restart."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

@@ -21,7 +21,10 @@ class Installed(Value):
 
 
 def morning_check_at(settings: Settings) -> time:
-    """In the owner's zone. It runs every day, even if the daemon's message is weekly: a dead daemon cannot wait."""
+    """Return the check's time in the owner's zone.
+
+    It runs every day, even if the daemon's message is weekly, since a dead daemon cannot wait.
+    """
     timetable = Timetable.read(settings.health_at, settings.zone)
     return (datetime.combine(date.min, timetable.at if timetable else _USUAL_TIME) + _CHECK_DELAY).time()
 

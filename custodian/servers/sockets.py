@@ -18,7 +18,7 @@ from custodian.runtime.process import Runtime
 from custodian.servers.connections import Connections
 from custodian.transport import local_socket
 
-# Room for the largest text, escaped; the owner's imports send many at once.
+# These leave room for the largest text when it is escaped. The owner's imports send many at once.
 _READ_REQUEST_BYTES = 8 << 20
 _OWNER_REQUEST_BYTES = 1 << 30
 

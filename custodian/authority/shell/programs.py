@@ -36,7 +36,7 @@ _READ_WITH = {
     }.items()
     for program in programs.split()
 }
-# Operands that make one of those programs do more: a script that writes or runs something, an output file, a new time.
+# These operands make such a program do more: a script that writes or runs something, an output file, or a new time.
 _DOES_MORE = {
     "sed": re.compile(r"(?:^|[;{}\d$/!]|\s(?=[wW]␣))␣*[gpiIM]*(?:[wW]␣|e(?:␣|[;} ]|$))"),
     "awk": re.compile(r"system␣*\(|\bprintf?\b[^;}]{0,200}[>|]|\|␣*getline"),
@@ -47,7 +47,7 @@ _DOES_MORE = {
 }
 _DOES_MORE["gawk"] = _DOES_MORE["awk"]
 _CHECKERS = "pytest mypy ruff eslint tsc jest vitest flake8 tox shellcheck pylint"
-# What a program does whatever its arguments are, and words that a rule might use for it.
+# This says what a program does whatever its arguments are, and words that a rule might use for it.
 _PROGRAMS: dict[str, tuple[Act, str]] = {
     name: (act, about)
     for act, about, names in (
@@ -66,7 +66,7 @@ _PROGRAMS: dict[str, tuple[Act, str]] = {
     )
     for name in names.split()
 }
-# Programs whose subcommand says what they do.
+# The subcommand of these programs says what they do.
 _TOOLS = {
     name: about
     for about, names in {
@@ -100,7 +100,7 @@ _GIT_READS = re.compile(
     r"|(?:stash|worktree) (?:list|show)(?: \S+)*|reflog(?: show)?(?: -\S+| \d+)*"
     r"|config(?: --global| --local)? (?:--get\S*|--list|-l)(?: \S+)*)"
 )
-# Uses that the subcommand's own word does not give away. The first that matches holds.
+# The subcommand's own word does not give these uses away. The first that matches holds.
 _USES = [
     (re.compile(pattern), frozenset(acts))
     for pattern, acts in {
@@ -133,7 +133,7 @@ _USES = [
 ]
 _ALSO_DELETES = re.compile(r"^mv .* /dev/null$| --(?:delete|remove)\b")
 _ONLY_SHOWS = re.compile(r"--(?:dry-run(?:=client|=server)?|help|version)")
-# Statements and calls that destroy, inside a query or a one-line program.
+# These statements and calls destroy something, inside a query or a one-line program.
 _DESTROYS = re.compile(
     r"(?i)\b(?:drop|truncate|delete|flushall|flushdb|rmtree|unlink|rmsync|os\.remove|dropdatabase)\b"
 )
@@ -144,7 +144,7 @@ _WORDS_THAT_NAME_THE_ACT = 5
 
 
 def acts_of(program: str, arguments: Sequence[str]) -> tuple[frozenset[Act], str]:
-    """What a command does, which is empty if that is not known, and words that a rule might use for its object."""
+    """Return what a command does, which is empty if unknown, and words that a rule might use for its object."""
     program = "mkfs" if program.startswith("mkfs.") else program
     line = _GIT_OPTIONS.sub("git", _as_line(program, arguments))
     act, about = _PROGRAMS.get(program, (None, _TOOLS.get(program, "")))
@@ -165,7 +165,7 @@ def acts_of(program: str, arguments: Sequence[str]) -> tuple[frozenset[Act], str
 
 
 def _as_line(program: str, arguments: Sequence[str]) -> str:
-    """One blank between words and none inside them, so that a quoted message cannot pass for options."""
+    """Join the words with no blank inside any of them, so that a quoted message cannot pass for options."""
     return " ".join([program, *(re.sub(r"\s", "␣", word[:_CHARACTERS_OF_A_WORD]) for word in arguments)])
 
 
@@ -181,7 +181,10 @@ def _only_reads(program: str, arguments: Sequence[str], line: str) -> bool:
 
 
 def _by_its_words(program: str, arguments: Sequence[str], about: str) -> frozenset[Act]:
-    """What a script's name, a subcommand or a query says. Words are believed when they warn, and seldom otherwise."""
+    """Return what a script's name, a subcommand or a query says.
+
+    Words are believed when they warn, and seldom otherwise.
+    """
     if about == "database" or {"-c", "-e"} & set(arguments):
         code = " ".join(arguments)
         if _DESTROYS.search(code):

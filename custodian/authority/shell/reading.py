@@ -19,7 +19,7 @@ _SHELLS = frozenset("sh bash zsh dash ksh eval".split())
 PROGRAMS = programs.KNOWN | _WRAPPERS | _SHELLS | {"ssh"}
 # Text that is given to these on standard input is a program or a query.
 _RUN_THEIR_INPUT = re.compile(r"python[\d.]*|node|perl|ruby|psql|mysql|sqlite3|mongosh|redis-cli")
-# Options after which a program runs the rest as a command, up to a semicolon or a plus.
+# After these options a program runs the rest as a command, up to a semicolon or a plus.
 _EXECUTING = dict.fromkeys(("fd", "fdfind"), ("-x", "-X", "--exec", "--exec-batch")) | {
     "find": ("-exec", "-execdir", "-ok", "-okdir")
 }
@@ -43,7 +43,7 @@ def read_script(script: str, depth: int = 0) -> Iterator[Part]:
 
 
 def _output_of(command: Command) -> str | None:
-    """What a command prints, if the script itself shows that."""
+    """Return what a command prints, if the script itself shows that."""
     if command.words[:1] in (["echo"], ["printf"]):
         return " ".join(word for word in command.words[1:] if word not in ("-e", "-n"))
     return command.given if command.words == ["cat"] else None
@@ -94,7 +94,7 @@ def _run(words: list[str], given: str | None, depth: int) -> Iterator[Part]:
 
 
 def _start_of_program(words: list[str]) -> int:
-    """Past assignments, and past wrappers with their options."""
+    """Return where the program's name stands, past assignments and past wrappers with their options."""
     start, is_wrapped = 0, False
     while start < len(words):
         word, name = words[start], words[start].rpartition("/")[2]
@@ -110,7 +110,7 @@ def _start_of_program(words: list[str]) -> int:
 
 
 def _is_value_of_an_option(words: list[str], place: int) -> bool:
-    """As in `sudo -u postgres psql`."""
+    """Return whether a word is the value of an option, as `postgres` is in `sudo -u postgres psql`."""
     is_known = words[place].rpartition("/")[2] in PROGRAMS
     takes_one = re.fullmatch(
         r"-[ugsdaCI]|--(?:user|with|project|directory|extra|group|python|package)", words[place - 1]
@@ -119,7 +119,7 @@ def _is_value_of_an_option(words: list[str], place: int) -> bool:
 
 
 def _split_at_exec(program: str, arguments: list[str]) -> tuple[list[str], list[list[str]]]:
-    """A program's own arguments, and the commands that it runs for each file."""
+    """Return a program's own arguments, and the commands that it runs for each file."""
     own: list[str] = []
     handed_on: list[list[str]] = []
     current = own

@@ -29,7 +29,10 @@ class Command:
 
 
 def commands_in(script: str) -> list[Command]:
-    """In the order in which they are written, however deeply nested. What does not parse is split roughly as well."""
+    """Return the commands in the order in which they are written, however deeply nested.
+
+    What does not parse is also split roughly.
+    """
     if sum(len(line) * line.count("$") for line in script.split("\n")) > _MOST_PARSING_WORK:
         return list(_roughly(script))
     source = script.encode(errors="replace")
@@ -112,7 +115,9 @@ def _word(node: Node, source: bytes) -> str:
 
 
 def _shortened(node: Node, source: bytes) -> str:
-    """A node's text with only the beginning of each substitution, so that nested ones are not copied over and over."""
+    """Return a node's text with only the beginning of each substitution, so that nested ones are not copied over and
+    over.
+    """
     pieces, position = [], node.start_byte
     for child in node.named_children:
         if child.type in _SUBSTITUTIONS and child.end_byte - child.start_byte > _SUBSTITUTION_BYTES:
@@ -146,7 +151,7 @@ def _without_documents(root: Node, source: bytes) -> str:
 
 
 def _roughly(script: str) -> Iterator[Command]:
-    """Ignores quotes and keywords, so it finds more commands than there are, and not fewer."""
+    """Split a script without regard to quotes and keywords, which may find too many commands, but never too few."""
     for piece in re.split(r"[;&|(){}`\n]+|\b(?:if|then|elif|else|do|while|until)\s", script.replace("\\\n", " ")):
         text, *targets = re.split(r"\d?>+", re.sub(r"""['"]""", "", piece))
         writes = [words[0] for words in map(str.split, targets) if words and not _NO_FILE.fullmatch(words[0])]

@@ -53,7 +53,7 @@ def capture(
     state_folder: Path,
     config: Path | None = None,
 ) -> Captured:
-    """What a hook should submit. `config` is the home's config.toml, where there is one."""
+    """Return what a hook should submit. `config` is the home's config.toml, where there is one."""
     found, transcript = Captured(), os.path.expanduser(str(payload.get("transcript_path") or ""))  # noqa: PTH111
     name = " ".join(str(payload.get("session_id") or Path(transcript).stem).split())[:200]
     # A subagent's events carry its parent's session, and its prompt was written by the parent.
@@ -88,17 +88,17 @@ def is_switched_off(cwd: str, config: Path | None) -> bool:
 
 
 def is_off_the_record(state_folder: Path, host: str, session_id: str) -> bool:
-    """Whether the conversation's latest prompt was private, in whole or in part."""
+    """Return whether the conversation's latest prompt was private, in whole or in part."""
     session = _load(state_folder / digest(host, session_id))
     return bool(session and session.withholding)
 
 
 def _read_on(session: Session, event: str, payload: Entry, found: Captured) -> bool:
-    """Adds the new turns. False if more of the transcript is left."""
+    """Add the new turns. Return False if more of the transcript is left."""
     session.declared_automated = declared_automated()
     unattended = host_named(session.host).is_unattended(payload)
     before = session.offset
-    # Once for the entries that do not say, and again for the hook's own turn.
+    # This is set once for the entries that do not say, and again for the hook's own turn.
     session.automated = session.automated if unattended is None else unattended
     found += session.read(_READ_BYTES)
     session.automated = session.automated if unattended is None else unattended
@@ -114,7 +114,7 @@ def _read_on(session: Session, event: str, payload: Entry, found: Captured) -> b
 
 
 def _experiences(session: Session, history: object, *, only_last: bool = False) -> Iterator[Submission]:
-    """From the transcript, or from the messages that a host without one has sent along."""
+    """Return the experiences in the transcript, or in the messages that a host without one has sent along."""
     if session.transcript:
         yield from session.close()
         return
@@ -154,7 +154,10 @@ def _close_crashed(own: Path, found: Captured) -> None:
 
 
 def _load(state: Path) -> Session | None:
-    """None also for a damaged state: the transcript is then read again, and its turns are replays."""
+    """Return the saved session, or None if it is missing or damaged.
+
+    The transcript is then read again, and its turns are replays.
+    """
     for path in (state.with_suffix(".open"), state.with_suffix(".ended")):
         try:
             saved = entry_of(path.read_bytes())

@@ -42,21 +42,21 @@ class Session:
     at: str = ""
     work: Work = field(default_factory=Work)
     counts: dict[str, int] = field(default_factory=dict)
-    # The turns that came with a hook and that the transcript has not shown yet.
+    # These are the turns that came with a hook and that the transcript has not shown yet.
     ahead: list[str] = field(default_factory=list)
     latest: str = ""
     host: str = "other"
-    # What CUSTODIAN_AUTOMATED says, which overrules the host.
+    # This is what CUSTODIAN_AUTOMATED says, which overrules the host.
     declared_automated: bool | None = None
-    # What is off the record from here on: the reply, also the next message, or the whole conversation.
+    # This is what is off the record from here on: the reply, also the next message, or the whole conversation.
     withholding: str = ""
     entry_id: str = ""
     of_subagent: bool = False
-    # How many entries were left out because no host is known to write their type.
+    # This counts how many entries were left out because no host is known to write their type.
     unknown: dict[str, int] = field(default_factory=dict)
 
     def read(self, limit: float = float("inf")) -> Iterator[Submission]:
-        """What the transcript has gained. A line that is still being written is left for later."""
+        """Return what the transcript has gained. A line that is still being written is left for later."""
         path = Path(self.transcript)
         if not path.is_file():
             return
@@ -75,11 +75,17 @@ class Session:
                 self.offset += len(line)
 
     def rewind(self) -> None:
-        """For a transcript that was rewritten. The turns that are still there get their old ids, and are replays."""
+        """Start again after a transcript was rewritten.
+
+        The turns that are still there get their old ids, and are replays.
+        """
         self.offset, self.counts, self.ahead, self.work, self.of_subagent = 0, {}, [], Work(), False
 
     def take(self, entry: Entry, place: int, entry_at: EntryAt | None = None) -> Iterator[Submission]:
-        """What one entry adds. `entry_at` finds an earlier entry by its place, if they are not in a transcript."""
+        """Return what one entry adds.
+
+        `entry_at` finds an earlier entry by its place, if they are not in a transcript.
+        """
         moment = _moment(entry.get("timestamp"))
         if self.of_subagent or (moment and moment.timestamp() < self.since):
             return
@@ -99,7 +105,7 @@ class Session:
                 yield from self._follow(step, place)
 
     def hear(self, role: str, text: object) -> Iterator[Submission]:
-        """A turn that came with the hook. The transcript may have it already, or later, or never."""
+        """Take a turn that came with the hook. The transcript may have it already, or later, or never."""
         for step in steps.said(role, text) if isinstance(text, str) else ():
             if (key := digest(role, step.text)) != self.latest:
                 self.latest = key
@@ -107,7 +113,7 @@ class Session:
                 yield from self._turn(role, self._on_the_record(step), "")
 
     def close(self, entry_at: EntryAt | None = None) -> Iterator[Submission]:
-        """The experience of the work in hand."""
+        """Return the experience of the work in hand."""
         work, self.work = self.work, Work()
 
         def text_at(place: int, kind: str) -> str:
@@ -130,7 +136,10 @@ class Session:
         self.work.private |= bool(self.withholding)
 
     def _on_the_record(self, step: Step) -> str:
-        """What may be kept of a turn. A reply often repeats what it was told, so it shares its prompt's privacy."""
+        """Return what may be kept of a turn.
+
+        A reply often repeats what it was told, so it shares its prompt's privacy.
+        """
         text = strip_private(step.text)
         if step.kind == ASSISTANT or self.withholding == _CONVERSATION:
             return "" if self.withholding else text

@@ -24,12 +24,12 @@ _EXIT_CODE = r'(?i)(?:exit[ _]code|exited with code)"?:? *-?[1-9]'
 class Step(NamedTuple):
     kind: str
     text: str = ""
-    # Set where a host writes an entry again as it learns more about it.
+    # This is set where a host writes an entry again as it learns more about it.
     entry_id: str = ""
 
 
 def entry_of(line: str | bytes) -> Entry:
-    """One line of a transcript; empty if it is corrupt."""
+    """Parse one line of a transcript. A corrupt line gives an empty entry."""
     try:
         return mapping(json.loads(decode(line, "replace") if isinstance(line, bytes) else line))
     except (ValueError, RecursionError):
@@ -37,7 +37,9 @@ def entry_of(line: str | bytes) -> Entry:
 
 
 def chat_steps(message: Entry) -> list[Step] | None:
-    """The steps of a message with a role and content, in OpenAI's form or Anthropic's. None for anything else."""
+    """Return the steps of a message with a role and content, in OpenAI's form or Anthropic's, or None for anything
+    else.
+    """
     role, content = message.get("role"), message.get("content")
     if message.get("type") not in (None, "message") or not isinstance(role, str):
         return None

@@ -51,7 +51,7 @@ class Work:
             self.places[step.kind] = place
 
     def account(self, text_at: Callable[[int, str], str]) -> str | None:
-        """The goal, the outcome and the cause of a failure, if this was real work."""
+        """Return the goal, the outcome and the cause of a failure, if this was real work."""
         if self.calls < _REAL_WORK_CALLS or USER not in self.places or self.private:
             return None
         goal, answer, error = (text_at(self.places[k], k) if k in self.places else "" for k in (USER, ASSISTANT, ERROR))
@@ -68,6 +68,6 @@ class Work:
 
 
 def _opening(text: str, length: int) -> str:
-    """The prose that a text begins with, cut between words so that a secret stays whole enough to be masked."""
+    """Return the prose that a text begins with, cut between words so that a secret stays whole enough to be masked."""
     line = " ".join(re.sub(r"```.*?(?:```|\Z)", " ", text[: length * 20], flags=re.DOTALL).split())
     return line if len(line) <= length else line[:length].rpartition(" ")[0] + "…"

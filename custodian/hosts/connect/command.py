@@ -48,7 +48,7 @@ class Request:
 
 
 def connect(request: Request) -> bool:
-    """Do as asked and print the result. False if it was not done."""
+    """Do as asked and print the result. Return False if it was not done."""
     _check(request)
     if request.host == ALL:
         reports = [_connect_one_of_all(request, host) for host in _found(request)]
@@ -146,7 +146,9 @@ def _wiring(request: Request, host: Connectable) -> Wiring:
 
 
 def _offer_imports(request: Request, hosts: Sequence[Connectable]) -> list[Json]:
-    """--yes does not start them: years of conversations take a while, and are the owner's to choose."""
+    """Offer the imports. --yes does not start them, since years of conversations take a while and are the owner's to
+    choose.
+    """
     if one_file() or request.url or os.environ.get("CUSTODIAN_URL"):
         return []
     offers = [(host.name, path) for host in hosts for path in host.history() if _holds_something(path)]

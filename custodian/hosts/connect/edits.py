@@ -21,7 +21,7 @@ class Edit(NamedTuple):
     add: Callable[[str], str]
     remove: Callable[[str], str]
     holds_token: bool = False
-    # Wholly ours, so its lines are of no interest and it has no original.
+    # Such a file is wholly ours, so its lines are of no interest and it has no original.
     ours: bool = False
 
 
@@ -46,7 +46,7 @@ class FileChange(NamedTuple):
 
 
 def whole(path: Path, content: str, *, holds_token: bool = False) -> Edit:
-    """A file that is wholly ours."""
+    """Return the edit for a file that is wholly ours."""
     return Edit(path, lambda _: content, lambda _: "", holds_token=holds_token, ours=True)
 
 
@@ -66,7 +66,7 @@ def plan(edits: Sequence[Edit], *, undo: bool) -> list[FileChange]:
 
 def apply(changes: Sequence[FileChange]) -> None:
     for shown in changes:
-        # Made again: the host may have written the file while the owner read the plan.
+        # The edit is made again, since the host may have written the file while the owner read the plan.
         for change in plan([shown.edit], undo=shown.undoing):
             _write(change)
 
@@ -106,7 +106,7 @@ def _remove_if_empty(plugin: Path) -> None:
 
 
 def _without(edit: Edit, text: str) -> str:
-    """The original, byte for byte, if nobody has changed the file since; else the file less our entries."""
+    """Return the original byte for byte if nobody has changed the file since, or else the file without our entries."""
     kept = _kept(edit)
     return str(kept["original"]) if kept.get("written") == short_digest(text) else edit.remove(text)
 

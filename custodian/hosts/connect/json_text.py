@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 )
 _CLOSING = {"{": "}", "[": "]"}
 
-# From, to, and the text that goes there.
+# This holds a start, an end, and the text that goes between them.
 Splice = tuple[int, int, str]
 
 
@@ -29,7 +29,7 @@ class _Node:
 
 @dataclass
 class _Member:
-    """Of an object, or with no key of a list."""
+    """A member of an object or, with no key, of a list."""
 
     key: str | None
     start: int
@@ -46,7 +46,7 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def rewritten(text: str, settings: dict[str, Any]) -> str:
-    """The text with these settings in place of its own, laid out as it was."""
+    """Return the text with these settings in place of its own, laid out as it was."""
     if _as_strict_json(text) is not None:
         indent = re.search(r"^[ \t]+(?=\")", text, re.M)
         result = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
@@ -88,7 +88,7 @@ def _splices(text: str, node: _Node, value: Any) -> Iterator[Splice]:
 
 
 def _ending(text: str, node: _Node, kept: list[_Member], added: list[tuple[str | None, Any]]) -> Iterator[Splice]:
-    """Adds members after the last one and its comment, and ends with a comma only if the file did."""
+    """Add members after the last one and its comment, and end with a comma only if the file did."""
     last, indent = node.members[-1], _indent(text, node.members[-1].start)
     if kept and added and not kept[-1].comma:
         yield kept[-1].node.end, kept[-1].node.end, ","

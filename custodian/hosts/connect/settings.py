@@ -15,7 +15,7 @@ from custodian.hosts.known.host import PROMPT
 
 Json = dict[str, Any]
 Modifier = Callable[[Json], None]
-# The names that lead to a setting, from the top of the file.
+# These are the names that lead to a setting, from the top of the file.
 Keys = Sequence[str]
 
 _OUR_COMMAND = r"\bhook \w+ --host (?:claude-code|codex|gemini) --agent "
@@ -26,7 +26,7 @@ def edit(path: Path, add: Modifier, remove: Modifier, *, holds_token: bool = Fal
 
 
 def entry(path: Path, keys: Keys, value: Json, *, holds_token: bool = False) -> Edit:
-    """The edit that makes one setting."""
+    """Return the edit that makes one setting."""
     add, remove = partial(put, keys=keys, value=value), partial(put, keys=keys, value=None)
     return edit(path, add, remove, holds_token=holds_token)
 
@@ -48,7 +48,7 @@ def get(settings: Json, keys: Keys) -> Any:
 
 
 def put(settings: Json, keys: Keys, value: Any) -> None:
-    """None takes the setting out, and with it the sections that this leaves empty."""
+    """Set one value. None takes the setting out, and with it the sections that this leaves empty."""
     if value is None and get(settings, keys) is None:
         return
     first, *rest = keys
@@ -88,7 +88,7 @@ def set_hooks(settings: Json, ours: Mapping[str, Json]) -> None:
 
 
 def our_hooks(settings: Json) -> Iterator[tuple[str, Json, Json, tuple[int, int]]]:
-    """Each with its event, its group, and the positions of both."""
+    """Yield each of our hooks with its event, its group, and the positions of both."""
     events = settings.get("hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
@@ -96,7 +96,7 @@ def our_hooks(settings: Json) -> Iterator[tuple[str, Json, Json, tuple[int, int]
 
 
 def hook_commands(settings: Json) -> dict[str, str]:
-    """Our command for each event."""
+    """Return our command for each event."""
     return {event: hook["command"] for event, _, hook, _ in our_hooks(settings)}
 
 
@@ -106,7 +106,7 @@ def prompt_hook(settings: Json, event: str = PROMPT) -> list[str] | None:
 
 
 def plugin_hook(connection: Json) -> list[str] | None:
-    """The command that a plugin runs for a prompt."""
+    """Return the command that a plugin runs for a prompt."""
     return [*connection["program"], "hook", PROMPT, *connection["options"]] if connection else None
 
 

@@ -17,13 +17,13 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def with_table(text: str, keys: Sequence[str], table: dict[str, Any] | None) -> str:
-    """The text with that table as given, or without it."""
+    """Return the text with that table as given, or without it."""
     expected = parse(text)
     if settings.get(expected, keys) == table:
         return text
     settings.put(expected, keys, table)
     heading = r"\.".join(f"[\"']?{re.escape(key)}[\"']?" for key in keys)
-    # With its sub-tables, up to the next line that starts a table or a comment.
+    # This matches the table with its sub-tables, up to the next line that starts a table or a comment.
     edited = re.sub(rf"(?m)^(?:\r?\n)?\[{heading}(?:\.[^\]\n]+)?\].*\n?(?:[^\[#\s].*\n?|[ \t\]].*\n?)*", "", text)
     if table:
         lines = "".join(f"{key} = {_written(value)}\n" for key, value in table.items())
@@ -38,7 +38,7 @@ def with_table(text: str, keys: Sequence[str], table: dict[str, Any] | None) -> 
 
 
 def with_default(text: str, name: str, value: int) -> str:
-    """With a setting at the top, unless the owner has chosen one. It goes below the comments that open the file."""
+    """Add a setting at the top, unless the owner has chosen one. It goes below the comments that open the file."""
     opening = re.match(r"\ufeff?(?:#.*\n)*", text)
     place = opening.end() if opening else 0
     return text if name in parse(text) else f"{text[:place]}{name} = {value}{_OURS}\n{text[place:]}"
@@ -49,7 +49,7 @@ def without_default(text: str, name: str) -> str:
 
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:
-    """Without empty tables, whose headings may come and go."""
+    """Leave out empty tables, whose headings may come and go."""
     inner = {key: _filled(value) if isinstance(value, dict) else value for key, value in table.items()}
     return {key: value for key, value in inner.items() if value != {}}
 

@@ -17,7 +17,7 @@ from custodian.hosts.known.host import Connectable, Installed
 from custodian.transport.http import Server
 from custodian.transport.stamp import stamp
 
-# The canary's scope, which no agent's search sees.
+# This is the canary's scope, which no agent's search sees.
 _HIDDEN_SCOPE = "custodian.canary"
 _SECONDS = 30
 _HELLO = {
@@ -29,7 +29,7 @@ _HELLO = {
 
 
 def try_out(host: Connectable) -> Iterator[Json]:
-    """One result for each step."""
+    """Return one result for each step."""
     try:
         found, obstacle = host.installed(), host.obstacle()
     except ValueError as error:

@@ -28,7 +28,7 @@ class Wiring(NamedTuple):
     token: str = ""
     guard: bool = False
     read_only: bool = False
-    # The owner's accounts in messengers, each as PLATFORM:ID.
+    # These are the owner's accounts in messengers, each as PLATFORM:ID.
     owners: tuple[str, ...] = ()
 
     @property
@@ -45,13 +45,13 @@ class Wiring(NamedTuple):
         return [START, PROMPT, *capturing, SUBAGENT_START, *[TOOL] * self.guard]
 
     def hook_group(self, event: str, timeout: int, guarded_tools: str) -> Json:
-        """The entry for one event, in the form that the hosts with command hooks share."""
+        """Return the entry for one event, in the form that the hosts with command hooks share."""
         command = shlex.join([*self._program(), "hook", event, *self._hook_options()]) + NEVER_BLOCK
         matcher = {"matcher": guarded_tools} if event == TOOL else {}
         return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": timeout}]}
 
     def for_plugin(self, folder: Path, **more: Any) -> Edit:
-        """The file from which a plugin learns how to run the hook."""
+        """Return the file from which a plugin learns how to run the hook."""
         saved = {"program": self._program(), "options": self._hook_options(), "guard": self.guard, **more}
         return whole(folder / "connection.json", json.dumps(saved, indent=2), holds_token=bool(self.url))
 
@@ -70,7 +70,7 @@ class Wiring(NamedTuple):
     def _program(self) -> list[str]:
         if archive := one_file():
             return [sys.executable, str(archive)]
-        # -P, or a project with a folder named custodian would stand in for the package.
+        # Without -P, a project with a folder named custodian would stand in for the package.
         return [sys.executable, "-P", "-m", "custodian", *([] if self.url else ["--home", str(Home().path)])]
 
     def _hook_options(self) -> list[str]:
@@ -80,7 +80,7 @@ class Wiring(NamedTuple):
 
 
 def plugin_source(name: str) -> str:
-    """A file of ops/hosts, which the one-file client carries too."""
+    """Return a file of ops/hosts, which the one-file client carries too."""
     import zipfile
 
     archive = one_file()

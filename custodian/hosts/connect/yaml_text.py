@@ -8,14 +8,17 @@ _OUR_PROVIDER = rf"(?m)^(?P<indent>[ \t]+)provider: {NAME}(?:  # was: (?P<was>[^
 
 
 def memory_setting(text: str, name: str) -> str | None:
-    """A plain value from the memory block."""
+    """Return a plain value from the memory block."""
     block = _block(text, "memory")
     found = re.search(rf"^[ \t]+{name}:[ \t]*[\"']?([\w-]+)", block["body"], re.M) if block else None
     return found[1] if found else None
 
 
 def with_provider(text: str) -> str:
-    """With memory.provider set. The provider before is noted on the line, for undoing."""
+    """Return the text with memory.provider set.
+
+    The earlier provider is noted on the line, so that this can be undone.
+    """
     body, indent = _body(text, "memory")
     if not (line := re.search(rf"^{indent}provider:[ \t]*([^\r\n]*)", body, re.M)):
         body = f"{indent}provider: {NAME}\n{body}"
@@ -33,7 +36,7 @@ def without_provider(text: str) -> str:
 
 
 def items(text: str, section: str, key: str) -> list[str]:
-    """The names in a list, whether it stands in brackets or has a line for each."""
+    """Return the names in a list, whether it stands in brackets or has a line for each."""
     found = _block(text, section) and _list(*_body(text, section), key)
     return re.findall(r"\w[\w./@-]*", re.sub("#.*", "", f"{found['inline'] or ''} {found['lines']}")) if found else []
 
@@ -75,7 +78,7 @@ def _block(text: str, name: str) -> re.Match[str] | None:
 
 
 def _body(text: str, name: str) -> tuple[str, str]:
-    """The lines under a top-level key, and their indent."""
+    """Return the lines under a top-level key, and their indent."""
     if not (block := _block(text, name)) and re.search(rf"""^["']?{name}["']?\s*:|\A\s*\{{""", text, re.M):
         raise ValueError(f"write {name}: on a line of its own, with its settings indented below it")
     body = block["body"] if block else ""

@@ -5,12 +5,12 @@ import signal
 import sys
 from contextlib import suppress
 
-# Sooner than the timeouts that `connect` gives the host, so that the user sees no error.
+# This is sooner than the timeouts that `connect` gives the host, so that the user sees no error.
 DEADLINE_SECONDS = 8
 
 
 class OverdueError(BaseException):
-    """Not an Exception, so that nothing on the way up takes it for its own failure and carries on."""
+    """This is not an Exception, so that nothing on the way up takes it for its own failure and carries on."""
 
 
 def run_hook(words: list[str]) -> None:

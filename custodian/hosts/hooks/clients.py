@@ -19,32 +19,32 @@ from custodian.transport.device import short_digest, state_folder
 
 Json = dict[str, Any]
 
-# Far above a normal answer, and short enough to leave time for the fallback.
+# This is far above a normal answer, and short enough to leave time for the fallback.
 _ANSWER_SECONDS = 3
 
 
 class HookClient(Protocol):
-    # Tells this memory's state on the device from another's.
+    # This tells this memory's state on the device from another's.
     name: str
-    # Where capture finds its switch.
+    # Capture finds its switch in this file.
     config: Path
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any: ...
 
     def context(self, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
-        """Text for the prompt, the best that can be had, and the fingerprints of its notes."""
+        """Return the best text for the prompt that can be had, and the fingerprints of its notes."""
 
     def check(self, action: str, scope: str | None) -> CheckJson: ...
 
     def scope_of(self, target: str) -> str | None:
-        """The scope that a correction of this record must name, if it must name one."""
+        """Return the scope that a correction of this record must name, if it must name one."""
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:
-        """Returns once the submissions are safe on some disk."""
+        """Send submissions, and return once they are safe on some disk."""
 
 
 def open_client(agent: str, machine: str, connection: str | None = None, *, hurried: bool = True) -> HookClient:
-    """To the address in a connection file, else to CUSTODIAN_URL, else to the home."""
+    """Open a client to the address in a connection file, or else to CUSTODIAN_URL, or else to the home."""
     if connection:
         saved = json.loads(Path(connection).read_bytes())
         return RemoteHookClient(saved["url"], saved["token"], machine, hurried=hurried)
@@ -56,7 +56,7 @@ def open_client(agent: str, machine: str, connection: str | None = None, *, hurr
 
 
 def one_file() -> Path | None:
-    """The one-file client, if that is what runs."""
+    """Return the one-file client, if that is what runs."""
     archive = Path(__file__).absolute().parents[3]
     return archive if archive.is_file() else None
 
@@ -128,7 +128,7 @@ class RemoteHookClient:
         self.outbox = self._remote.outbox
         self.name = self.outbox.name
         self.config = state_folder("hooks", self.name) / "config.toml"
-        # By token, since a new token for the same agent may see less.
+        # The cache is kept by token, since a new token for the same agent may see less.
         self._kept = state_folder("hooks", self.name, short_digest(token))
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> Any:
@@ -162,7 +162,10 @@ class RemoteHookClient:
         return ops.check(action=action, scope=scope).via(self.read).json
 
     def scope_of(self, target: str) -> str | None:
-        """None: the daemon settles it, which also works for a correction that waits out an outage."""
+        """Return None, so that the daemon settles the scope.
+
+        That also works for a correction that waits out an outage.
+        """
         return None
 
     def send(self, submissions: Sequence[Mapping[str, Any]], wait: float = 0) -> Json | None:

@@ -12,14 +12,15 @@ _OWN_TOOL = (
     r"(?:search|search_conversations|history|entity|context|check|remember|correct|retract|feedback)"
 )
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
-# What a tool is aimed at. The content that it writes is left out: a file that mentions deploying deploys nothing.
+# These fields say what a tool is aimed at. The content that it writes is left out, since a file that mentions deploying
+# deploys nothing.
 _AIMS = "action description file_path filePath notebook_path path url to recipient channel title name".split()
 _PATCH_FIELDS = ("command", "patchText", "patch", "input")
 _INSTEAD_OF_ASKING = " This host cannot ask for permission: the user can run it, or approve a rule that allows it."
 
 
 def action_of(payload: Mapping[str, Any]) -> str:
-    """The tool call in words."""
+    """Return the tool call in words."""
     given = payload.get("tool_input")
     fields = given if isinstance(given, dict) else {"command": given}
     tool, command = str(payload.get("tool_name") or ""), fields.get("command") or fields.get("cmd")
@@ -41,7 +42,10 @@ def is_own_tool(payload: Mapping[str, Any]) -> bool:
 
 
 def verdict(checked: Mapping[str, Any], *, can_ask: bool) -> dict[str, Any]:
-    """The host's reply. `allow` would skip the user's own permission prompt, so what is permitted gets no reply."""
+    """Return the host's reply.
+
+    `allow` would skip the user's own permission prompt, so what is permitted gets no reply.
+    """
     if checked["answer"] not in ("deny", "require", "ask"):
         return {"systemMessage": f"Custodian: {' '.join(checked['warnings'])}"} if checked["warnings"] else {}
     steps = f" First: {'; '.join(checked['steps'])}." if checked["steps"] else ""

@@ -5,7 +5,11 @@ from typing import Any
 
 
 def is_guest(payload: Mapping[str, Any], owners: Sequence[str]) -> bool:
-    """In a group, anyone who is not named as the owner. In a direct chat, only if that messenger's owner is named."""
+    """Return whether the sender is a guest.
+
+    In a group, that is anyone who is not named as the owner. A direct chat has guests only if the owner's account on
+    that messenger is named.
+    """
     speaker = str(payload.get("speaker") or "").casefold()
     named = {str(owner).casefold() for owner in (*owners, *(payload.get("owners") or ()))}
     if speaker in named:

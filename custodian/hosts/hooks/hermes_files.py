@@ -17,7 +17,7 @@ from custodian.transport.device import short_digest, state_folder
 
 SEPARATOR = "\n§\n"
 OUR_ENTRY = re.compile(r"\[\d{4}-\d\d-\d\d\] (?P<text>.*) \[(?P<id>r_[0-9a-f]+)\]")
-# The page, its file, the setting that limits the file, and Hermes's default for it.
+# Each row has the page, its file, the setting that limits the file, and Hermes's default for it.
 _FILES = (("memory", "MEMORY.md", "memory_char_limit", 2200), ("user", "USER.md", "user_char_limit", 1375))
 # A full file refuses Hermes's own additions.
 _FILL = 0.8
@@ -56,7 +56,9 @@ def keep_out(client: HookClient, entry: str) -> None:
 
 
 def _keys(entry: str) -> set[str]:
-    """Of our entry's id, and of its text as Hermes may have written it: without any of the remarks that follow."""
+    """Return the keys of our entry's id, and of its text as Hermes may have written it, without the remarks that
+    follow.
+    """
     if not (ours := OUR_ENTRY.fullmatch(entry)):
         return set()
     text = ours["text"]

@@ -14,7 +14,7 @@ _WORD = re.compile(r"\w{4,}")
 
 
 def recall_kept(path: Path, otherwise: Path, query: str | None, outage: UnreachableError) -> str:
-    """All the kept notes or, for a query, those that share words with it."""
+    """Return all the kept notes or, for a query, those that share words with it."""
     if not (found := next((kept for kept in (path, otherwise) if kept.exists()), None)):
         raise outage
     lines = unwrap(json.loads(found.read_bytes())).splitlines()

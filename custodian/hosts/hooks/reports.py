@@ -13,7 +13,7 @@ _LOGGED_LINES = 100
 
 
 def log(who: str, message: str) -> None:
-    """To standard error, and to hook-errors.log."""
+    """Write a failure to standard error, and to hook-errors.log."""
     from custodian.text.secrets.masking import mask
 
     print(message, file=sys.stderr)
@@ -35,7 +35,7 @@ class Notices:
             log(self._who, message)
 
     def keep(self, message: str) -> bool:
-        """False if it is no news."""
+        """Keep a notice. Return False if it is no news."""
         path = self._folder / f"{short_digest(message)}.new"
         if path.exists() or path.with_suffix(".told").exists():
             return False

@@ -32,7 +32,7 @@ def module_of(name: str) -> str:
 
 
 def steps_of(entry: Entry, host: str = "other") -> list[Step]:
-    """What happened in an entry. One that no host is known to write is believed in no part."""
+    """Return what happened in an entry. No part is believed of one that no host is known to write."""
     if not entry:
         return []
     found = (reader.steps(entry) for reader in _readers(host))
@@ -40,7 +40,10 @@ def steps_of(entry: Entry, host: str = "other") -> list[Step]:
 
 
 def _readers(host: str) -> Iterator[Host]:
-    """The host's own first. Hooks that were set up by hand need not name the host whose transcript they pass."""
+    """Return the readers of transcripts, with the host's own first.
+
+    Hooks that were set up by hand need not name the host whose transcript they pass.
+    """
     yield from map(host_named, dict.fromkeys([host, "other", *WITH_TRANSCRIPTS]))
 
 

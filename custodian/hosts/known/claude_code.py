@@ -11,11 +11,11 @@ from custodian.hosts.connect.edits import Edit
 from custodian.hosts.connect.wiring import HOOK_SECONDS, NAME, Wiring
 from custodian.hosts.known.host import Connectable, Conversation, Installed, Json
 
-# Tools that act. Reading and searching are left alone, which also spares them the hook's time.
+# These are the tools that act. Reading and searching are left alone, which also spares them the hook's time.
 GUARDED_TOOLS = "Bash|Write|Edit|NotebookEdit|mcp__.*"
 _PERMISSION = f"mcp__{NAME}"
 _HEADLESS = "sdk-cli"
-# Entries in which nobody says anything. Some copy a whole request, with summaries and the bodies of commands.
+# These are entries in which nobody says anything. Some copy a whole request, with summaries and the bodies of commands.
 _BOOKKEEPING = """system summary progress api-request api-request-blob api-request-route api-request-shape
     queue-operation last-prompt atis-latch mode permission-mode file-history-snapshot file-history-delta cost-state
     tools-used call-started declined-call custom-title ai-title agent-name tag pr-link""".split()
@@ -112,7 +112,7 @@ def _typed_meanwhile(attachment: Entry) -> list[Step]:
 
 
 def _describes_subagent(entry: Entry) -> bool:
-    """The one object in the .meta.json beside a subagent's transcript."""
+    """Return whether this is the one object in the .meta.json beside a subagent's transcript."""
     return "agentType" in entry and not entry.keys() & {"type", "text", "content", "memory"}
 
 

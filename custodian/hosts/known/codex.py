@@ -31,7 +31,7 @@ class Codex(Connectable):
     context_limit = 7_500
 
     def can_ask(self) -> bool:
-        """It takes `ask` for a fault of the hook, and runs the tool."""
+        """Codex takes `ask` for a fault of the hook, and runs the tool."""
         return False
 
     def steps(self, entry: Entry) -> list[Step] | None:
@@ -97,7 +97,7 @@ class Codex(Connectable):
         return [self.folder / "AGENTS.md", self.folder / "memories", self.folder / "sessions"]
 
     def _hashes(self) -> dict[str, str]:
-        """For each of our hooks, the key under which Codex saves its trust, and the hash that it expects there."""
+        """Return for each of our hooks the key under which Codex saves its trust, and the hash that it expects."""
         found = {}
         for event, group, hook, place in settings.our_hooks(settings.load(self._hooks)):
             label = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()

@@ -15,7 +15,7 @@ from custodian.hosts.known.host import END, PROMPT, START, STOP, TOOL, Connectab
 _EVENTS = {START: START, PROMPT: "BeforeAgent", TOOL: "BeforeTool", STOP: "AfterAgent", END: END}
 _GUARDED_TOOLS = "^(run_shell_command|write_file|replace|mcp_.*)$"
 _BOOKKEEPING = ("info", "error", "warning")
-# The shell that runs the hook, and Gemini itself.
+# These are the shell that runs the hook, and Gemini itself.
 _ANCESTORS = 2
 
 

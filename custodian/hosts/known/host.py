@@ -29,7 +29,7 @@ class Installed(NamedTuple):
     """What a host's own files say that it will run."""
 
     prompt_hook: list[str] | None
-    # With a command and its args, or a url and its headers.
+    # It has a command and its args, or a url and its headers.
     server: Json | None = None
 
 
@@ -38,31 +38,33 @@ class Host:
 
     # Beyond this many characters, the host puts a preview and a file's path in the prompt instead of the text.
     context_limit: int | None = None
-    # Whether an injected note stays in the conversation, and the hook hears when that is compacted.
+    # This says whether an injected note stays in the conversation, and the hook hears when that is compacted.
     keeps_notes = True
 
     def steps(self, entry: Entry) -> list[Step] | None:
-        """What happened in an entry of its transcript. None unless the entry's type is known."""
+        """Return what happened in an entry of the transcript, or None unless the entry's type is known."""
         return chat_steps(entry)
 
     def received(self, event: str, payload: Json) -> Json:
-        """The host's payload in the documented form."""
+        """Return the host's payload in the documented form."""
         return payload
 
     def reply(self, event: str, reply: Json) -> Json:
-        """The documented reply in the host's form."""
+        """Return the documented reply in the host's form."""
         return reply
 
     def can_ask(self) -> bool:
-        """Whether the guard can have the user asked in this run. If not, it stops the tool."""
+        """Return whether the guard can have the user asked in this run. If not, it stops the tool."""
         return True
 
     def is_unattended(self, payload: Entry) -> bool | None:
-        """Whether a script started this run. None where only the transcript can tell."""
+        """Return whether a script started this run. None where only the transcript can tell."""
         return payload["automated"] is True if "automated" in payload else None
 
     def run_of(self, meta: Entry) -> Conversation:
-        """From an MCP call's `_meta`, or from the environment in which the host started the server."""
+        """Return the conversation, from an MCP call's `_meta` or from the environment in which the host started the
+        server.
+        """
         return Conversation()
 
 
@@ -71,13 +73,13 @@ class Connectable(Host, ABC):
 
     name: str
     program: str
-    # The variable that moves its folder, and where that lies otherwise.
+    # These are the variable that moves its folder, and where that lies otherwise.
     folder_variable: str
     usual_folder: str
-    # What the owner does after connecting.
+    # This is what the owner does after connecting.
     next_step: str
     uses_mcp = True
-    # Whether other people can talk to it, through a messenger.
+    # This says whether other people can talk to it, through a messenger.
     has_guests = False
 
     @property
@@ -92,20 +94,20 @@ class Connectable(Host, ABC):
 
     @abstractmethod
     def history(self) -> list[Path]:
-        """Where it may keep memory files and past conversations that `custodian import` reads."""
+        """Return where it may keep memory files and past conversations that `custodian import` reads."""
 
     def wrote(self, entry: Entry) -> bool:
-        """Whether this entry shows a file to be one of its transcripts."""
+        """Return whether this entry shows a file to be one of its transcripts."""
         return False
 
     def session_of(self, path: Path, entries: Sequence[Entry]) -> tuple[str, str]:
-        """The id of a transcript's session, and the folder that it worked in. Either may be empty."""
+        """Return the id of a transcript's session, and the folder that it worked in. Either may be empty."""
         return "", ""
 
     def obstacle(self) -> str | None:
-        """Why the host would skip hooks that are installed, and the way out."""
+        """Return why the host would skip hooks that are installed, and the way out."""
         return None
 
     def finish(self, wiring: "Wiring", *, undo: bool) -> None:
-        """What is left to do once the edits are made."""
+        """Do what is left once the edits are made."""
         return

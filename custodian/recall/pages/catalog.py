@@ -19,7 +19,10 @@ _YEARS = range(1000, 9000)
 
 
 def page(reader: Reader, settings: Settings, name: str, *, scope: str | None = None, budget: int | None = None) -> str:
-    """Markdown of at most `budget` characters: one of `NAMES`, journal (today's), journal/DATE or wiki/ENTITY."""
+    """Return a page as Markdown of at most `budget` characters.
+
+    Its name is one of `NAMES`, journal for today's, journal/DATE or wiki/ENTITY.
+    """
     family, member = _parse(name)
     budget = budget_of(settings, family) if budget is None else budget
     selection = select(reader, settings, scope, max(budget, budget_of(settings, family)))

@@ -38,7 +38,7 @@ def choose(
 ) -> bool:
     """Add items to the layout: pinned ones, then each topic's share of the room, then the best of the rest.
 
-    Returns whether any was left out for want of room.
+    Return whether any was left out for want of room.
     """
     chooser = _Chooser(digest, layout, room, lambda one: one.topic in shares and wanted(one))
     chooser.fill(room, lambda one: one.item.is_pinned)
@@ -100,7 +100,7 @@ def _section_of(one: Weighed) -> tuple[Topic, str]:
 
 
 def _too_alike(one: Weighed) -> float:
-    """The likeness to a chosen item from which this one adds nothing. Logs tell one trouble in many wordings."""
+    """Return the likeness to a chosen item from which this one adds nothing. Logs tell one trouble in many wordings."""
     if _is_owed(one) or one.is_given:
         return 2.0
     if one.item.record.kind is Kind.PROFILE:

@@ -25,7 +25,7 @@ SHARES: dict[str, Mapping[Topic, float]] = {
     "memory": {Topic.RULES: 0.25, Topic.STANDING: 0.35, Topic.BLOCKED: 0.12, Topic.LESSONS: 0.1, Topic.LATELY: 0.08},
 }
 
-# The layout, and whether anything was left out of it for want of room.
+# This holds the layout, and whether anything was left out of it for want of room.
 Filled = tuple[Layout, bool]
 
 
@@ -47,7 +47,7 @@ def _memory(selection: Selection, room: int) -> Filled:
 
 
 def _agenda(selection: Selection, room: int) -> Filled:
-    """Every open task, however slight: pinned ones first, then by their date, then by their worth."""
+    """Lay out every open task, however slight: pinned ones first, then by their date, then by their worth."""
 
     def urgency(one: Weighed) -> str:
         if one.topic is not Topic.OPEN:
@@ -89,7 +89,7 @@ def _people(selection: Selection, room: int) -> Filled:
 
 
 def _insights(selection: Selection, room: int) -> Filled:
-    """What the LLM inferred, and what can be extracted without one."""
+    """Lay out what the LLM inferred, and what can be extracted without one."""
     queries = selection.queries
     groups = {
         VOLATILE: queries.often_changed(),

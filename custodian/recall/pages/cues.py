@@ -11,7 +11,7 @@ _TROUBLE = r"block(?:ed|ers?)|stuck|waiting (?:on|for)|(?:open|known) (?:issues|
 _TO_DO = r"next|to.?dos?|action items|open (?:items|loops|threads|questions|tasks)|pending|follow.?ups?"
 _CONSENT = r"(?:approval|permission|consent|authori[sz]ation|confirmation|sign-?off)"
 
-# In a heading.
+# These are looked for in a heading.
 HOLDS_UP = re.compile(rf"(?i)(?<!non-)(?<!no )\b(?:{_TROUBLE})\b")
 INSTRUCTS = _any_of(
     r"rules?|directives?|instructions?|polic(?:y|ies)|conventions?|prefer\w*|intent|feedback|boundaries|principles"
@@ -32,7 +32,7 @@ IS_ROUTINE = _any_of(
     r"heartbeats?|health ?checks?|stats|metrics|files?|commits?|references?|links|sources|quotes?|backlog|archived?"
     r"|concepts?|glossary|examples?|template|details|evidence|historical|superseded|deprecated|completed"
 )
-# In a heading or a line.
+# These are looked for in a heading or a line.
 OBLIGES = re.compile(
     r"(?i)\b(?:must|never|always(?!-)|should|prefers?|wants?|requires?d?|approval|ask (?:first|before))\b"
     r"|(?:^|[.:;,] )(?:do not|don['’]t|stop)\b"
@@ -52,7 +52,7 @@ IS_AN_OUTCOME = _any_of(
     r"released|shipped|launched|published|deployed|merged|migrated|switched|upgraded|decided|promoted|abandoned|live"
     r"|milestone|resolved|completed?"
 )
-# In a line.
+# These are looked for in a line.
 SPEAKS_OF_TROUBLE = re.compile(
     r"(?i)[❌⚠🔴]|n['’]t\b|\b(?:block|fail|brok|break|crash|error|stuck|wait|await|pend|need|miss|expir|invalid|down|hold"
     r"|no\b|not\b|cannot|un\w+(?:ed|ble)\b|incompatible|reject|refus|denied|time[ds]? ?out|offline|[45]0\d\b)"

@@ -54,7 +54,7 @@ def gather(reader: Reader, settings: Settings, scope: str | None, now: datetime)
 def dated_and_open(
     reader: Reader, scope: str | None, now: datetime, zone: tzinfo, latest: int | None = None
 ) -> list[Task]:
-    """The open tasks, with the events and other dates that lie ahead."""
+    """Return the open tasks, with the events and other dates that lie ahead."""
     queries, today = PageQueries(reader, scope, now, _MOST_DATES), now.astimezone(zone).date()
     coming = [
         (e, e.occurred_at) for e in queries.events_from(today - timedelta(days=1)) if e.occurred_at > e.recorded_at
@@ -101,7 +101,7 @@ def digest_of(
 def _items(
     reader: Reader, records: Sequence[Record], tasks: Sequence[Task], now: datetime
 ) -> Iterator[tuple[PageItem, Task | None]]:
-    """Each with the open task that it holds. A task that is closed or has lapsed is no item."""
+    """Return each item with the open task that it holds. A task that is closed or has lapsed is no item."""
     parts, open_in = statements.of(reader, records), dict[str, list[Task]]()
     for task in tasks:
         open_in.setdefault(task.record.id, []).append(task)

@@ -41,10 +41,10 @@ class PageItem:
     text: str
     reading: Reading
     is_whole: bool
-    before: str  # What precedes it on its line: a bullet, a quotation's sign, or other sentences.
+    before: str  # This is what precedes it on its line: a bullet, a quotation's sign, or other sentences.
     has_a_lead: bool = False  # It is one entry of a list that a sentence introduced.
-    place: int = 0  # How many items that say something come before it in its section.
-    person: str = ""  # Whom its section of the owner's profile is about, if not the owner.
+    place: int = 0  # This counts how many items that say something come before it in its section.
+    person: str = ""  # This says whom its section of the owner's profile is about, if not the owner.
 
     @property
     def start(self) -> int | None:
@@ -144,7 +144,7 @@ def _shared_lead(one: PageItem, other: PageItem) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Without bold type, and with the words of a link to another note in place of the link."""
+    """Remove bold type, and put the words of a link to another note in place of the link."""
     return _LINK.sub(lambda link: link[1] or link[2] or "", _BOLD.sub(r"\1", text))
 
 
@@ -162,7 +162,10 @@ def _is_taken_apart(record: Record, body: Span) -> bool:
 
 
 def _parts(record: Record, body: Span) -> Iterator[Span]:
-    """Its lines. A long one comes in runs of sentences, since a single sentence seldom says what it is about."""
+    """Return an entry's lines.
+
+    A long one comes in runs of sentences, since a single sentence seldom says what it is about.
+    """
     for line in lines(body.of(record.text)):
         offset = body.start + line.start
         first, *rest = sentences(record.text[offset : body.start + line.end]) or [Span(0, line.end - line.start)]
@@ -184,12 +187,12 @@ def _without(marks: Sequence[Mark], span: Span, text: str) -> str:
 
 
 def _subject(statement: Statement) -> str:
-    """What the rest of an entry is about, when the words that said so are overtaken."""
+    """Return what the rest of an entry is about, when the words that said so are overtaken."""
     return next((name.text for name in statement.reading.names if statement.text.find(name.text) in range(8)), "")
 
 
 def _nearest(headings: str, record: Record) -> str:
-    """The last heading. A note's title stays with it, and so does the heading above one such as "Details"."""
+    """Return the last heading. A note's title stays with it, and so does the heading above one such as "Details"."""
     parts = headings.split(" > " if record.kind is Kind.DOCUMENT else " / ")
     needs_both = record.kind is Kind.DOCUMENT or 1 in (len(parts[0].split()), len(parts[-1].split()))
     shown = [parts[0], parts[-1]] if needs_both else parts[-1:]
@@ -203,7 +206,7 @@ def _filed_under(record: Record) -> str:
 
 
 def _as_one(statements: Sequence[Statement], record: Record) -> Reading:
-    """The reading of the most important statement, with what the others add."""
+    """Return the reading of the most important statement, with what the others add."""
     if not statements:
         return Reading({_ROLE_OF_KIND.get(record.kind, Role.STATE): 1.0})
     readings = [statement.reading for statement in statements]

@@ -25,7 +25,7 @@ _SUMMARY_SHARES = {Topic.LATELY: 0.5, Topic.BLOCKED: 0.2, Topic.STANDING: 0.0, T
 
 
 def journal_page(selection: Selection, day: date, budget: int) -> str | None:
-    """None if nothing was noted on that day."""
+    """Return a day's journal, or None if nothing was noted on that day."""
     start, end = _bounds(selection, day)
     placed = _placed(selection, day)
     placed.sort(key=lambda pair: (pair[0] == REPLACED, pair[0] == AUTOMATED))
@@ -41,7 +41,7 @@ def journal_page(selection: Selection, day: date, budget: int) -> str | None:
 
 
 def summary(selection: Selection, day: date) -> list[Weighed]:
-    """The main lines of a past day, in their own words and order."""
+    """Return the main lines of a past day, in their own words and order."""
     return _summary(selection, day, _placed(selection, day))
 
 

@@ -28,7 +28,7 @@ TOPIC_ORDER = [title for topic in Topic for title in (topic.value, *[UNAPPROVED]
 
 
 class Layout:
-    """For a prompt. The items under one heading share a line, which can be understood alone."""
+    """The layout for a prompt. The items under one heading share a line, which can be understood alone."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Layout:
         self._sections: dict[str, dict[str, list[Weighed]]] = {title: {} for title in order}
 
     def cost(self, one: Weighed) -> int:
-        """The characters that it adds, at most."""
+        """Return how many characters an item adds, at most."""
         title, label = self._section_of(one), self.label(one)
         groups = self._sections.get(title)
         heading = 0 if groups else len(self._title(title))
@@ -52,7 +52,7 @@ class Layout:
         self._sections.setdefault(self._section_of(one), {}).setdefault(self.label(one), []).append(one)
 
     def sections(self) -> Iterator[tuple[str, list[tuple[str, list[Weighed]]]]]:
-        """Each section's title, with the items by their label. What comes from one file keeps its order."""
+        """Return each section's title, with the items by their label. What comes from one file keeps its order."""
         news = sorted((title for title in self._sections if title.startswith(f"{Topic.LATELY}: ")), reverse=True)
         for title in (*(title for title in self._sections if title not in news), *news):
             groups = self._sections[title].items()
@@ -71,7 +71,7 @@ class Layout:
         )
 
     def label(self, one: Weighed) -> str:
-        """The item's heading, with its day where that tells how far to trust it."""
+        """Return the item's heading, with its day where that tells how far to trust it."""
         record = one.item.record
         is_passing = one.topic is Topic.BLOCKED or (one.origin is Origin.LOG and one.topic is Topic.STANDING)
         may_be_stale = one.age and is_passing
@@ -84,7 +84,7 @@ class Layout:
         return one.item.heading
 
     def wording(self, one: Weighed) -> str:
-        """The item with whatever should temper it."""
+        """Return the item with whatever should temper it."""
         record, text = one.item.record, one.item.text
         subjects = names_not_in_text(record.text, record.about)
         remarks = [
@@ -114,7 +114,7 @@ class Layout:
 
 
 class PageLayout(Layout):
-    """As Markdown. Each item ends in its record's id, by which a purge finds every file that shows it."""
+    """The layout as Markdown. Each item ends in its record's id, by which a purge finds every file that shows it."""
 
     def _title(self, title: str) -> str:
         return f"\n## {escape(title)}\n\n" if title else "\n"
@@ -139,7 +139,7 @@ def _place(one: Weighed) -> tuple[int, int]:
 
 
 def _rank(one: Weighed) -> tuple[float, ...]:
-    """Pinned first, then what is due, then memory files in their order, then the newest or the best."""
+    """Put pinned items first, then what is due, then memory files in their order, then the newest or the best."""
     record = one.item.record
     if one.item.is_pinned or one.due:
         return 0, not one.item.is_pinned, one.due.toordinal() if one.due else 0

@@ -16,7 +16,7 @@ TOUCHED, RELATED, SAME_MATTER = 0.22, 0.3, 0.42
 
 
 def likeness(texts: Sequence[str], by_rarity: bool = True) -> Likeness:
-    """The cosine of each two texts' words. Numbers do not count: they are what changes."""
+    """Return the cosine of each two texts' words. Numbers do not count: they are what changes."""
     holders: dict[str, list[int]] = defaultdict(list)
     for n, text in enumerate(texts):
         for word in _stems(text):

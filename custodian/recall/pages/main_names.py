@@ -31,7 +31,7 @@ class MainNames:
         self._sources = Counter(entity for entity, _ in sources)
 
     def of(self, item: PageItem) -> list[MainName]:
-        """Those in the item or its heading, the weightiest first."""
+        """Return the main names in the item or its heading, the weightiest first."""
         text, found = folded(f"{item.heading} {item.text}"), {}
         for one in self._named.get(item.record.n, ()):
             others = self._sources[one.entity] - 1
@@ -40,7 +40,7 @@ class MainNames:
         return sorted(found.values(), reverse=True)
 
     def is_about_one(self, item: PageItem) -> bool:
-        """Whether the item or its heading begins with such a name."""
+        """Return whether the item or its heading begins with such a name."""
         openings = [
             folded(words).lstrip("`\"'")
             for words in (item.heading, item.text.removeprefix(f"{item.label}: "), item.text)

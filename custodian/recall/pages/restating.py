@@ -98,7 +98,7 @@ def _by_a_version(weighed: Sequence[Weighed]) -> None:
 
 
 def _versions_in(one: Weighed) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """The highest of each name, since "from Heron 1.1 to Heron 1.2" is news of the second."""
+    """Return the highest version of each name, since "from Heron 1.1 to Heron 1.2" is news of the second."""
     found = _VERSIONED.findall(f"{one.item.heading} {one.item.text}".lower())
     return iter(dict(sorted((name, tuple(map(int, version.split(".")))) for name, version in found)).items())
 

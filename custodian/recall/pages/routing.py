@@ -41,7 +41,7 @@ _OPEN_TO_PAGES = frozenset({"text", "k", "scope", "fast", "asked_at", "explain"}
 
 
 def page_hit(reader: Reader, settings: Settings, query: Query, score: float) -> Hit | None:
-    """The owner's note and the current truth as one hit, which has the entity's id and cites its records."""
+    """Return the owner's note and the current truth as one hit, which has the entity's id and cites its records."""
     wants_overview = _OVERVIEW.fullmatch(question := plain_question(query))
     asked = wants_overview or _FOR_A_NOTE.fullmatch(question)
     if not asked or not (entity := _named(reader, asked["name"], query.scope)):
@@ -80,14 +80,14 @@ def page_hit(reader: Reader, settings: Settings, query: Query, score: float) -> 
 
 
 def plain_question(query: Query) -> str:
-    """The question's bare words, or nothing if it is too long or too narrowed for a page to answer."""
+    """Return the question's bare words, or nothing if it is too long or too narrowed for a page to answer."""
     if len(query.text) > LONGEST_QUESTION or not _OPEN_TO_PAGES.issuperset(query.model_dump(exclude_defaults=True)):
         return ""
     return " ".join(query.text.replace("’", "'").split()).rstrip("?.! ")
 
 
 def _from_the_note(lines: list[NoteLine]) -> tuple[list[Record], list[str]]:
-    """The passages that fit, and their words as one entry."""
+    """Return the passages that fit, and their words as one entry."""
     records: dict[str, Record] = {}
     said, room = [], NOTE_BUDGET
     for line in lines:
@@ -102,5 +102,5 @@ def _from_the_note(lines: list[NoteLine]) -> tuple[list[Record], list[str]]:
 def _named(reader: Reader, name: str, scope: str | None) -> Entity | None:
     try:
         return lookup.find(reader, name, scope)
-    except CustodianError:  # No entity, or several: the ordinary hits answer.
+    except CustodianError:  # With no entity or several, the ordinary hits answer.
         return None

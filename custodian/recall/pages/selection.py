@@ -28,7 +28,10 @@ class Selection:
         self.queries = queries.PageQueries(reader, scope, self.now, limit)
 
     def by_importance(self, records: Iterable[Record]) -> list[Record]:
-        """Each once: pinned, then by importance; among equals rules, then the surer, then the newer."""
+        """Return each record once: pinned ones, then by importance.
+
+        Among equals, rules lead, then the surer, then the newer.
+        """
 
         def standing(record: Record) -> tuple[float, ...]:
             when = record.current_as_of.timestamp()
@@ -47,5 +50,5 @@ def name_of(entity: Entity) -> str:
 
 
 def label(entity: Entity) -> str:
-    """An entity's name as Markdown."""
+    """Return an entity's name as Markdown."""
     return escape(name_of(entity))

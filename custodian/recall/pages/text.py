@@ -9,12 +9,12 @@ from custodian.domain.record import DEFAULT_SCOPE, Basis, Record, excerpt
 from custodian.recall.notes import date_label, render_note
 from custodian.text.controls import strip_controls
 
-# Of one record on a page that has a budget, so that one long text cannot take the whole page.
+# One record may take this much of a page that has a budget, so that one long text cannot take the whole page.
 LONGEST_TEXT = 500
 LONGEST_PROPOSAL = 200
 MORE = "More is in memory than fits here. Search for it."
 
-# Only what Markdown or Obsidian would act on, so that grep still finds snake_case, paths and numbers.
+# Only what Markdown or Obsidian would act on is escaped, so that grep still finds snake_case, paths and numbers.
 _MARKUP = re.compile(r"[\\`*\[$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#(?=\S)|%(?=%)|=(?==)|~(?=~)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 
@@ -26,13 +26,13 @@ class Line(NamedTuple):
 
 
 def escape(text: str) -> str:
-    """One line in which nothing is a link, an image, HTML, code or a comment."""
+    """Return one line in which nothing is a link, an image, HTML, code or a comment."""
     inert = _ENTITY.sub("&amp;", " ".join(strip_controls(text).split()))
     return _MARKUP.sub(r"\\\g<0>", inert).replace("<", "&lt;")
 
 
 def entry(record: Record, zone: tzinfo, *, previously: bool = False, longest: int | None = LONGEST_TEXT) -> str:
-    """A dated note in plain text, with the change that waits for the owner, if any, labelled unconfirmed."""
+    """Return a dated note in plain text, with the change that waits for the owner, if any, labelled unconfirmed."""
     shown = record.model_copy(update={"proposed": [], "previously": record.previously if previously else None})
     note = render_note(shown, zone, record.text[:longest] if longest and len(record.text) > longest else None)
     if record.basis is Basis.INFERRED:
@@ -41,7 +41,7 @@ def entry(record: Record, zone: tzinfo, *, previously: bool = False, longest: in
 
 
 def unconfirmed(record: Record) -> str:
-    """The change to a record that waits for the owner."""
+    """Return the change to a record that waits for the owner."""
     proposal = record.proposed[0]
     claim = f'"{excerpt(proposal.text, LONGEST_PROPOSAL)}"' if proposal.text else "that this no longer holds"
     return f"unconfirmed, awaits the owner: {proposal.agent} says {claim}"
@@ -50,7 +50,7 @@ def unconfirmed(record: Record) -> str:
 def line(
     section: str, record: Record, zone: tzinfo, *, previously: bool = False, longest: int | None = LONGEST_TEXT
 ) -> Line:
-    """An entry as Markdown. It ends in the record's id, by which a purge finds every file that shows it."""
+    """Return an entry as Markdown. It ends in the record's id, by which a purge finds every file that shows it."""
     day = date_label(record, zone)
     rest = entry(record, zone, previously=previously, longest=longest).removeprefix(day)
     scope = "" if record.scope == DEFAULT_SCOPE else f" (scope {escape(record.scope)})"
@@ -59,9 +59,10 @@ def line(
 
 
 def fit(title: str, lines: Sequence[Line], budget: int | None, order: Sequence[str] = (), more: bool = False) -> str:
-    """As many of the lines as fit, the earlier first, under their sections' headings. A line is never cut.
+    """Return as many of the lines as fit, the earlier first, under their sections' headings.
 
-    Sections stand in `order`, then as they first appear. `more` says that lines were left out beforehand.
+    A line is never cut. Sections stand in `order`, then as they first appear. `more` says that lines were left out
+    beforehand.
     """
     whole = _laid_out(title, lines, order, more) if lines else f"# {title}\n\nNothing yet.\n"
     if budget is None or len(whole) <= budget:

@@ -55,7 +55,7 @@ def origin_of(record: Record) -> Origin:
 
 
 def topic_of(item: PageItem, owner: Owner) -> Topic:
-    """For an item that is no open task."""
+    """Return the topic of an item that is no open task."""
     record, reading, origin = item.record, item.reading, origin_of(item.record)
     if record.kind is Kind.RULE:
         return Topic.RULES
@@ -90,7 +90,10 @@ def topic_of(item: PageItem, owner: Owner) -> Topic:
 
 
 def is_plainly_a_task(item: PageItem, owner: Owner) -> bool:
-    """For an item that holds an open task. The agenda lists them all, but a terse fact reads much like an order."""
+    """Return whether an item's open task is plainly one.
+
+    The agenda lists them all, but a terse fact reads much like an order.
+    """
     if item.record.kind is Kind.TASK or origin_of(item.record) is Origin.SENT:
         return True
     is_likely = origin_of(item.record) is Origin.LOG and item.reading.chance(Role.TASK) >= _SURE
@@ -114,7 +117,7 @@ def is_a_heading_for_rules(heading: str) -> bool:
 
 
 def _is_an_instruction(item: PageItem, owner: Owner) -> bool:
-    """Whether a file reports it as the owner's directive or preference."""
+    """Return whether a file reports it as the owner's directive or preference."""
     label = f"{item.heading} {item.text[:_LABEL_WITHIN]}"
     is_theirs = owner.is_named_in(label) or any(noun in label.lower().split() for noun in OWNER_NOUNS)
     is_worded_so = cues.INSTRUCTS.search(label) or cues.OBLIGES.search(item.text)
@@ -145,7 +148,7 @@ def _person_of_section(entries: Sequence[PageItem], owner: Owner) -> str:
 
 
 def other_person(item: PageItem, owner: Owner) -> str | None:
-    """The person other than the owner whom the item, or the heading above it, is about."""
+    """Return the person other than the owner whom the item, or the heading above it, is about."""
     if item.record.kind is Kind.DOCUMENT and item.reading.about_person >= FLAGGED and _is_titled_by_name(item, owner):
         return item.heading.partition(" / ")[0]
     if item.person or owner.opens(item.text) or owner.is_named_in(item.heading):
@@ -157,7 +160,7 @@ def other_person(item: PageItem, owner: Owner) -> str | None:
 
 
 def _is_titled_by_name(item: PageItem, owner: Owner) -> bool:
-    """As a note "Bo" that begins "Ana's brother"."""
+    """Return whether a note has a person's name as its title, as a note "Bo" that begins "Ana's brother" does."""
     title = item.heading.partition(" / ")[0]
     return bool(_NAME.fullmatch(title) and cues.NAMES_A_RELATION.search(item.text)) and not owner.is_named_in(title)
 

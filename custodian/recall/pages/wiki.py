@@ -25,7 +25,7 @@ AFTER_THE_NOTE = 0.4
 
 
 def current_truth(selection: Selection, entity: Entity) -> list[Record]:
-    """What agents said of it and still holds, the most important first.
+    """Return what agents said of it and still holds, the most important first.
 
     Events and routine output come last. Of those, the ones that tell a state which still holds lead, the latest first.
     """

@@ -22,7 +22,7 @@ from custodian.text.names.spelling import name_key
 PINNED = 10.0
 # From this many entries on, a memory file also holds reference material.
 LONG_FILE = 80
-# What an item starts from. Someone chose to send or to keep it, or a writer's note merely has it.
+# An item starts from one of these, by whether someone chose to send or to keep it, or a writer's note merely has it.
 _START = {Origin.SENT: 0.4, Origin.MEMORY_FILE: 0.1, Origin.LOG: 0.1, Origin.NOTE: 0.0}
 _PER_IMPORTANCE = 0.6
 
@@ -44,9 +44,10 @@ _DETAIL = 0.7
 
 # Hosts load these at every start. Other files beside them are read when they are needed.
 _MAIN_FILES = ("memory.md", "user.md", "claude.md", "agents.md")
-# In entries: how soon the bonus for an early place halves, what is a short file, and how long a note's opening is.
+# These count entries: how soon the bonus for an early place halves, what a short file is, and how long a note's opening
+# is.
 _ENTRIES_TO_HALVE, _SHORT_FILE, _LEAD_OF_A_NOTE = 20, 40, 5
-# In characters, where a line says what it is.
+# Within this many characters, a line says what it is.
 _OPENING = 40
 # Below this share of its first worth, an item is said to be possibly out of date.
 _FADED = 0.8
@@ -58,7 +59,7 @@ _VERSION = re.compile(r"(?<![\d.])\d+\.\d+(?:\.\d+)?(?![\d.]\d)")
 _WORD = re.compile(r"[^\W\d]{2}")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{7,40}\b")
 _CODE = re.compile(r"```|~~")
-# Such as "*Kept by the agent.*" or a quotation.
+# This matches an aside, such as "*Kept by the agent.*" or a quotation.
 _PREAMBLE = re.compile(r">|([*_]).*\1$")
 
 
@@ -101,7 +102,7 @@ class Weighed:
 
 
 class Scale:
-    """Weighs items, which must come in the order in which they were stored.
+    """This weighs items, which must come in the order in which they were stored.
 
     `in_use` has the latest days on which memory was in use, the earliest first.
     """
@@ -161,7 +162,7 @@ class Scale:
         self._in_file[file] += 1
 
     def _is_its_title(self, item: PageItem) -> bool:
-        """Whether a note is named after a main name, and this is its opening or a part on how things stand."""
+        """Return whether a note is named after a main name, and this is its opening or a part on how things stand."""
         title, _, heading = item.heading.partition(" / ")
         is_a_lead = (
             heading in ("", PROPERTIES) or cues.DESCRIBES_THE_PRESENT.search(heading) or cues.INSTRUCTS.search(heading)
@@ -226,7 +227,7 @@ def _is_on_a_list(one: Weighed) -> bool:
 
 
 def _is_marked(item: PageItem) -> bool:
-    """Whether a heading above it says that it matters."""
+    """Return whether a heading above it says that it matters."""
     return any(
         cue.search(item.filed_under) for cue in (cues.NAMES_THE_WORK, cues.DESCRIBES_THE_PRESENT, cues.IS_STRESSED)
     )
@@ -303,7 +304,7 @@ def _fade(one: Weighed) -> None:
 
 
 def _half_life(one: Weighed) -> float:
-    """The days in use after which the item is worth half."""
+    """Return the days in use after which the item is worth half."""
     item = one.item
     if item.reading.temporary >= FLAGGED and not item.record.expires_at:
         return 1

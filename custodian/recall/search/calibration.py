@@ -4,7 +4,7 @@ import numpy as np
 
 from custodian.inference.protocols import Embedder
 
-HIGHEST = 0.9  # Keeps the rescaling finite for a model that finds everything alike.
+HIGHEST = 0.9  # This keeps the rescaling finite for a model that finds everything alike.
 _UNRELATED = (
     ("When does the ferry leave?", "Compilers warn about unused imports."),
     ("Who tuned that piano?", "Lentils need no soaking."),
@@ -14,7 +14,7 @@ _measured: dict[str, float] = {}
 
 
 def unrelated_cosine(embedder: Embedder) -> float:
-    """What this embedder gives texts that have nothing in common: near 0 for some models, above 0.7 for others."""
+    """Return what this embedder gives texts with nothing in common: near 0 for some models, above 0.7 for others."""
     if embedder.name not in _measured:
         cosines = [embedder.embed_query(question) @ embedder.embed([text])[0] for question, text in _UNRELATED]
         _measured[embedder.name] = float(np.clip(np.mean(cosines), 0, HIGHEST))

@@ -9,24 +9,26 @@ from custodian.text.sentences import Span
 @dataclass(eq=False)
 class Candidate:
     record: Record
-    row: int  # Of its best passage.
+    row: int  # This is the row of its best passage.
     passage: Span
-    signals: dict[str, float]  # What each signal of the first stage gave that passage.
-    closeness: float | None  # In meaning: zero for unrelated texts, one for the same.
-    held: frozenset[str]  # The question's keywords that it holds.
-    coverage: float  # Their share of the question, weighted by rarity.
+    signals: dict[str, float]  # This is what each signal of the first stage gave that passage.
+    closeness: float | None  # This is its closeness in meaning: zero for unrelated texts, and one for the same.
+    held: frozenset[str]  # These are the question's keywords that it holds.
+    coverage: float  # This is their share of the question, weighted by rarity.
     is_judged: bool
 
-    excerpts: list[Span] = field(default_factory=list)  # The parts of its text that bear on the question, best first.
-    logit: float | None = None  # The reranker's, for the best excerpt.
-    section_logit: float | None = None  # The reranker's, for all the entries under its heading.
+    # These are the parts of its text that bear on the question, best first.
+    excerpts: list[Span] = field(default_factory=list)
+    logit: float | None = None  # This is the reranker's logit for the best excerpt.
+    section_logit: float | None = None  # This is its logit for all the entries under the heading.
     # The marks on the statement that matches. Each points to the end of its chain of successors.
     overtaken: list[Mark] = field(default_factory=list)
-    replaced_by: Record | None = None  # For a turn: the current version of a fact that was drawn from it.
+    replaced_by: Record | None = None  # For a turn, this is the current version of a fact that was drawn from it.
     is_outdated: bool = False  # It no longer holds, and the question is not about the past.
     was_asked_for: bool = False  # It no longer holds, but did at the time that the question is about.
     is_strong: bool = False
-    parts: dict[str, float] = field(default_factory=dict)  # Of its final score. Only ranking.py sets them.
+    # These are the parts of its final score. Only ranking.py sets them.
+    parts: dict[str, float] = field(default_factory=dict)
 
     @property
     def score(self) -> float:

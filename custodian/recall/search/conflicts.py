@@ -11,7 +11,7 @@ from custodian.store.reader import Reader
 def with_rivals(
     ranked: list[Candidate], rivals: Mapping[str, Candidate], leads: Callable[[Candidate, Candidate], bool]
 ) -> list[tuple[Candidate, float]]:
-    """Each candidate with the score to show. Both sides of a conflict take the better one's place and score."""
+    """Return each candidate with the score to show. Both sides of a conflict take the better one's place and score."""
     placed: dict[str, tuple[Candidate, float]] = {}
     for candidate in ranked:
         if candidate.record.id in placed:

@@ -9,7 +9,8 @@ from custodian.text.sentences import Span, clauses, sentences
 from custodian.text.stems import stem
 from custodian.text.words import words
 
-# In characters. A record of up to `WHOLE` is read and shown whole. Short statements are joined up to `EXCERPT`.
+# These count characters. A record of up to `WHOLE` is read and shown whole. Short statements are joined up to
+# `EXCERPT`.
 WHOLE, EXCERPT, LONGEST = 320, 220, 900
 # This far around the best passage is searched too, since an entry's passages are cut with no regard to its sense.
 AROUND = 1500
@@ -17,7 +18,7 @@ MOST_EXCERPTS = 4
 
 
 def choose(candidate: Candidate, shares: Mapping[str, float]) -> list[Span]:
-    """The excerpts with most of the question's keywords, best first."""
+    """Return the excerpts with most of the question's keywords, best first."""
     record, passage, body = candidate.record, candidate.passage, body_of(candidate.record)
     # A turn is understood only as a whole, and half of a rule may say the opposite of it.
     if record.kind in (Kind.TURN, Kind.RULE) or body.end - body.start <= WHOLE:
@@ -32,14 +33,14 @@ def choose(candidate: Candidate, shares: Mapping[str, float]) -> list[Span]:
 
 
 def body_of(record: Record) -> Span:
-    """The text after the headings with which an import or a note folder began it."""
+    """Return the text after the headings with which an import or a note folder began it."""
     heading = heading_of(record).end
     rest = record.text[heading + 1 :].lstrip() if heading else record.text
     return Span(len(record.text) - len(rest), len(record.text))
 
 
 def statements_in(record: Record, within: Span) -> list[Span]:
-    """The whole statements of the record's body that reach into a span."""
+    """Return the whole statements of the record's body that reach into a span."""
     body = body_of(record)
     # Splitting begins and ends at a line, or well outside the span, so that no statement in it is cut.
     start = max(record.text.rfind("\n", 0, within.start) + 1, within.start - LONGEST, body.start)
@@ -50,7 +51,7 @@ def statements_in(record: Record, within: Span) -> list[Span]:
 
 
 def overlap(text: str, shares: Mapping[str, float]) -> float:
-    """The share of the question's keywords that a text holds."""
+    """Return the share of the question's keywords that a text holds."""
     stems = set(map(stem, words(text)))
     return sum(share for word, share in shares.items() if stem(word) in stems)
 

@@ -12,7 +12,7 @@ from custodian.store.rated import Asked
 from custodian.store.reader import Reader
 from custodian.text.secrets.masking import mask
 
-LONGEST_KEPT = 300  # Characters. Anything longer is a pasted text, and no question for the self-score.
+LONGEST_KEPT = 300  # This counts characters. Anything longer is a pasted text, and no question for the self-score.
 
 
 def search(call: Call, query: Query) -> Results:

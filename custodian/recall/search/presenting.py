@@ -13,13 +13,14 @@ from custodian.recall.search.candidate import Candidate
 from custodian.recall.search.question import Asks, Question
 from custodian.text.sentences import Span
 
-# How many characters the first hits may show, by what is asked. Any later hit shows only what matches.
+# This says how many characters the first hits may show, by what is asked. Any later hit shows only what matches.
 ROOM = {Asks.LIST: (750, 600, 450), Asks.WHY: (450, 350), Asks.ACCOUNT: (450, 350)}
 USUAL_ROOM = (260,)
 # A record that ranks this high is a hit of its own, so no note above it need repeat it.
 OWN_HIT = 3
-SHORT_SECTION = 400  # Characters. A section that is no longer comes whole, since part of a list misleads.
-LEAST_LEAD = 20  # Characters. Anything shorter before the cells of a row is the name of its first column.
+SHORT_SECTION = 400  # A section of up to this many characters comes whole, since part of a list misleads.
+# Before the cells of a row, anything shorter than this many characters is the name of its first column.
+LEAST_LEAD = 20
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Presented:
     candidate: Candidate
     score: float
     note: str
-    context: list[str]  # The ids of the other records that the note shows.
+    context: list[str]  # These are the ids of the other records that the note shows.
 
 
 @dataclass(frozen=True)
 class Presenter:
     question: Question
-    beside: Callable[[Candidate], list[Candidate]]  # The other entries under a candidate's heading.
+    beside: Callable[[Candidate], list[Candidate]]  # This gives the other entries under a candidate's heading.
     zone: tzinfo
     now: datetime
 
@@ -70,7 +71,10 @@ class Presenter:
     def _fitting(
         self, candidate: Candidate, others: list[Candidate], room: int, scores: dict[str, float]
     ) -> Iterator[Shown]:
-        """Those that were ranked come first, and then the nearest. A list is given from its beginning."""
+        """Return the entries that fit.
+
+        Those that were ranked come first, and then the nearest. A list is given from its beginning.
+        """
 
         def place(other: Candidate) -> tuple[float, float]:
             # What follows a line explains it more often than what precedes it.
@@ -83,7 +87,7 @@ class Presenter:
                 yield Shown(other.record, [body])
 
     def _is_plain(self, record: Record) -> bool:
-        """Whether it can be shown without remarks of its own, for which context has no place."""
+        """Return whether it can be shown without remarks of its own, for which context has no place."""
         is_disputed = record.conflicts_with or record.proposed or (record.kind is Kind.RULE and not record.approved)
         return record.is_current(self.now) and not is_disputed and not record.marks_at(self.now)
 
@@ -98,7 +102,7 @@ def _after_shared_lead(record: Record, shown: Record) -> Span:
 
 
 def _own_spans(candidate: Candidate, room: int) -> list[Span]:
-    """The best excerpt, and then as much of the rest of a long record as there is room for."""
+    """Return the best excerpt, and then as much of the rest of a long record as there is room for."""
     best, body = candidate.excerpts[0], excerpts.body_of(candidate.record)
     room -= best.end - best.start
     if room <= 0 or best == body or candidate.record.kind is Kind.TURN:

@@ -10,9 +10,9 @@ from custodian.text.dates.periods import Period, periods_in
 from custodian.text.owner import OWNER_NOUNS
 from custodian.text.words import FUNCTION_MARK, keywords, words
 
-LONGEST = 1000  # Characters. Of a pasted log or a long prompt, the two ends say what is wanted.
+LONGEST = 1000  # This counts characters. Of a pasted log or a long prompt, the two ends say what is wanted.
 MOST_KEYWORDS = 48  # Each is a lookup in the index.
-LONGEST_SPEAKER = 3  # Words.
+LONGEST_SPEAKER = 3  # This counts words.
 OWNER_NAMES = (*OWNER_NOUNS, "human", "me")
 AGENT_NAMES = ("assistant", "agent", "ai")
 
@@ -51,7 +51,8 @@ _LIST = re.compile(
     r"|^(?:what|which) (?:[\w-]+ ){0,2}(?!does )[\w-]+[^\Wsuia]s (?:are|were|do|does|did|have|can|should|must|will)\b"
     r"|^which (?!does )[\w-]+[^\Wsuia]s\b"
 )
-# The words that name the thing asked for, as in "which PORT does", "the LICENCE of" and "Mara's SHOE SIZE".
+# This matches the words that name the thing asked for, as in "which PORT does", "the LICENCE of" and "Mara's SHOE
+# SIZE".
 _FOCUS = [
     re.compile(pattern)
     for pattern in (
@@ -67,7 +68,7 @@ _LATEST = re.compile(
 )
 _OF_THE_AGENT = re.compile(r"\b(?:did you|you (?:\w+ed|said|told|gave|wrote|made))\b")
 _OF_THE_OWNER = re.compile(r"\b(?:i|my)\b")
-# A capital that no sentence start explains, a possessive name, or anything with a digit in it.
+# This matches a capital that no sentence start explains, a possessive name, or anything with a digit in it.
 _SPECIFIC = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][\w+#]+|\b[A-ZÀ-Þ]\w+(?=['’]s\b)|\b[A-Za-z]*+\d\w{2,}")
 _NOT_A_NAME = {*MONTHS, *WEEKDAYS, "let", "today", "yesterday"}
 
@@ -85,18 +86,18 @@ class Asks(StrEnum):
     WHETHER = "whether"
     HOW = "how"
     WHY = "why"
-    ACCOUNT = "account"  # How something went, or what became of it.
+    ACCOUNT = "account"  # It asks how something went, or what became of it.
     LIST = "list"
     WHEN = "when"
     AMOUNT = "amount"
-    VALUE = "value"  # Who, where, which or what.
-    NOTHING = "nothing"  # An instruction, or a few words.
+    VALUE = "value"  # It asks who, where, which or what.
+    NOTHING = "nothing"  # It is an instruction, or a few words.
 
 
 class About(StrEnum):
     PRESENT = "present"
     PAST = "past"
-    FORMER = "former"  # How things were before they changed.
+    FORMER = "former"  # It asks how things were before they changed.
     ANY_TIME = "any time"
 
 
@@ -105,15 +106,15 @@ class Question:
     text: str
     asked_at: datetime
     keywords: list[str]
-    names: list[str]  # Those of the keywords that name someone or something in particular.
-    speakers: list[str]  # Whatever in the question could be the name of a speaker.
+    names: list[str]  # These keywords name someone or something in particular.
+    speakers: list[str]  # This is whatever in the question could be the name of a speaker.
     periods: list[Period]
     route: Route
-    is_direct: bool  # One question and nothing else, rather than an instruction or a few words.
+    is_direct: bool  # The text is one question and nothing else, rather than an instruction or a few words.
     is_latin: bool
     asks: Asks
     about: About
-    focus: list[str]  # Those of the keywords that name the thing asked for.
+    focus: list[str]  # These keywords name the thing asked for.
     wants_latest: bool
 
 
@@ -181,7 +182,7 @@ def _focus(lower: str, wanted: list[str]) -> list[str]:
 
 
 def names_in(text: str) -> list[str]:
-    """The index's words for the names and numbers in a text."""
+    """Return the index's words for the names and numbers in a text."""
     found = (word for name in _SPECIFIC.findall(text) for word in words(name)[:1])
     return [word for word in dict.fromkeys(found) if word not in _NOT_A_NAME and not word.endswith(FUNCTION_MARK)]
 

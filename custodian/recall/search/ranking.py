@@ -18,27 +18,30 @@ from custodian.recall.search.tiers import says_when
 from custodian.recall.search.weights import Weights
 from custodian.text.words import keywords
 
-# The signals of the first stage that say how well the words match, which the reranker also judges.
+# These signals of the first stage say how well the words match, which the reranker also judges.
 MATCH = ("keywords", "meaning", "hop")
 PLAIN_LOGIT = -2.0  # From here on, a text plainly bears on the question.
 # A candidate that scores `SPREAD` below another is e times less evidence. Logs that hold less of it than
 # `LEAST_EVIDENCE` say little about each other. What is no line of a log stands level with one at `USUALLY_NEWER`.
 SPREAD, LEAST_EVIDENCE, USUALLY_NEWER = 2.0, 0.4, 0.2
 LEAD = 0.1  # By this much a statement leads the one whose place it takes.
-TRUTH = "truth"  # The tag of a note that the owner keeps as the truth about its subject.
+TRUTH = "truth"  # This tag marks a note that the owner keeps as the truth about its subject.
 
 
 @dataclass(frozen=True)
 class Ranking:
     question: Question
     shortlist: Shortlist
-    verdicts: Mapping[str, Mapping[str, int]]  # The agents' feedback, by record id.
+    verdicts: Mapping[str, Mapping[str, int]]  # This is the agents' feedback, by record id.
     now: datetime
     settings: Settings
     weights: Weights
 
     def order(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Best first. It is called once to choose what the reranker reads, and once more with its logits."""
+        """Sort the candidates, best first.
+
+        This is called once to choose what the reranker reads, and once more with its logits.
+        """
         kept = self._match_kept(candidates)
         for one in candidates:
             one.parts = {name: part * (kept if name in MATCH else 1) for name, part in one.signals.items()}
@@ -58,7 +61,7 @@ class Ranking:
         return turns + (1 - turns) * self.weights.match_kept
 
     def _add_the_rerankers_opinion(self, candidates: list[Candidate]) -> None:
-        """Counted from the worst, so that being read never puts a candidate behind one that was not."""
+        """Add the logits, counted from the worst, so that being read never puts a candidate behind one that was not."""
         logits = [logit for one in candidates for logit in (one.logit, one.section_logit) if logit is not None]
         least, weights = min(logits, default=0), self.weights
         # Lines of a log that plainly bear on the present differ by their age more than by their wording.
@@ -135,6 +138,9 @@ def _lift(candidate: Candidate, above: Candidate, part: str) -> None:
 
 
 def _share_of_turns(candidates: list[Candidate]) -> float:
-    """Among those that the reranker has read. Before it has, the first stage counts in full, as it does for turns."""
+    """Return the share of turns among what the reranker has read.
+
+    Before it has, the first stage counts in full, as it does for turns.
+    """
     read = [one.record.kind is Kind.TURN for one in candidates if one.logit is not None]
     return sum(read) / len(read) if read else 1

@@ -17,8 +17,9 @@ from custodian.text.sentences import Span
 # A turn that is further behind the leader than this almost never wins. Other text may, by the reranker's word.
 TURN_REACH, REACH = 4.0, 10.0
 LEAST_DEPTH = 5
-CHARACTERS_EACH = 300  # The budget for each place of the depth, so that long passages cost no more time than short.
-READ_IN_FULL = 6  # Of so many leaders every excerpt is read. Of the others, only the best.
+# This is the budget for each place of the depth, so that long passages cost no more time than short.
+CHARACTERS_EACH = 300
+READ_IN_FULL = 6  # Every excerpt is read of this many leaders, and only the best excerpt of the others.
 SECTIONS_READ, SECTION_CHARACTERS = 8, 600
 QUESTION = re.compile(r"(?:^|(?<=[.!?:。！？\n]))[^.!?:。！？\n]*+[?？]")
 ASKED_LENGTH = 200
@@ -75,7 +76,9 @@ def _within_budget(candidates: list[Candidate], question: str, depth: int) -> di
 
 
 def _as_read(candidate: Candidate, span: Span, asked: str | None) -> str:
-    """An excerpt after what it needs to be understood: its headings, its subject, or the question that it answers."""
+    """Return an excerpt after what it needs to be understood: its headings, its subject, or the question that it
+    answers.
+    """
     record = candidate.record
     subject = heading_of(record).of(record.text) or ", ".join(names_not_in_text(record.text, record.about))
     lead = asked or (subject and f"{subject[:ASKED_LENGTH]}:")
@@ -83,7 +86,7 @@ def _as_read(candidate: Candidate, span: Span, asked: str | None) -> str:
 
 
 def _questions_answered(candidates: list[Candidate], shortlist: Shortlist, reader: Reader) -> dict[int, str]:
-    """By row, what the turn before had asked. "Five years now" means nothing without it."""
+    """Return by row what the turn before had asked. "Five years now" means nothing without it."""
     snapshot = shortlist.snapshot
     before = {candidate.row: snapshot["before"][candidate.row] for candidate in candidates}
     asking = {row: other for row, other in before.items() if shortlist.wanted[other] and snapshot["asks"][other]}

@@ -9,7 +9,7 @@ from custodian.domain.record import CONFIDENCE, DEFAULT_IMPORTANCE, VERBATIM, Ba
 from custodian.recall.search.weights import Weights
 
 FRESH_DAYS = 90
-MOST_VOTES = 3  # Agents whose feedback counts, for each verdict.
+MOST_VOTES = 3  # For each verdict, the feedback of this many agents counts.
 
 
 def standing(

@@ -15,7 +15,7 @@ LONGEST_CHAIN = 50
 
 
 class Successors:
-    """Follows marks as they stand at one moment. With `as_of`, as memory had them then."""
+    """This follows marks as they stand at one moment or, with `as_of`, as memory had them then."""
 
     def __init__(self, reader: Reader, now: datetime, as_of: datetime | None) -> None:
         self._reader, self._as_of = reader, as_of
@@ -23,7 +23,7 @@ class Successors:
         self._records: dict[str, Record | None] = {}
 
     def followed(self, record: Record) -> Record:
-        """The record with each mark that is in force pointing to the statement that holds now."""
+        """Return the record with each mark that is in force pointing to the statement that holds now."""
         if not record.marks:
             return record
         marks = [self._last(mark) if mark.holds(self._now) else mark for mark in record.marks]
@@ -56,7 +56,10 @@ class Successors:
 
 
 def on_the_match(candidate: Candidate, shares: Mapping[str, float], now: datetime) -> list[Mark]:
-    """The marks on what the question is about. A mark on another clause of the record does not count against it."""
+    """Return the marks on what the question is about.
+
+    A mark on another clause of the record does not count against it.
+    """
     record, best = candidate.record, candidate.excerpts[0]
     marks = [mark for mark in record.marks_at(now) if mark.touches(*best)]
     if not marks:
@@ -70,7 +73,7 @@ def on_the_match(candidate: Candidate, shares: Mapping[str, float], now: datetim
 
 
 def held_then(candidate: Candidate, question: Question) -> bool:
-    """Whether an overtaken statement is the very one that a question about the past asks for."""
+    """Return whether an overtaken statement is the very one that a question about the past asks for."""
     if question.about is About.FORMER:
         return True
     began = candidate.record.occurred_at

@@ -15,11 +15,12 @@ from custodian.recall.search.question import About, Asks, Question
 from custodian.text.dates.calendar import MONTHS, WEEKDAY_PATTERN
 from custodian.text.dates.periods import COUNTS
 
-# The least logits. An answer in other words than the question's scores down to the first. With much of the question
-# left out a hit needs the second, and without the very thing that is asked for, the third.
+# These are the least logits. An answer in other words than the question's scores down to the first. With much of the
+# question left out a hit needs the second, and without the very thing that is asked for, the third.
 ANSWERING_LOGIT, PARTIAL_LOGIT, UNNAMED_LOGIT = -3.0, 0.0, 4.0
 UNNAMED_FACT_LOGIT = 1.0  # A fact is a full sentence, which the reranker judges better than a line of a log.
-CLOSE = 0.55  # How near in meaning is enough with one word in common, on a scale from unrelated (0) to the same (1).
+# With one word in common, this nearness in meaning is enough, on a scale from unrelated (0) to the same (1).
+CLOSE = 0.55
 FAIRLY_CLOSE, SOME_WORDS = 0.45, 0.4
 MOST_WORDS = 0.75
 # Both models warm to any small talk by the person whom a question names, so a turn must show more.

@@ -42,13 +42,13 @@ class Example:
 
 
 class Recipe(NamedTuple):
-    """`stiffness` is how hard the head is pulled back to the judge as it ships. None: no head."""
+    """`stiffness` is how hard the head is pulled back to the judge as it ships. With None, no head is fitted."""
 
     stiffness: float | None
     thresholds: bool
 
 
-# From the least change to the most.
+# These are ordered from the least change to the most.
 RECIPES = (Recipe(None, False), Recipe(None, True), Recipe(2, False), Recipe(2, True), Recipe(0.2, True))
 
 
@@ -58,7 +58,7 @@ class Agreement(NamedTuple):
 
 
 def agreement(judged: Iterable[tuple[Tuning, Example]]) -> Agreement:
-    """How often the judge does what the owner said, and how often it hides a record against the owner's word.
+    """Return how often the judge does what the owner said, and how often it hides a record against the owner's word.
 
     A conflict is neither: the owner is asked.
     """
@@ -72,7 +72,7 @@ def agreement(judged: Iterable[tuple[Tuning, Example]]) -> Agreement:
 
 
 def kept_aside(recipe: Recipe, examples: Sequence[Example], tested: Sequence[Example]) -> Agreement:
-    """Agreement on `tested`, each judged by a fit that has not seen it."""
+    """Return the agreement on `tested`, each of which is judged by a fit that has not seen it."""
     judged = []
     for fold in range(FOLDS):
         aside = tested[fold::FOLDS]
@@ -90,7 +90,7 @@ def fit(recipe: Recipe, examples: Sequence[Example]) -> Tuning:
 
 
 def _fit_weights(examples: Sequence[Example], stiffness: float | None) -> Tuning:
-    """Logistic regression that starts from the judge's own scores, so that few answers make a small change."""
+    """Fit a logistic regression that starts from the judge's own scores, so that few answers make a small change."""
     counts = Counter(name for example in examples for name in example.origin)
     names = sorted(name for name, count in counts.items() if count > 1)
     shapes = [features(e.old, e.new, e.scores) if stiffness else [] for e in examples]
@@ -133,7 +133,7 @@ def _fit_thresholds(tuning: Tuning, examples: Sequence[Example]) -> Thresholds:
 
 
 def _best_cut(cases: Sequence[tuple[float, bool]], steps: Sequence[float], default: float, rash: int) -> float:
-    """The threshold with the fewest errors, where acting wrongly counts `rash` times. The default wins a tie."""
+    """Return the threshold with the fewest errors, where acting wrongly counts `rash` times. The default wins a tie."""
 
     def cost(cut: float) -> tuple[int, float]:
         errors = sum((1 if wanted else rash) for score, wanted in cases if (score >= cut) != wanted)

@@ -34,7 +34,7 @@ class Refit(Value):
 
 
 class ErrorRate(Value):
-    """Of the random checks. `low` and `high` bound a 95% Wilson interval."""
+    """The error rate among the random checks. `low` and `high` bound a 95% Wilson interval."""
 
     checked: int
     wrong: int
@@ -64,7 +64,7 @@ def error_rate(reader: Reader) -> ErrorRate:
 
 
 def in_force(runtime: Runtime) -> Tuning:
-    """With no home yet, the judge as it ships."""
+    """Return the tuning in force. With no home yet, that is the judge as it ships."""
     if not runtime.home.database.exists():
         return Tuning()
     with runtime.reading() as reader:
@@ -159,7 +159,7 @@ def _set_apart(tuned: Tuning) -> str:
 
 
 def _labelled(reader: Reader) -> Sequence[tuple[int, Record, Record, Relation]]:
-    """The latest word on each pair, oldest first. What was purged is no longer learned from."""
+    """Return the latest word on each pair, oldest first. What was purged is no longer learned from."""
     latest: dict[tuple[str, str], tuple[int, Record, Record, Relation]] = {}
     for given in [given for given in review.answers(reader) if given.label in _LABELS][-MOST_ANSWERS:]:
         old, new = _statement(reader, given.old), _statement(reader, given.new)

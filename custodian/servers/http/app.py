@@ -66,7 +66,7 @@ async def _receipt(request: Request) -> Response:
 
 
 async def _answer(file: str, wait: float) -> Response:
-    """Waits without a thread, so that any number of waiting senders cannot hold up a read."""
+    """Wait for a receipt without a thread, so that any number of waiting senders cannot hold up a read."""
     caller, deadline = CALLER.get(), time.monotonic() + wait
     path = caller.receipt_path(file)
     while not (receipt := await_receipt(path, 0)):
@@ -152,7 +152,7 @@ def _reply(value: Any, status: int = HTTPStatus.OK) -> Response:
 
 
 class _Mcp:
-    """Two servers, so that a token for reading is not even shown the tools that write."""
+    """There are two MCP servers, so that a token for reading is not even shown the tools that write."""
 
     def __init__(self, runtime: Runtime) -> None:
         def agent(_: str | None) -> Agent:

@@ -50,7 +50,7 @@ class Caller:
         return await_receipt(path, wait, lambda: not self.runtime.stopping.is_set())
 
     def spool(self, items: Sequence[Any]) -> str:
-        """Put all the items, masked, where intake finds them, or none. Returns the file's name."""
+        """Put all the items, masked, where intake finds them, or none. Return the file's name."""
         if self.grant.read_only:
             raise RefusedError(f"The token of {self.grant.agent} is for reading only.")
         if not 0 < len(items) <= MOST_SUBMISSIONS:
@@ -70,9 +70,9 @@ class Caller:
         return name
 
     def receipt_path(self, file: str) -> Path:
-        """Where the receipt of one of this agent's files is, or will be."""
+        """Return where the receipt of one of this agent's files is, or will be."""
         home, name = self.runtime.home, f"{self.grant.agent}/{file}"
-        # In the order in which a file moves, so that it is seen at one place or the next.
+        # The places are tried in the order in which a file moves, so that it is seen at one place or the next.
         if _FILE.fullmatch(file) and (
             (home.spool / name).exists()
             or any((home.spool / CLAIMED).glob(f"*/{name}"))

@@ -69,7 +69,8 @@ class Gate:
         request = Request(scope, receive)
         try:
             caller = self._caller(request)
-            # Read before any other refusal: a sender that is cut off while it writes never sees the reason.
+            # The body is read before any other refusal, since a sender that is cut off while it writes never sees the
+            # reason.
             unread: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
             self._count(caller.grant.agent)
         except errors.CustodianError as error:
@@ -102,7 +103,7 @@ class Gate:
         return Caller(self._runtime, grant, named[:_LONGEST_MACHINE] or (request.client or ["unknown"])[0])
 
     def _count(self, agent: str) -> None:
-        """A bucket that holds a minute's requests, and refills steadily."""
+        """Count a request against a bucket that holds a minute's requests and refills steadily."""
         if self._in_hand[agent] >= MOST_AT_ONCE:
             message = f"{agent} has {MOST_AT_ONCE} requests under way. Wait for one of them."
             raise TurnedAwayError(HTTPStatus.TOO_MANY_REQUESTS, message, {"Retry-After": "1"})

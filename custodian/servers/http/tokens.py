@@ -48,7 +48,7 @@ class TokenFile:
         self._path = home.path / "tokens.json"
 
     def add(self, agent: str, scopes: Sequence[str] = (), *, read_only: bool = False, replace: bool = False) -> str:
-        """A new token, which cannot be shown again."""
+        """Return a new token, which cannot be shown again."""
         if not _AGENT.fullmatch(agent) or agent.lower() in _RESERVED:
             raise CustodianError(
                 f"{agent!r} cannot name an agent. Use up to 64 letters, digits, - and _, and not "
@@ -74,7 +74,7 @@ class TokenFile:
         return sorted(self._load().grants.values(), key=lambda grant: grant.agent)
 
     def find(self, token: str) -> Grant | None:
-        """Read afresh each time, so that revoking takes effect at once."""
+        """Find a token's grant. The file is read afresh each time, so that revoking takes effect at once."""
         digest = _hash(token)
         return next((grant for kept, grant in self._load().grants.items() if hmac.compare_digest(kept, digest)), None)
 
@@ -98,7 +98,7 @@ class TokenFile:
             yield stored
             write_atomically(self._path, stored.model_dump_json(indent=2), mode=0o600)
             if os.geteuid() == 0:
-                # Made with sudo, it must stay readable for the daemon.
+                # A file that was made with sudo must stay readable for the daemon.
                 os.chown(self._path, self._home.database.stat().st_uid, -1)
         finally:
             os.close(folder)

@@ -28,7 +28,7 @@ _REPLAYED_ID = "custodian-replay"
 
 
 def run(words: list[str]) -> bool:
-    """Serve until the input ends. False if the words are not understood, which Typer then explains."""
+    """Serve until the input ends. Return False if the words are not understood, which Typer then explains."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--agent")
     parser.add_argument("--scope")
@@ -48,7 +48,7 @@ def serve(agent: str | None, scope: str | None, read_only: bool) -> None:
     project = None if scope else _project(agent or "mcp", claim=not read_only)
     greeter = Greeter(instructions(read_only=read_only, scope=scope, project=project), read_only=read_only)
     loading = threading.Thread(target=importlib.import_module, args=["custodian.servers.mcp.server"], daemon=True)
-    # Never closed: a thread may still be waiting for input when the server ends.
+    # This is never closed, since a thread may still be waiting for input when the server ends.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     if not (waiting := _greet(greeter, requests, replies, loading)):
         # Python's own exit could trip over the import that is still running.
@@ -72,7 +72,7 @@ def _project(agent: str, *, claim: bool) -> str | None:
 
 
 def _greet(greeter: Greeter, requests: BinaryIO, replies: BinaryIO, loading: threading.Thread) -> list[bytes]:
-    """Returns the lines that the SDK must see first, or none if the input has ended."""
+    """Answer the greeting. Return the lines that the SDK must see first, or none if the input has ended."""
     opening: list[bytes] = []
     for line in requests:
         message = entry_of(line)

@@ -226,7 +226,7 @@ def _note(record: Record, note: str) -> Note:
 
 
 def _brief(value: Any) -> Any:
-    """JSON that fits a tool result: records are cut to what a model needs, and long lists say what is left out."""
+    """Return JSON that fits a tool result. Records are cut to what a model needs, and long lists are shortened."""
     if isinstance(value, list):
         more = [f"and {len(value) - _MOST_NOTES} more; search finds them"] if len(value) > _MOST_NOTES else []
         return [*map(_brief, value[:_MOST_NOTES]), *more]

@@ -21,7 +21,7 @@ _STARTED = "custodian.service custodian-health.timer"
 
 
 def install_for_user(config: Path | None = None) -> Installed:
-    """Units for the caller's own systemd, under `config`: by default ~/.config."""
+    """Write the units for the caller's own systemd under `config`, which is ~/.config by default."""
     home = Home()
     home.require()
     folder = (config or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")) / "systemd" / "user"
@@ -31,7 +31,7 @@ def install_for_user(config: Path | None = None) -> Installed:
 
 
 def install_for_system(user: str, config: Path | None = None) -> Installed:
-    """Units, a Unix user and the home's permissions, under `config`: by default /etc."""
+    """Write the units, a Unix user and the home's permissions under `config`, which is /etc by default."""
     if not re.fullmatch(r"[a-z_][a-z0-9_-]{0,30}", user):
         raise CustodianError(f"{user!r} cannot be a Unix user's name. Use small letters, digits, - and _.")
     home, config = Home(os.environ.get("CUSTODIAN_HOME") or SYSTEM_HOME), config or Path("/etc")

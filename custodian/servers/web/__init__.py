@@ -23,12 +23,12 @@ def serving(runtime: "Runtime") -> AbstractContextManager[None]:
 
 
 def address_file(home: Home) -> Path:
-    """Where the daemon says that it serves the pages."""
+    """Return the file in which the daemon says where it serves the pages."""
     return home.run / "ui.url"
 
 
 def served_at(home: Home) -> str | None:
-    """The address of the pages, if the daemon or a `custodian ui` serves them now."""
+    """Return the address of the pages, if the daemon or a `custodian ui` serves them now."""
     with suppress(FileNotFoundError):
         if daemon_runs(home.lock):
             return address_file(home).read_text()

@@ -27,7 +27,7 @@ log = structlog.get_logger()
 Page = Callable[[Visit], Response]
 
 _STATIC = Path(__file__).with_name("static")
-# Room for the largest text, percent-encoded.
+# This leaves room for the largest text when it is percent-encoded.
 _FORM_BYTES = 4 * MAX_TEXT_BYTES
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -163,7 +163,7 @@ def _log_in(visit: Visit) -> Response:
         return visit.bare("login", 401, next=wanted, why="refused")
     response = go(wanted if _LOCAL_PATH.fullmatch(wanted) else "/")
     secure = visit.request.headers.get("origin", "").startswith("https:")
-    # Lax, so that a link in the morning message arrives logged in. No GET changes anything.
+    # The cookie is lax, so that a link in the morning message arrives logged in. No GET changes anything.
     response.set_cookie(login.cookie, session, int(SESSION.total_seconds()), secure=secure, httponly=True)
     return response
 

@@ -116,7 +116,7 @@ def decision(visit: Visit) -> Response:
 
 
 def older(visit: Visit, found: Sequence[Record] | Sequence[Logged]) -> str | None:
-    """The address of the next page, if one more was found than a page holds."""
+    """Return the address of the next page, if one more was found than a page holds."""
     if len(found) <= PAGE_SIZE:
         return None
     return url(visit.request.url.path, **{**visit.query, "done": None, "before": found[PAGE_SIZE - 1].n})

@@ -19,7 +19,7 @@ def form_values(record: Record, zone: tzinfo) -> dict[str, str]:
 
 
 def edits(form: Mapping[str, object]) -> Edits:
-    """The text, and each field that differs from what the form began with. A form rounds times to the minute."""
+    """Return the text, and each field that differs from what the form began with. A form rounds times to the minute."""
     found: Edits = {"text": str(form.get("text", ""))}
     for name in (*TERMS, *DATES):
         now, before = (str(form.get(field, "")).splitlines() for field in (name, f"was_{name}"))

@@ -86,7 +86,10 @@ def correct(visit: Visit) -> Response:
 
 
 def _asked_for(visit: Visit) -> Entity:
-    """Counted by its active records. One that only history names has none, and can still be seen."""
+    """Return the entity with a count of its active records.
+
+    One that only history names has none, and can still be seen.
+    """
     with visit.runtime.reading() as reader:
         found = lookup.find(reader, visit.id, every_status=True)
         return lookup.by_ids(reader, [found.id]).get(found.id) or found.model_copy(update={"records": 0})

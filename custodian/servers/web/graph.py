@@ -10,7 +10,7 @@ from custodian.domain.entity import Entity, Stated
 # More than this cannot be read on a phone.
 COLUMNS, MOST_NODES, MOST_EDGES_OF_A_NODE = 3, 15, 8
 ROW_PIXELS = 96
-# In squared cells of length: what it costs if an edge runs through a node, or two labels share a place.
+# This is the cost, in squared cells of length, if an edge runs through a node or two labels share a place.
 _OVERLAP = 40
 
 Cell = tuple[int, int]
@@ -37,7 +37,7 @@ class Graph(NamedTuple):
 
 
 def drawn(relations: Iterable[Stated], entities: Mapping[str, Entity]) -> Graph:
-    """As many of the relations as can be read, the earlier first."""
+    """Lay out as many of the relations as can be read, the earlier first."""
     chosen = _readable(relations)
     ids = list(dict.fromkeys(end for one in chosen for end in (one.subject_id, one.object_id)))
     cells = _arranged(ids, [(one.subject_id, one.object_id) for one in chosen])
@@ -53,7 +53,7 @@ def drawn(relations: Iterable[Stated], entities: Mapping[str, Entity]) -> Graph:
 
 
 def _with_room(relations: list[Stated], cells: Mapping[str, Cell]) -> Iterator[Stated]:
-    """Without those whose label would still lie on a node or on another label."""
+    """Leave out the relations whose label would still lie on a node or on another label."""
     taken = {(2 * column, 2 * row) for column, row in cells.values()}
     for one in relations:
         (x, y), (to_x, to_y) = cells[one.subject_id], cells[one.object_id]
@@ -63,7 +63,7 @@ def _with_room(relations: list[Stated], cells: Mapping[str, Cell]) -> Iterator[S
 
 
 def _readable(relations: Iterable[Stated]) -> list[Stated]:
-    """One relation for each pair."""
+    """Keep one relation for each pair."""
     chosen: dict[frozenset[str], Stated] = {}
     degrees: Counter[str] = Counter()
     for one in relations:
@@ -76,7 +76,7 @@ def _readable(relations: Iterable[Stated]) -> list[Stated]:
 
 
 def _arranged(ids: list[str], edges: list[tuple[str, str]]) -> dict[str, Cell]:
-    """Swaps the contents of two cells for as long as that makes the picture clearer."""
+    """Swap the contents of two cells for as long as that makes the picture clearer."""
     grid = [(column, row) for row in range(len(ids) // COLUMNS + 2) for column in range(COLUMNS)]
     held: list[str | None] = [*ids, *[None] * (len(grid) - len(ids))]
 

@@ -27,7 +27,10 @@ _VERIFIED_AT_ONCE = 3000
 
 
 def overview(visit: Visit) -> Response:
-    """The verdict at once. In a large memory the check that reads every record waits for a reason to run."""
+    """Show the verdict at once.
+
+    In a large memory, the check that reads every record runs only when there is a reason.
+    """
     morning = last_morning(visit.runtime.home)
     return _page(visit, verify=visit.site.found_a_fault or bool(morning and morning.checks_failed) or _is_small(visit))
 

@@ -38,7 +38,7 @@ class Login:
         return f"{address}/login{_IN_A_LINK}{self.key}"
 
     def begin(self, offered_key: str) -> str | None:
-        """A new session, if the key is right. People also paste the whole link."""
+        """Return a new session, if the key is right. People also paste the whole link."""
         if not _same(offered_key.rpartition(_IN_A_LINK)[2].strip(), self.key):
             return None
         claim = f"{int((clock.now() + SESSION).timestamp())}.{secrets.token_hex(8)}"

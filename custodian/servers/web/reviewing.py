@@ -23,12 +23,12 @@ class _Answered(Value):
 
 
 def queue(visit: Visit) -> Response:
-    """The item named by `at` if the queue still holds it, else its first."""
+    """Show the item named by `at` if the queue still holds it, or else the queue's first."""
     return _show(visit, None)
 
 
 def item(visit: Visit) -> Response:
-    """One item, such as a message links to, whether or not this week's queue holds it."""
+    """Show one item, such as a message links to, whether or not this week's queue holds it."""
     return _show(visit, visit.id)
 
 

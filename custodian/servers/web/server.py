@@ -27,7 +27,7 @@ def serve(site: Site, on_listening: Callable[[str], None], until: threading.Even
 
 
 def in_the_foreground(runtime: Runtime, read: Channel, act: Channel, on_listening: Callable[[str], None]) -> None:
-    """For `custodian ui`, with or without a daemon."""
+    """Serve the pages for `custodian ui`, with or without a daemon."""
     turn = threading.Lock()
 
     def one_at_a_time(name: str, arguments: Mapping[str, Any]) -> Any:

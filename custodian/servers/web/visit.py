@@ -32,7 +32,7 @@ class Site:
     runtime: Runtime
     read: Channel
     act: Channel
-    # By the last whole check that the health page ran.
+    # This was found by the last whole check that the health page ran.
     found_a_fault: bool = False
 
     @cached_property
@@ -89,14 +89,16 @@ class Visit:
         return invocation.via(self.site.act).value
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
-        """With the frame of every page: how much waits, and what the decision named by `done` just did."""
+        """Render a page inside the common frame, which says how much waits and what the decision named by `done` just
+        did.
+        """
         with self.runtime.reading() as reader:
             waiting = waiting_count(reader, self.runtime.settings)
             done = reader.decision(self.query["done"]) if "done" in self.query and status == 200 else None
         return self.bare(template, status, waiting=waiting, done=done, **values)
 
     def bare(self, template: str, status: int = 200, **values: object) -> Response:
-        """Without reading memory."""
+        """Render a page without reading memory."""
         frame = {"path": self.request.url.path, "query": self.query, "now": clock.now(), "waiting": 0, "done": None}
         frame["token"] = self.site.login.form_token(self.session)
         return HTMLResponse(self.site.templates.get_template(f"{template}.html").render(frame | values), status)

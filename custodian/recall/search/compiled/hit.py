@@ -8,7 +8,8 @@ from custodian.domain.record import DEFAULT_SCOPE, Kind, Record, own_provenance
 from custodian.recall.notes import one_line
 from custodian.recall.search.searcher import Search
 
-BUDGET = 1900  # Characters. It is the whole answer, so it may take about what a prompt can spare for memory.
+# This counts characters. The hit is the whole answer, so it may take about what a prompt can spare for memory.
+BUDGET = 1900
 
 
 class Line(NamedTuple):

@@ -15,7 +15,7 @@ from custodian.store.entities import lookup
 from custodian.text.words import FUNCTION_MARK, words
 
 MOST_ENTITIES = 20
-RECORDS_READ = 30  # The newest of each entity.
+RECORDS_READ = 30  # This many of each entity's newest records are read.
 LINE_LENGTH = 110
 
 _NOUNS = {
@@ -27,7 +27,7 @@ _NOUNS = {
     "organisation": "organisations organizations companies",
 }
 _TYPE_OF_NOUN = {noun: kind for kind, nouns in _NOUNS.items() for noun in nouns.split()}
-# What may stand beside the noun without narrowing it.
+# These words may stand beside the noun without narrowing it.
 _GENERAL = frozenset(words("list name show give tell please every know own use work working got currently current now"))
 _APPROVAL = re.compile(
     r"(?:what|which|when|list|show)\b.*\b(?:(?:needs?|needing|requires?|requiring|waits?|waiting|awaits?|awaiting)"
@@ -55,7 +55,7 @@ def list_hit(search: Search, asked: str) -> Hit | None:
 
 
 def _type_asked(asked: str) -> str | None:
-    """The type of entity, if the question names one in the plural and nothing else."""
+    """Return the type of entity, if the question names one in the plural and nothing else."""
     said = re.findall(r"\w+", asked.casefold())
     rest = words(" ".join(word for word in said if word not in _TYPE_OF_NOUN))
     kinds = {_TYPE_OF_NOUN[word] for word in said if word in _TYPE_OF_NOUN}
@@ -64,7 +64,7 @@ def _type_asked(asked: str) -> str | None:
 
 
 def _described(search: Search, entity: Entity) -> Line | None:
-    """Its name, with the weightiest recent statement about it that still holds."""
+    """Return an entity's name, with the weightiest recent statement about it that still holds."""
     newest = lookup.records_of(search.reader, entity)[:RECORDS_READ]
     records = [record for record in newest if record.is_current(search.now) and record.kind is not Kind.TURN]
     read, names = statements.of(search.reader, records), [name.casefold() for name in (entity.name, *entity.aliases)]
@@ -82,7 +82,7 @@ def _described(search: Search, entity: Entity) -> Line | None:
 
 
 def _needing_approval(search: Search) -> Iterator[Line]:
-    """The rules that make an agent ask first, and then the changes to memory that wait for the owner."""
+    """Return the rules that make an agent ask first, and then the changes to memory that wait for the owner."""
     reader, zone = search.reader, search.settings.zone
     rules = reader.records(scope=search.query.scope, kinds=[Kind.RULE], unexpired_at=search.now)
     for rule in sorted(filter(_asks_first, rules), key=lambda rule: (not rule.approved, rule.n)):
