@@ -21,6 +21,7 @@ from bench.soak import statements
 from bench.soak.agents import Agents
 from bench.soak.kills import Killer
 from bench.soak.rig import Rig
+from custodian import operations as ops
 from custodian.client.local import Local
 from custodian.config.home import Home
 from custodian.store.jobs import RunOutcome
@@ -78,7 +79,7 @@ def run_every_job(rig: Rig) -> int:
 
 def losses(home: Home, sent: set[tuple[str, str]]) -> dict[str, int]:
     local = Local(home)
-    log = local.read("records.log", {})
+    log = ops.log().via(local.read).json
     decided = Counter((decision["agent"], decision["submission_id"]) for decision in log if decision["seen"])
     answered = [r for path in home.receipts.glob("writer-*") for r in json.loads(path.read_text())["results"]]
     receipted = {result["decision_id"] for result in answered}
@@ -89,7 +90,7 @@ def losses(home: Home, sent: set[tuple[str, str]]) -> dict[str, int]:
         "receipts without a decision": len(receipted - {decision["id"] for decision in log}),
         "rejected": sum(result["outcome"] == "rejected" for result in answered),
         "damaged backups": sum(not backup.is_intact() for backup in backups(home)),
-        "verify problems": len(local.read("records.verify", {})),
+        "verify problems": len(ops.verify().via(local.read).json),
     }
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from bench import corpus
 from bench.soak import statements
 from custodian import Client, CustodianError
+from custodian import operations as ops
 from custodian.client.local import Local
 from custodian.config.home import Home
 
@@ -68,8 +69,8 @@ class Agents:
         local, chance, seen = Local(self._home, f"reader-{number}"), random.Random(number), Counter[str]()
         while not self._done.wait(chance.uniform(0, 2 * _SECONDS_BETWEEN_READS)):
             try:
-                local.read("search.search", {"query": {"text": corpus.question(corpus.parts(chance)), "fast": True}})
-                local.read("records.listing", {"limit": 5})
+                ops.search(corpus.question(corpus.parts(chance)), fast=True).via(local.read)
+                ops.list_records(limit=5).via(local.read)
                 seen["reads"] += 2
             except Exception as error:
                 seen[f"{type(error).__name__}: {error}"] += 1
