@@ -81,3 +81,11 @@ def test_a_name_can_be_put_in_any_yaml_list_and_taken_out(text, theirs):
     edited = yaml_text.with_item(text, "plugins", "enabled", "our-plugin")
     assert yaml_text.items(edited, "plugins", "enabled") == ["our-plugin", *theirs]
     assert yaml_text.without_item(edited, "plugins", "enabled", "our-plugin") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("model: big\rmemory:\r  a: 1\r", "carriage return"), ("memory:\n\tprovider: x\n", "tab")]
+)
+def test_yaml_that_an_edit_would_spoil_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        yaml_text.with_provider(text)

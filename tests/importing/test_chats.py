@@ -154,3 +154,26 @@ def test_hermes_sessions_go_to_the_scopes_that_memory_gives_their_folders(tmp_pa
     hermes(tmp_path / "state.db")
     found = detect.read(tmp_path / "state.db", Options(UTC, "desk", scope_of={"/work/api": "api@zenith"}.get))
     assert {entry.fields["scope"] for entry in found if entry.fields} == {"api@zenith"}
+
+
+def days_in_sheet(tmp_path, *dates, **options):
+    rows = (f"{role},Words of {role}.,{date}" for role, date in zip(("user", "assistant"), dates, strict=True))
+    (tmp_path / "chat.csv").write_text("\n".join(["role,content,date", *rows]))
+    found = detect.read(tmp_path / "chat.csv", Options(UTC, "desk", **options))
+    return [entry.fault or entry.fields["provenance"]["at"][:10] for entry in found]
+
+
+def test_the_order_of_day_and_month_in_a_sheet_of_messages_is_shown_by_its_dates_or_named(tmp_path):
+    assert days_in_sheet(tmp_path, "14/03/2026", "02/04/2026") == ["2026-03-14", "2026-04-02"]
+    assert days_in_sheet(tmp_path, "02/04/2026", "", dates="month-first") == ["2026-02-04", "2026-02-04"]
+
+
+@pytest.mark.parametrize(("date", "cause"), [("02/04/2026", "--dates day-first"), ("46144.3", "not a plausible")])
+def test_a_message_whose_date_cannot_be_read_is_a_fault_and_takes_no_other_date(tmp_path, date, cause):
+    first, second = days_in_sheet(tmp_path, "2026-03-14", date)
+    assert first == "2026-03-14" and cause in second
+
+
+def test_a_message_of_an_unknown_role_is_left_out_with_the_roles_that_count(tmp_path):
+    (tmp_path / "list.json").write_text(json.dumps([*PLAIN[1:], {"role": "usr", "content": "I keep wasps."}]))
+    assert "none of user, human, assistant" in detect.read(tmp_path / "list.json", Options(UTC, "desk"))[-1].left_out

@@ -82,6 +82,10 @@ def _body(text: str, name: str) -> tuple[str, str]:
     if not (block := _block(text, name)) and re.search(rf"""^["']?{name}["']?\s*:|\A\s*\{{""", text, re.M):
         raise ValueError(f"write {name}: on a line of its own, with its settings indented below it")
     body = block["body"] if block else ""
+    if re.search(r"\r(?!\n)", text):
+        raise ValueError("a line ends in a carriage return alone. Save the file with Unix or Windows line ends")
+    if re.search(r"(?m)^ *\t[ \t]*[^#\s]", body):
+        raise ValueError(f"a line under {name}: is indented with a tab, which YAML forbids. Use spaces")
     return body, found[1] if (found := re.search(r"^([ \t]+)[^#\s]", body, re.M)) else "  "
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,8 @@ from custodian.domain.record import DEFAULT_SCOPE, UNDATED
 from custodian.domain.speech import ASSISTANT, USER
 from custodian.hosts.capture.session import Session
 from custodian.hosts.capture.steps import blocks, mapping
+from custodian.importing.formats.dates import DateReader
 from custodian.importing.source import Found, Source, UnreadableError
-from custodian.text.dates.times import parse_time
 
 Json = Mapping[str, Any]
 
@@ -23,6 +23,7 @@ EXPORTED = re.compile(r"conversations(?:-\d+)?\.json")
 
 _SPEAKERS = dict.fromkeys(("user", "human"), USER) | dict.fromkeys(("assistant", "ai", "model", "bot"), ASSISTANT)
 _OTHER_ROLES = ("system", "developer", "tool", "function")
+_UNSAID = f"They are hidden from the conversation, or their role is none of {', '.join(_SPEAKERS)}."
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "audio_transcription")
 # The usual names of a plain message's fields.
 _CONTENT, _TIME = ("content", "text", "parts", "message"), ("timestamp", "created_at", "time", "date")
@@ -83,25 +84,35 @@ def read_archive(source: Source) -> Iterator[Found]:
     return read(source, found)
 
 
-def read(source: Source, chats: Iterable[Chat]) -> Iterator[Found]:
+def read(source: Source, chats: Sequence[Chat]) -> Iterator[Found]:
     """Turn conversations into entries.
 
     Each turn goes the way of a captured one, which leaves out what is private and what a host added.
     """
+    dates = DateReader(source.options, (message.at for chat in chats for message in chat.messages))
     for number, chat in enumerate(chats, 1):
-        place, options = f"conversation {number}", source.options
-        session = Session(
-            chat.id, options.agent or chat.agent, options.machine, options.scope or chat.scope, chat.automated
-        )
-        at = _time(chat.began, source)
-        for n, message in enumerate(chat.messages):
-            at = _time(message.at, source) or at
-            entry = {"role": message.role, "content": message.text, "timestamp": at or source.changed.isoformat()}
-            for turn in session.take(entry, n) if message.role else ():
-                tags = [*turn["tags"], "imported", *[UNDATED] * (at is None)]
-                yield Found(f"{place}, message {n + 1}", {**turn, "tags": tags})
+        yield from _turns(source, f"conversation {number}", chat, dates)
         if unsaid := sum(not message.role for message in chat.messages if message.text):
-            yield Found(f"{place}, {unsaid} message(s)", left_out="Neither the user nor the assistant said them aloud.")
+            yield Found(f"conversation {number}, {unsaid} message(s)", left_out=_UNSAID)
+
+
+def _turns(source: Source, place: str, chat: Chat, dates: DateReader) -> Iterator[Found]:
+    options, written = source.options, chat.began
+    session = Session(
+        chat.id, options.agent or chat.agent, options.machine, options.scope or chat.scope, chat.automated
+    )
+    for n, message in enumerate(chat.messages):
+        # A message without a time takes that of the one before it.
+        written, at, fault = message.at or written, source.changed, None
+        try:
+            at = dates.read(written) if written else at
+        except ValueError as error:
+            fault = f"{error}."
+        # Also a message with a fault is read, since it may take the next ones off the record.
+        entry = {"role": message.role, "content": message.text, "timestamp": at.isoformat()}
+        for turn in session.take(entry, n) if message.role else ():
+            tags = [*turn["tags"], "imported", *[UNDATED] * (not written)]
+            yield Found(f"{place}, message {n + 1}", {**turn, "tags": tags}, fault=fault)
 
 
 def text_of(content: object) -> str:
@@ -189,10 +200,3 @@ def _name(messages: Sequence[Message]) -> str:
     """Name a conversation by its first exchange, so that it keeps the name when it grows."""
     opening = [message.text for message in messages if message.role][:2]
     return f"chat-{hashlib.sha256(json.dumps(opening).encode()).hexdigest()[:16]}"
-
-
-def _time(value: object, source: Source) -> str | None:
-    try:
-        return parse_time(value, source.options.zone).isoformat() if value else None
-    except ValueError:
-        return None  # The message then takes the time of the one before it.

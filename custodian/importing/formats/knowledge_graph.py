@@ -38,4 +38,4 @@ def read(source: Source, place: str, entry: Mapping[str, Any]) -> Iterator[Found
 
 
 def _words(name: object) -> str:
-    return str(name).replace("_", " ").strip()
+    return " ".join(str(name).replace("_", " ").split())

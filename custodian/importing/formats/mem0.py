@@ -17,7 +17,8 @@ def recognises(entry: Mapping[str, Any]) -> bool:
 
 def read(source: Source, place: str, entry: Mapping[str, Any]) -> Iterator[Found]:
     entry = _in_snake_case(entry)
-    text, categories, user = entry.get("memory") or "", entry.get("categories"), str(entry.get("user_id") or "")
+    text, categories = entry.get("memory") or "", entry.get("categories")
+    user = str(entry.get("user_id") or "").strip()
     if isinstance(text, str) and text.strip() and user and not _NOBODY.fullmatch(user):
         text = with_subject(text, user)
     submission = source.submission(

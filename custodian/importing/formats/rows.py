@@ -4,15 +4,14 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from custodian.domain.errors import CustodianError
 from custodian.domain.record import Kind
 from custodian.importing.formats import chats
+from custodian.importing.formats.dates import DateReader
 from custodian.importing.source import Found, Options, Source, UnreadableError
-from custodian.text.dates.times import AmbiguousDateError, parse_time
 from custodian.text.decode import decode
 
 # Each field, and the column names that mean it without --map, the likeliest first.
@@ -40,8 +39,6 @@ _OUTDATED = frozenset(
     invalid rejected merged duplicate done completed false no n 0""".split()
 )
 _NOTHING = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "-", "\\n"})
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
-_LAST_MONTH = 12
 _FRACTION = re.compile(r"\d+[.,]0+|\d+(?:[.,]\d+)?[eE]\+\d\d?")
 
 Row = Mapping[str, Any]
@@ -93,16 +90,16 @@ def read(source: Source, names: list[str], rows: list[tuple[str, Row]]) -> Itera
             cells.append((place, {field: _cell(row.get(column)) for field, column in columns.items()}))
         except UnicodeDecodeError:
             yield Found(place, fault="A cell holds bytes that are not text. Leave its column out with --map FIELD=.")
-    dates = [str(value) for _, row in cells for field, value in row.items() if field.endswith("at")]
-    order = source.options.dates or _order_shown(dates)
+    written = (value for _, row in cells for field, value in row.items() if field.endswith("at"))
+    dates = DateReader(source.options, written)
     for place, row in cells:
         try:
-            yield _found(source, place, row, order)
+            yield _found(source, place, row, dates)
         except ValueError as error:
             yield Found(place, fault=f"{error}.")
 
 
-def _found(source: Source, place: str, row: dict[str, Any], order: str | None) -> Found:
+def _found(source: Source, place: str, row: dict[str, Any], dates: DateReader) -> Found:
     key, replaces, successor = (_pointer(row.pop(field, None)) for field in ("id", "replaces", "replaced_by"))
     status = _pointer(row.pop("status", None)) or "active"
     if status.lower() not in _CURRENT | _OUTDATED:
@@ -110,32 +107,13 @@ def _found(source: Source, place: str, row: dict[str, Any], order: str | None) -
     if (text := row.pop("text")) is None:
         return Found(place, left_out="It has no text.")
     for field in [field for field in row if field.endswith("at") and row[field] is not None]:
-        row[field] = _date(row[field], order, source.options)
+        row[field] = dates.read(row[field])
     row["tags"], row["about"] = _listed(row.get("tags")), _listed(row.get("about"), separators=";|") or None
     if (kind := str(row.pop("kind", None) or "").lower()) in [kind.value for kind in Kind]:
         row["kind"] = kind
     elif kind:
         row["tags"].append(kind)
     return Found(place, source.submission(str(text), **row), key, replaces, successor, status.lower() in _OUTDATED)
-
-
-def _order_shown(dates: list[str]) -> str | None:
-    """Return whether the day or the month comes first, if the table's own dates leave no doubt."""
-    found = [match for date in dates if (match := _DAY_AND_MONTH.match(date))]
-    day_first, month_first = (any(int(match[n]) > _LAST_MONTH for match in found) for n in (1, 3))
-    return None if day_first == month_first else "day-first" if day_first else "month-first"
-
-
-def _date(value: object, order: str | None, options: Options) -> datetime:
-    if order and (found := _DAY_AND_MONTH.match(str(value))):
-        day, month = (found[1], found[3]) if order == "day-first" else (found[3], found[1])
-        if int(month) > _LAST_MONTH:
-            raise ValueError(f"{value!r} is not a date that is written {order}. Correct it")
-        value = f"{day}.{month}.{found[4]}{str(value)[found.end() :]}"
-    try:
-        return parse_time(value, options.zone)
-    except AmbiguousDateError as error:
-        raise ValueError(f"{error}, or pass --dates day-first or month-first") from error
 
 
 def _cell(value: Any) -> Any:
