@@ -3,6 +3,7 @@
 Nothing is judged, logged or tied to entities, so such a home does not pass `custodian verify`.
 """
 
+import json
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from itertools import islice
@@ -53,6 +54,8 @@ def _own_columns(item: Json) -> Json:
         "kind": item.get("kind", "fact"),
         "scope": item.get("scope", DEFAULT_SCOPE),
         "folder": item.get("folder"),
+        "tags": json.dumps(item.get("tags", [])),
+        "agent": stamp["agent"],
         "session": stamp["session"],
         "automated": stamp["automated"],
         "stated_at": stamp["at"],

@@ -36,7 +36,17 @@ def fill(home: Path, size: int) -> None:
         total = sum((embedded[phrase] - usual for phrase in item["parts"]), usual)
         return total / np.linalg.norm(total)
 
-    preload(home, ({**item, "parts": parts} for item, parts in corpus.items(size, seed=0)), vector_of)
+    items = corpus.items(size, seed=0)
+    preload(home, (varied(n, item) | {"parts": parts} for n, (item, parts) in enumerate(items)), vector_of)
+
+
+def varied(n: int, item: Json) -> Json:
+    """Gives the filters and the ranking's signals something to tell apart. A session has one agent and one scope."""
+    session = n // corpus.SESSION_TURNS
+    stamp = item["provenance"] | {"agent": f"agent-{session % 7}", "automated": session % 19 == 0}
+    kind = "event" if item["kind"] == "fact" and n % 4 == 0 else item["kind"]
+    filed = {"tags": [f"tag-{n % 50}"], "folder": f"shelf-{n % 30}"} if n % 11 == 0 else {}
+    return item | {"provenance": stamp, "kind": kind, "scope": "work" if session % 5 == 0 else "default"} | filed
 
 
 def per_item(running: Daemon, count: int, seed: int, turn_share: float) -> str:
