@@ -10,10 +10,10 @@ import numpy as np
 import structlog
 
 from custodian.domain.errors import ModelError
-from custodian.inference import compact
+from custodian.inference import compact, converting
 from custodian.inference.compact import CompactModel
 from custodian.inference.devices import Device, device_named
-from custodian.inference.original import LOADING, Feed, Original, Output, TorchModel
+from custodian.inference.original import LOADING, Feed, Opener, Original, Output, TorchModel
 
 Backend = CompactModel | TorchModel
 
@@ -21,19 +21,22 @@ log = structlog.get_logger()
 
 
 class LazyModel:
-    """Loads on first use, once, whichever thread asks. `adapter` is the file that `open_original` merges, if any."""
+    """Loads on first use, once, whichever thread asks.
+
+    `find` fetches the model's files if need be, and says how to open them. `adapter` is the file that is merged then.
+    """
 
     def __init__(
         self,
         name: str,
         role: str,
         device: str | Device,
-        open_original: Callable[[], Original],
+        find: Callable[[], Opener],
         adapter: Path | None = None,
     ) -> None:
         self._name, self._role, self._adapter = name, role, adapter
         self._device = device_named(device) if isinstance(device, str) else device
-        self._open_original = open_original
+        self._find = find
         self._on_gpu: TorchModel | None = None
         self._on_cpu: Backend | None = None
         self._lock = threading.Lock()
@@ -98,20 +101,22 @@ class LazyModel:
             except Exception as error:
                 log.warning("model copy is damaged, making it again", folder=str(folder), error=str(error)[:200])
                 compact.discard(folder)
-        original = self._original()
+        opener = self._find()
         try:
-            with LOADING:
-                compact.convert(original, folder)
+            converting.make_copy(opener, folder)
             return CompactModel(folder)
+        except ModelError:
+            raise
         except Exception as error:
             import torch
 
             log.warning("no 8-bit copy could be made, so it runs slower", model=self._name, error=str(error)[:200])
-            return TorchModel(original, "cpu", torch.float32)
+            return TorchModel(self._original(), "cpu", torch.float32)
 
     def _original(self) -> Original:
+        opener = self._find()
         with LOADING:
-            return self._open_original()
+            return opener()
 
 
 def _numbers(outputs: list[Output]) -> list[Output]:

@@ -7,22 +7,16 @@ and loading it needs no torch, which saves seconds at every start.
 import hashlib
 import json
 import shutil
-import tempfile
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from custodian.inference.devices import worker_count
-from custodian.inference.original import Feed, Original, Output
+from custodian.inference.original import Feed, Output
 
 RECIPE = 1  # Part of the folder's name: raise it when the conversion changes.
-OPSET = 17  # The first with a layer-normalisation operator.
-LEAST_AGREEMENT = 0.98  # Cosine between the original's and the copy's outputs, below which the copy is not kept.
 
 
 class CompactModel:
@@ -65,66 +59,6 @@ def short_digest(*adapters: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in adapters)).hexdigest()[:8]
 
 
-def convert(original: Original, folder: Path) -> None:
-    """Write the copy, check it against the original, and only then put it in place."""
-    from custodian.inference.quantising import quantise
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch) / "copy"
-        draft.mkdir()
-        (draft / "facts.json").write_text(json.dumps(dict(original.facts)), "utf-8")
-        (draft / "tokenizer.json").write_text(original.tokenizer_json, "utf-8")
-        _export(original, Path(scratch) / "full.onnx")
-        quantise(Path(scratch) / "full.onnx", draft / "model.onnx", precise=original.precise)
-        _check(original, CompactModel(draft))
-        try:
-            draft.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # Otherwise another process made the same copy meanwhile.
-                raise
-
-
 def discard(folder: Path) -> None:
     """Remove a damaged copy, so that it is made again."""
     shutil.rmtree(folder, ignore_errors=True)
-
-
-def _export(original: Original, path: Path) -> None:
-    import torch
-
-    sample = _as_batch(original.probes[0])
-    names = list(sample)
-
-    class Positional(torch.nn.Module):  # type: ignore[misc]
-        def __init__(self) -> None:
-            super().__init__()
-            self.inner = original.module
-
-        def forward(self, *inputs: Any) -> Any:
-            return original.forward(dict(zip(names, inputs, strict=True)))
-
-    axes = {name: {1: "tokens"} for name in names}
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")  # The tracer warns of every branch; `_check` finds those that matter.
-        inputs = tuple(sample.values())
-        torch.onnx.export(
-            Positional().eval(), inputs, path, input_names=names, dynamic_axes=axes, opset_version=OPSET, dynamo=False
-        )
-
-
-def _check(original: Original, copy: CompactModel) -> None:
-    import torch
-
-    with torch.no_grad():
-        wanted = np.concatenate([original.forward(_as_batch(probe)).numpy().ravel() for probe in original.probes])
-    got = np.concatenate([output.ravel() for output in copy.run(original.probes)])
-    agreement = float(wanted @ got / (np.linalg.norm(wanted) * np.linalg.norm(got)))
-    if not agreement >= LEAST_AGREEMENT:
-        raise ValueError(f"the 8-bit copy agrees with the original only to {agreement:.2f}")
-
-
-def _as_batch(feed: Feed) -> dict[str, Any]:
-    import torch
-
-    return {name: torch.from_numpy(array[None]) for name, array in feed.items()}

@@ -1,10 +1,11 @@
 """The door's closer reading: all-MiniLM-L6-v2 with a small adapter that was trained to tell junk."""
 
+from functools import partial
 from pathlib import Path
 
 from custodian.inference.backends import LazyModel
 from custodian.inference.downloads import MINILM, folder_of
-from custodian.inference.original import BERT_WORDS, PROBES, Feed, Original, WordTable, without_surrogates
+from custodian.inference.original import BERT_WORDS, PROBES, Feed, Opener, Original, WordTable, without_surrogates
 
 ADAPTER = Path(__file__).with_name("door_adapter.safetensors")
 MAX_TOKENS = 96
@@ -21,7 +22,7 @@ class DoorModel:
         self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._model = LazyModel(name, "door", "cpu", self._open, adapter)
+        self._model = LazyModel(name, "door", "cpu", self._opener, adapter)
         _ = self._model.loaded
 
     def logit(self, text: str) -> float:
@@ -31,11 +32,15 @@ class DoorModel:
     def _feed(self, text: str) -> Feed:
         return {"words": self._words.rows(self._tokenizer.encode(without_surrogates(text)).ids)}
 
-    def _open(self) -> Original:
-        from safetensors.torch import load_file
+    def _opener(self) -> Opener:
+        return partial(_open, self._folder, self._adapter, [self._feed(text) for _, text in PROBES])
 
-        from custodian.inference.bert import Bert
 
-        network = Bert(self._folder)
-        network.merge(load_file(self._adapter))
-        return Original(network, network.junk_logit, [self._feed(text) for _, text in PROBES], precise=True)
+def _open(folder: Path, adapter: Path, probes: list[Feed]) -> Original:
+    from safetensors.torch import load_file
+
+    from custodian.inference.bert import Bert
+
+    network = Bert(folder)
+    network.merge(load_file(adapter))
+    return Original(network, network.junk_logit, probes, precise=True)

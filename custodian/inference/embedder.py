@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ class SentenceEmbedder:
 
     def __init__(self, name: str = DEFAULT_EMBEDDER, device: str | Device = "auto") -> None:
         self._name = name
-        self._model = TextModel(name, "embedder", device, self._open)
+        self._model = TextModel(name, "embedder", device, partial(_open, name))
 
     @property
     def name(self) -> str:
@@ -68,19 +68,20 @@ class SentenceEmbedder:
     def _counter(self) -> Any:
         return self._model.new_tokenizer()
 
-    def _open(self, source: str, local_files_only: bool) -> Original:
-        from sentence_transformers import SentenceTransformer
 
-        model = SentenceTransformer(source, device="cpu", local_files_only=local_files_only).float().eval()
-        # The E5 family needs its prompts, and does not declare them.
-        e5 = "e5" in Path(self._name).name.lower().split("-")
-        facts = {
-            "size": model.get_embedding_dimension(),
-            "max_tokens": model.max_seq_length,
-            "query_prompt": model.prompts.get("query") or ("query: " if e5 else ""),
-            "document_prompt": model.prompts.get("document") or ("passage: " if e5 else ""),
-        }
-        return as_original(model, model.tokenizer, lambda inputs: model(inputs)["sentence_embedding"], **facts)
+def _open(name: str, source: str, local_files_only: bool) -> Original:
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(source, device="cpu", local_files_only=local_files_only).float().eval()
+    # The E5 family needs its prompts, and does not declare them.
+    e5 = "e5" in Path(name).name.lower().split("-")
+    facts = {
+        "size": model.get_embedding_dimension(),
+        "max_tokens": model.max_seq_length,
+        "query_prompt": model.prompts.get("query") or ("query: " if e5 else ""),
+        "document_prompt": model.prompts.get("document") or ("passage: " if e5 else ""),
+    }
+    return as_original(model, model.tokenizer, lambda inputs: model(inputs)["sentence_embedding"], **facts)
 
 
 def _best_break(text: str, earliest: int, latest: int) -> int:

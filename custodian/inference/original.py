@@ -45,6 +45,10 @@ class Original:
     precise: bool = False
 
 
+# Opens a model. It is sent to another process, so it must be a module's function, or a partial of one.
+Opener = Callable[[], Original]
+
+
 class TorchModel:
     """The original model, in length-sorted batches. An output that has a row for each token may end in padding."""
 

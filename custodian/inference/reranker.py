@@ -15,7 +15,7 @@ class CrossReranker:
     """Loads on first use, and may be shared between threads."""
 
     def __init__(self, name: str = DEFAULT_RERANKER, device: str | Device = "auto") -> None:
-        self._model = TextModel(name, "reranker", device, self._open)
+        self._model = TextModel(name, "reranker", device, _open)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:
@@ -23,11 +23,12 @@ class CrossReranker:
         logits = self._model.run([(without_surrogates(query), without_surrogates(text)) for text in texts])
         return [float(row[-1]) for row in logits]
 
-    def _open(self, source: str, local_files_only: bool) -> Original:
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-        tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=local_files_only)
-        model = AutoModelForSequenceClassification.from_pretrained(source, local_files_only=local_files_only)
-        model = model.float().eval()
-        limit = min(tokenizer.model_max_length, MOST_TOKENS)
-        return as_original(model, tokenizer, lambda inputs: model(**inputs).logits, max_tokens=limit)
+def _open(source: str, local_files_only: bool) -> Original:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=local_files_only)
+    model = AutoModelForSequenceClassification.from_pretrained(source, local_files_only=local_files_only)
+    model = model.float().eval()
+    limit = min(tokenizer.model_max_length, MOST_TOKENS)
+    return as_original(model, tokenizer, lambda inputs: model(**inputs).logits, max_tokens=limit)

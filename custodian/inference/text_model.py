@@ -1,7 +1,7 @@
 """Any model of the owner's choice that transformers can load, and that gives one row for a text or a pair of texts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from custodian.inference import downloads
 from custodian.inference.backends import LazyModel
 from custodian.inference.devices import Device
-from custodian.inference.original import PROBES, Feed, Original, Output
+from custodian.inference.original import PROBES, Feed, Opener, Original, Output
 
 INPUT_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
@@ -17,12 +17,18 @@ Text = str | tuple[str, str]
 
 
 class TextModel:
-    """`open_original(source, local_files_only)` loads the torch model, and describes it with `as_original`."""
+    """`open_original(source, local_files_only)` loads the torch model, and describes it with `as_original`.
+
+    Like an `Opener`, it is sent to another process.
+    """
 
     def __init__(
         self, name: str, role: str, device: str | Device, open_original: Callable[[str, bool], Original]
     ) -> None:
-        self._model = LazyModel(name, role, device, lambda: _open_local_first(name, open_original))
+        def find() -> Opener:
+            return partial(_open_local_first, name, downloads.source_of(name), open_original)
+
+        self._model = LazyModel(name, role, device, find)
 
     @cached_property
     def facts(self) -> Mapping[str, Any]:
@@ -60,13 +66,12 @@ def as_original(module: Any, tokenizer: Any, forward: Callable[[dict[str, Any]],
     return Original(module, forward, probes, {**facts, "inputs": inputs}, tokenizer.backend_tokenizer.to_str())
 
 
-def _open_local_first(name: str, open_original: Callable[[str, bool], Original]) -> Original:
+def _open_local_first(name: str, source: str, open_original: Callable[[str, bool], Original]) -> Original:
     """The copy on disk comes first, so that only the first start needs a network."""
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     logging.set_verbosity_error()
-    source = downloads.source_of(name)
     try:
         return open_original(source, True)
     except Exception:

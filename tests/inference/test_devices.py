@@ -35,7 +35,7 @@ def card(monkeypatch):
     monkeypatch.setattr(LazyModel, "_load_copy", lambda _: copy)
     monkeypatch.setattr(Device, "dtype", lambda _: None)
     card.device = Device("cuda", lambda: card.now)
-    card.model = LazyModel("tiny", "embedder", card.device, lambda: None)
+    card.model = LazyModel("tiny", "embedder", card.device, lambda: object)
     card.answer = lambda: card.model.run(FEEDS)[0][0]
     return card
 
@@ -70,7 +70,7 @@ def test_a_gpu_that_keeps_failing_is_tried_ever_more_seldom(card):
 
 
 def test_one_models_failure_takes_the_others_off_the_card(card):
-    other = LazyModel("other", "reranker", card.device, lambda: None)
+    other = LazyModel("other", "reranker", card.device, lambda: object)
     assert other.run(FEEDS)[0][0] == ON_GPU
     card.fault = "run"
     card.answer()

@@ -1,7 +1,7 @@
 """A DeBERTa cross-encoder that sorts pairs of texts into classes, with or without one of Custodian's adapters."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from custodian.inference.backends import LazyModel
 from custodian.inference.devices import Device
 from custodian.inference.downloads import Pinned, folder_of
-from custodian.inference.original import PROBES, Feed, Original, WordTable, softmax, without_surrogates
+from custodian.inference.original import PROBES, Feed, Opener, Original, WordTable, softmax, without_surrogates
 
 ADAPTERS = Path(__file__).parent / "adapter"
 WORDS = "deberta.embeddings.word_embeddings.weight"
@@ -52,7 +52,7 @@ class PairClassifier:
     ) -> None:
         self._find: Callable[[], Path] = cache(lambda: folder_of(name, trained_on))
         self._adapter, self._has_parts, self._precise = adapter, has_parts, precise
-        self._model = LazyModel(name, role, device, self._open, adapter)
+        self._model = LazyModel(name, role, device, self._opener, adapter)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -75,20 +75,24 @@ class PairClassifier:
     def _feed(self, row: Sequence[int], parts: Sequence[int]) -> Feed:
         return {"words": self._words.rows(row)} | ({"parts": np.array(parts, np.int64)} if self._has_parts else {})
 
-    def _open(self) -> Original:
-        from safetensors.torch import load_file
-
-        from custodian.inference.judge.deberta import Deberta
-
-        network, head = Deberta(self._find()), "relation" if self._adapter else "classifier"
-        if self._adapter:
-            network.merge(load_file(self._adapter))
+    def _opener(self) -> Opener:
         rows = [self.vocabulary.join(*map(self.vocabulary.tokens, pair)) for pair in PROBES]
         probes = [self._feed(row, [0] * len(row)) for row in rows]
-        facts = {"labels": network.labels}
-        return Original(
-            network, lambda inputs: network.linear(network.pooled(inputs), head), probes, facts, precise=self._precise
-        )
+        return partial(_open, self._find(), self._adapter, probes, self._precise)
+
+
+def _open(folder: Path, adapter: Path | None, probes: list[Feed], precise: bool) -> Original:
+    from safetensors.torch import load_file
+
+    from custodian.inference.judge.deberta import Deberta
+
+    network, head = Deberta(folder), "relation" if adapter else "classifier"
+    if adapter:
+        network.merge(load_file(adapter))
+    facts = {"labels": network.labels}
+    return Original(
+        network, lambda inputs: network.linear(network.pooled(inputs), head), probes, facts, precise=precise
+    )
 
 
 @cache

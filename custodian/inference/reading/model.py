@@ -1,7 +1,7 @@
 """The reading model: all-MiniLM-L6-v2 with an adapter and heads of Custodian's own."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from custodian.inference.backends import LazyModel
 from custodian.inference.compact import short_digest
 from custodian.inference.devices import Device
 from custodian.inference.downloads import MINILM, folder_of
-from custodian.inference.original import BERT_WORDS, PROBES, Feed, Original, WordTable
+from custodian.inference.original import BERT_WORDS, PROBES, Feed, Opener, Original, WordTable
 from custodian.inference.reading.decoding import decode
 from custodian.inference.reading.layout import Tokens, Vocabulary
 
@@ -27,7 +27,7 @@ class EncoderReadingModel:
         self, name: str = MINILM.name, device: str | Device = "auto", *, adapter: Path = ADAPTER, checked: bool = True
     ) -> None:
         self._name, self._adapter, self._checked = name, adapter, checked
-        self._model = LazyModel(name, "reading model", device, self._open, adapter)
+        self._model = LazyModel(name, "reading model", device, self._opener, adapter)
 
     @property
     def version(self) -> str:
@@ -58,12 +58,16 @@ class EncoderReadingModel:
         shapes, parts = np.array([tokens.shapes, tokens.parts], dtype=np.int64)
         return {"words": self._words.rows(tokens.ids), "shapes": shapes, "parts": parts}
 
-    def _open(self) -> Original:
-        from safetensors.torch import load_file
-
-        from custodian.inference.bert import Bert
-
-        network = Bert(self._folder)
-        network.merge(load_file(self._adapter))
+    def _opener(self) -> Opener:
         probes = [self._feed(self._vocabulary.tokens(InContext(text, context))) for context, text in PROBES]
-        return Original(network, network.read, probes)
+        return partial(_open, self._folder, self._adapter, probes)
+
+
+def _open(folder: Path, adapter: Path, probes: list[Feed]) -> Original:
+    from safetensors.torch import load_file
+
+    from custodian.inference.bert import Bert
+
+    network = Bert(folder)
+    network.merge(load_file(adapter))
+    return Original(network, network.read, probes)
