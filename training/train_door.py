@@ -122,6 +122,9 @@ def measure(examples: list[Example], vectors: np.ndarray, show_errors: bool, scr
 def save(trained: classifier.Door) -> None:
     models = {"by_meaning": vars(trained.by_meaning), "by_words": vars(trained.by_words)}
     arrays = {f"{model}.{name}": array.astype(np.float16) for model in models for name, array in models[model].items()}
+    # These unit vectors are most of the file. A byte for each number keeps their directions, which is all they have.
+    examples = trained.by_meaning.examples
+    arrays["by_meaning.examples"] = np.rint(127 * examples / np.abs(examples).max(1, keepdims=True)).astype(np.int8)
     np.savez_compressed(
         Path(classifier.__file__).with_name(classifier.WEIGHTS), familiar=sorted(trained.familiar), **arrays
     )

@@ -31,6 +31,11 @@ def test_the_wheel_has_every_file_that_the_package_reads(wheel):
     assert (files("custodian") | beside) - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
+@pytest.mark.slow
+def test_the_package_unpacks_to_under_15_megabytes(wheel):
+    assert sum(file.file_size for file in zipfile.ZipFile(wheel).infolist()) < 15_000_000
+
+
 @pytest.mark.models
 def test_the_installed_daemon_judges_reports_and_writes_its_units(wheel, tmp_path, monkeypatch):
     site = tmp_path / "site"

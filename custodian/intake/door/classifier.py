@@ -201,5 +201,6 @@ def _shipped(embedder: str) -> Door:
             names = (name for name in saved if name.startswith(f"{model}."))
             return {name.partition(".")[2]: saved[name].astype(np.float32) for name in names}
 
-        familiar = frozenset(saved["familiar"].tolist())
-        return Door(MeaningModel(**arrays("by_meaning")), WordModel(**arrays("by_words")), familiar, embedder)
+        familiar, by_meaning = frozenset(saved["familiar"].tolist()), arrays("by_meaning")
+        by_meaning["examples"] /= np.linalg.norm(by_meaning["examples"], axis=1, keepdims=True)
+        return Door(MeaningModel(**by_meaning), WordModel(**arrays("by_words")), familiar, embedder)
