@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -34,6 +35,9 @@ from custodian.store import statements
 from custodian.store.lock import DAEMON
 from custodian.upkeep import second_opinion, views
 from custodian.upkeep.jobs import scheduler
+
+if TYPE_CHECKING:
+    from custodian.importing.run import Progress
 
 # How often the inbox is scanned with no event, the status is written, and use is counted.
 TICK_SECONDS = 5.0
@@ -63,7 +67,11 @@ _BESIDE_INTAKE = (
 log = structlog.get_logger()
 
 
-def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = lambda _: None) -> int:
+def run_once(
+    runtime: Runtime,
+    on_results: Callable[[Sequence[Result]], None] = lambda _: None,
+    progress: "Progress" = lambda *_: nullcontext(lambda _: None),
+) -> int:
     """Drain the inbox, running no job. Returns how many files are left because they are still being written."""
     with runtime.as_writer("`custodian run --once`"), _stopping_on_signals(runtime.stopping.set):
         _check_embedder(runtime)
@@ -71,9 +79,28 @@ def run_once(runtime: Runtime, on_results: Callable[[Sequence[Result]], None] = 
         intake.drain()
         if extractor.extract_all(runtime, intake.drain):
             intake.drain()
-        statement_queue.catch_up(runtime)
+        _compare_statements(runtime, progress)
         attempt(runtime, "Writing the views", partial(views.rebuild, runtime))
         return intake.backlog
+
+
+def _compare_statements(runtime: Runtime, progress: "Progress") -> None:
+    """After an import this takes about as long again as the receipts did, so it has a bar of its own."""
+
+    def waiting() -> int:
+        with runtime.reading() as reader:
+            return statements.queue_length(reader)
+
+    left = waiting()
+
+    def note_step() -> bool:
+        nonlocal left
+        before, left = left, min(left, waiting())
+        advance(before - left)
+        return True
+
+    with progress(statement_queue.TASK, left) as advance:
+        statement_queue.catch_up(runtime, note_step)
 
 
 class Daemon:

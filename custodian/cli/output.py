@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,6 +13,8 @@ from custodian.cli.pace import TimeLeft
 from custodian.text.controls import strip_controls
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from custodian.domain.decision import Logged
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
@@ -72,12 +75,11 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
 
     A terminal gets a bar, and a file or a pipe gets a line now and then.
     """
-    from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
     pace = TimeLeft(total)
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[left]}"))
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(*columns, console=_for_bars(), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(description, total=total, left="")
 
         def advance(count: int) -> None:
@@ -87,3 +89,11 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
                 warn(f"{description}: {pace.done:,} of {total:,}, {pace.time_left}.")
 
         yield advance
+
+
+@cache
+def _for_bars() -> "Console":
+    """Return the one console of all bars, so that a step within a step gets a line below it, and not the same line."""
+    from rich.console import Console
+
+    return Console(stderr=True)

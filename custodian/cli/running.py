@@ -60,7 +60,7 @@ def run(
                 outcomes.update("replay" if result.replay else result.outcome for result in results)
                 advance(len(results))
 
-            unfinished = daemon.run_once(runtime, count)
+            unfinished = daemon.run_once(runtime, count, progress)
     if as_json:
         print_json({"outcomes": outcomes, "files_left": unfinished})
         return

@@ -104,7 +104,7 @@ def _drain(advance: "Advance") -> None:
     from custodian.daemon import run_once
 
     with closing(calls.runtime()) as runtime:
-        run_once(runtime, lambda results: advance(len(results)))
+        run_once(runtime, lambda results: advance(len(results)), progress)
 
 
 def _show(report: "Report") -> None:

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,7 +27,7 @@ class Importer:
     local: Local
     dry_run: bool
     drain: Callable[[run.Advance], None]
-    progress: Callable[[str, int | None], AbstractContextManager[run.Advance]]
+    progress: run.Progress
 
     def bring_entries(self, path: Path, options: Options) -> Report:
         self._make_home(path)
@@ -36,7 +35,7 @@ class Importer:
         planned = plan(detect.read(path, replace(options, scope_of=scopes.of)), options.zone)
         if self.local.home.database.exists():
             run.look_up(planned.entries, self.local)
-            run.settle_kinds(planned.entries, self.local)
+            run.settle_kinds(planned.entries, self.local, self.progress)
         if self.dry_run:
             return report_on(planned, None, dry_run=True)
         batch = f"import-{clock.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from custodian import operations as ops
@@ -14,6 +15,7 @@ from custodian.transport.drop import await_receipt, drop
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
+Progress = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 # Small enough for a progress bar that moves, and for the size limit of a file.
 _PER_FILE = 64
@@ -48,14 +50,15 @@ def _look_up_former(entries: Sequence[Planned], local: Local) -> None:
             entry.known, entry.record_id, entry.outcome = True, parts[0][0].record_id, ALREADY_THERE
 
 
-def settle_kinds(entries: Sequence[Planned], local: Local) -> None:
+def settle_kinds(entries: Sequence[Planned], local: Local, progress: Progress) -> None:
     """Have the reading model correct the kinds that were guessed from headings and wording."""
     guessed = [(entry, entry.guess) for entry in entries if entry.guess and not entry.known]
-    with local.acting(ROLE):
+    with local.acting(ROLE), progress("Reading", len(guessed)) as advance:
         for chunk in _chunks(guessed, _PER_FILE):
             asked = [(entry.fields, guess.otherwise) for entry, guess in chunk]
             for (entry, _), kind in zip(chunk, ops.read_kinds(entries=asked).via(local.act).value, strict=True):
                 entry.fields["kind"] = kind.value
+            advance(len(chunk))
 
 
 def send(
