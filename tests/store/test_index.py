@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from custodian.domain.errors import ModelError, StoreError
-from custodian.store.index import cache, neighbours, search_index
+from custodian.store.index import cache, neighbours, search_index, vectors
 from tests.support.memory import submission
 
 
 def nearest(memory, text, scope="default", k=1):
     with memory.runtime.reading() as reader:
-        vectors = memory.runtime.models.embedder.embed([text])
-        (found,) = neighbours.nearest(reader, memory.runtime.cache, scope, [text], vectors, k)
+        embedded = memory.runtime.models.embedder.embed([text])
+        (found,) = neighbours.nearest(reader, memory.runtime.cache, scope, [text], embedded, k)
         records = reader.by_numbers(n for n, _ in found)
     return [records[n].text for n, _ in found]
 
@@ -96,8 +96,7 @@ def test_a_rare_word_brings_a_neighbour_that_meaning_misses(memory):
 
 
 def test_neighbours_across_blocks_are_those_of_a_full_scan(memory, monkeypatch):
-    for module in (cache, neighbours):
-        monkeypatch.setattr(module, "BLOCK_ROWS", 8)
+    monkeypatch.setattr(vectors, "EXACT_BLOCK", 8)
     rng = np.random.default_rng(0)
     texts = [f"Crate {n} holds " + " ".join(f"item{i}" for i in rng.integers(0, 30, 6)) for n in range(40)]
     memory.feed(*map(submission, texts[:13]))

@@ -8,7 +8,8 @@ from custodian.domain.record import Kind
 from custodian.recall.search.question import Route
 from custodian.recall.search.signals import DATED
 from custodian.recall.search.weights import Weights
-from custodian.store.index.cache import KINDS, Mask, Scores, Snapshot
+from custodian.store.index.arrays import Mask, Scores
+from custodian.store.index.cache import KINDS, Snapshot
 
 # Against zero for a fact, in units of `Weights.on_route` and `Weights.off_route`.
 PREFERENCES: dict[Route, dict[Kind, float]] = {

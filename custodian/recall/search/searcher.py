@@ -19,6 +19,7 @@ from custodian.recall import derived
 from custodian.recall.search import conflicts, excerpts, successors
 from custodian.recall.search.calibration import unrelated_cosine
 from custodian.recall.search.candidate import Candidate
+from custodian.recall.search.census import Meaning
 from custodian.recall.search.presenting import Presenter
 from custodian.recall.search.question import About, Asks, Question, Route, read_question
 from custodian.recall.search.ranking import Ranking
@@ -27,7 +28,8 @@ from custodian.recall.search.shortlist import Shortlist
 from custodian.recall.search.tiers import is_strong
 from custodian.recall.search.weights import WEIGHTS, Weights
 from custodian.store.index import filters, search_index
-from custodian.store.index.cache import STATUSES, Mask, Scores, VectorCache
+from custodian.store.index.arrays import Mask
+from custodian.store.index.cache import STATUSES, VectorCache
 from custodian.store.reader import Reader
 
 SHORTLIST = 20  # Records read whole, at least.
@@ -82,14 +84,18 @@ class Search:
         return Results(hits=hits, degraded=self.degraded)
 
     def _weigh_passages(self) -> Shortlist:
-        cosines = None if self.query.mode == "keyword" else self._cosines()
-        shortlist = Shortlist(self.reader, self.snapshot, self.wanted, self.question, cosines)
-        shortlist.weigh(self._searcher.weights, self.query.mode != "vector" or cosines is None, self.settings.routing)
+        meaning = None if self.query.mode == "keyword" else self._meaning()
+        shortlist = Shortlist(self.reader, self.snapshot, self.wanted, self.question, meaning)
+        by_keyword = self.query.mode != "vector" or meaning is None
+        shortlist.weigh(self._searcher.weights, by_keyword, self.settings.routing, self._depth())
         return shortlist
 
-    def _cosines(self) -> Scores | None:
+    def _depth(self) -> int:
+        return max(SHORTLIST, 0 if self.query.fast else self.settings.rerank_depth, self.query.k + SPARE)
+
+    def _meaning(self) -> Meaning | None:
         snapshot, embedder = self.snapshot, self._searcher.embedder
-        if not snapshot.blocks:
+        if not snapshot.vectors.size:
             return None
         try:
             with as_model_error("embedder"):
@@ -98,18 +104,16 @@ class Search:
         except ModelError as error:
             self.degraded.append(f"Searched by keyword only. {error}")
             return None
-        if len(vector) != (size := snapshot.blocks[0].shape[1]):
+        if len(vector) != (size := snapshot.vectors.size):
             raise StoreError(
                 f"The index holds vectors of size {size}, but the embedder {embedder.name} gives {len(vector)}. "
                 + search_index.REPAIR
             )
-        # Rescaled so that unrelated texts are at zero, whichever the embedder.
-        return (snapshot.cosines(vector, self.wanted) - np.float32(unrelated)) / np.float32(1 - unrelated)
+        return Meaning(vector, unrelated)
 
     def _read_leaders(self, shortlist: Shortlist) -> list[Candidate]:
         """The best records, with those that are in conflict with them or have taken their place."""
-        depth = 0 if self.query.fast else self.settings.rerank_depth
-        leaders = self._prepared(shortlist.best(max(SHORTLIST, depth, self.query.k + SPARE)), shortlist)
+        leaders = self._prepared(shortlist.best(self._depth()), shortlist)
         related = {name for one in leaders for name in one.record.conflicts_with}
         related |= {mark.by for one in leaders for mark in one.record.marks_at(self.now) if mark.by}
         related |= {one.replaced_by.id for one in leaders if one.replaced_by}

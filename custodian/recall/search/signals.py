@@ -1,18 +1,22 @@
-"""The first stage of search: cheap evidence about every passage that passed the filters."""
+"""The first stage of search: cheap evidence about the passages that passed the filters.
+
+In a very large store a signal is given only a part of the snapshot. What it must know of the whole is in the census.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from custodian.domain.record import Kind
+from custodian.recall.search.census import UNSEEN_PASSAGES, Census
 from custodian.recall.search.weights import Weights
-from custodian.store.index.cache import Mask, Rows, Scores, Snapshot, among
+from custodian.store.index.arrays import Mask, Rows, Scores, among
+from custodian.store.index.cache import Snapshot
 from custodian.text.dates.periods import Period
 
 LENGTH_DISCOUNT = 0.27  # BM25's k1 * b / (k1 + 1), with k1 = 1.2 and b = 0.5; a word counts once in a passage.
-UNSEEN_PASSAGES = 50  # Added to the count, so that a word is not taken for common in a store of three records.
-USUAL_SPREAD, SPREAD_SAMPLES = 0.1, 5  # A prior for the deviation, which a handful of cosines cannot show.
 USUAL_TURN, SHORT_TURN, LONG_TURN = 150, 30, 350  # Characters. Outside the last two, length says no more.
 
 DAY = 86400
@@ -25,21 +29,20 @@ LASTING = (Kind.PROFILE, Kind.RULE, Kind.EXPERIENCE)  # Age does not count again
 DATED = (Kind.SUMMARY, Kind.EVENT, Kind.TURN, Kind.DOCUMENT)  # True of their day. A fact holds until it is replaced.
 
 
-def rarity(matches: int, total: int) -> float:
-    """BM25's inverse document frequency, among the passages that this search may return."""
-    return float(np.log1p((total + UNSEEN_PASSAGES - matches + 0.5) / (matches + 0.5)))
+def keyword_worth(census: Census, word: str, lengths: Scores) -> Scores:
+    """BM25 of one word, in passages of these lengths."""
+    rarity = census.rarity(len(census.postings[word]))
+    return np.asarray(rarity / (1 + LENGTH_DISCOUNT * (lengths / census.usual_length - 1)), np.float32)
 
 
-def keyword_signal(snapshot: Snapshot, wanted: Mask, postings: Mapping[str, Rows], weights: Weights) -> Scores:
+def keyword_signal(snapshot: Snapshot, census: Census, postings: Mapping[str, Rows], weights: Weights) -> Scores:
     """BM25, with some credit for the words of an entry's section, and of the turns around a turn."""
-    lengths = (snapshot["end"] - snapshot["start"]).astype(np.float32)
-    usual, total = max(float(lengths[wanted].mean()), 1), int(wanted.sum())
     before, after, stretch = snapshot["before"], snapshot.after, snapshot["stretch"]
     group = np.where(snapshot["section"] > 0, snapshot["section"] + stretch.max(), stretch)
     score = np.zeros(len(snapshot), np.float32)
     by_group = np.zeros(group.max() + 1, np.float32)
-    for rows in postings.values():
-        worth = rarity(len(rows), total) / (1 + LENGTH_DISCOUNT * (lengths[rows] / usual - 1))
+    for word, rows in postings.items():
+        worth = keyword_worth(census, word, snapshot.lengths(rows))
         spoken = stretch[rows] > 0
         alone = group[rows] == 0
         score[rows[~spoken]] += (weights.keywords + weights.surrounding_keywords * alone[~spoken]) * worth[~spoken]
@@ -62,11 +65,9 @@ def keyword_signal(snapshot: Snapshot, wanted: Mask, postings: Mapping[str, Rows
     return score + by_group.take(group)
 
 
-def meaning_signal(snapshot: Snapshot, wanted: Mask, cosines: Scores, weights: Weights) -> Scores:
+def meaning_signal(snapshot: Snapshot, wanted: Mask, cosines: Scores, census: Census, weights: Weights) -> Scores:
     """Standardised cosines, so that embedders compare. A passage without neighbours stands in for them itself."""
-    seen = cosines[wanted]
-    variance = (len(seen) * seen.var() + SPREAD_SAMPLES * USUAL_SPREAD**2) / (len(seen) + SPREAD_SAMPLES)
-    own = (cosines - seen.mean()) / np.float32(np.sqrt(variance))
+    own = (cosines - census.sampled_closeness.mean()) / census.spread
     score: Scores = (weights.own_meaning + weights.next_meaning + weights.earlier_meaning) * own
     turns = np.flatnonzero(wanted & (snapshot["stretch"] > 0))
     previous = snapshot["before"][turns]
@@ -94,36 +95,43 @@ def speaker_signal(snapshot: Snapshot, wanted: Mask, speakers: list[str], postin
 
 
 def substance_signal(snapshot: Snapshot) -> Scores:
-    lengths = (snapshot["end"] - snapshot["start"]).clip(SHORT_TURN, LONG_TURN).astype(np.float32)
+    lengths = snapshot["length"].clip(SHORT_TURN, LONG_TURN).astype(np.float32)
     score: Scores = np.log(lengths / USUAL_TURN) * snapshot.of_kinds([Kind.TURN])
     return score
 
 
-def latest_signal(snapshot: Snapshot, wanted: Mask, now: datetime, weights: Weights) -> Scores:
+def latest_signal(snapshot: Snapshot, newest: float, weights: Weights) -> Scores:
     """Counted back from the newest record, so that it means the same in a store that has been idle."""
-    newest = min(snapshot["occurred"][wanted].max(), now.timestamp())
     days = ((newest - snapshot["occurred"]) / DAY).clip(0).astype(np.float32)
     weight = np.where(snapshot["automated"], weights.latest_run, weights.latest_turn).astype(np.float32)
     score: Scores = -weight * np.log1p(days) * (snapshot.of_kinds(DATED) & ~_logged(snapshot) & snapshot["dated"])
     return score
 
 
-def recency_signal(snapshot: Snapshot, wanted: Mask, now: datetime) -> Scores:
-    """Above zero for the last few days of the log, and below it for earlier ones.
+def recency_signal(snapshot: Snapshot, wanted: Mask, recent: Rows, ages: NDArray[np.float64]) -> Scores:
+    """Above zero for the last few days of the log, and below it for earlier ones. The rest is from `recent_lines`."""
+    oldest = np.where(snapshot.of_kinds(LASTING), USUAL_AGE, OLD_AGE).astype(np.float64)
+    oldest[recent] = np.minimum(ages, oldest[recent])
+    score: Scores = ((np.log1p(USUAL_AGE) - np.log1p(oldest)) * (wanted & _logged(snapshot))).astype(np.float32)
+    return score
+
+
+def recent_lines(snapshot: Snapshot, wanted: Mask, now: datetime) -> tuple[Rows, NDArray[np.float64]]:
+    """The lines of the log that are not yet old, and their ages.
 
     Only days with an entry count, so it means the same for a log that is written hourly, monthly or no longer.
     """
-    score = np.zeros(len(snapshot), np.float32)
     rows = np.flatnonzero(wanted & _logged(snapshot))
     if not len(rows):
-        return score
-    rows = rows[np.argsort(snapshot["occurred"][rows], kind="stable")][::-1]  # Of equals, the later stored first.
-    days = (snapshot["occurred"][rows] + (now.utcoffset() or timedelta()).total_seconds()) // DAY
+        return rows, np.zeros(0)
+    occurred = snapshot["occurred"].take(rows)
+    days = np.floor((occurred + (now.utcoffset() or timedelta()).total_seconds()) / DAY)
+    is_recent = days >= np.unique(days[np.diff(days, prepend=np.inf) != 0])[-OLD_AGE:][0]
+    order = np.argsort(occurred[is_recent], kind="stable")[::-1]  # Of equals, the later stored first.
+    rows, days = rows[is_recent][order], days[is_recent][order]
     _, firsts, day, counts = np.unique(-days, return_index=True, return_inverse=True, return_counts=True)
-    age = day + (np.arange(len(rows)) - firsts[day]) / (counts[day] + UNSEEN_PASSAGES)
-    oldest = np.where(snapshot.of_kinds(LASTING)[rows], USUAL_AGE, OLD_AGE)
-    score[rows] = np.log1p(USUAL_AGE) - np.log1p(np.minimum(age, oldest))
-    return score
+    ages = day + (np.arange(len(rows)) - firsts[day]) / (counts[day] + UNSEEN_PASSAGES)
+    return rows, np.asarray(ages, np.float64)
 
 
 def _logged(snapshot: Snapshot) -> Mask:
@@ -132,6 +140,16 @@ def _logged(snapshot: Snapshot) -> Mask:
         (snapshot["from_file"] | snapshot.of_kinds([Kind.EVENT])) & snapshot["dated"] & ~snapshot["automated"]
     )
     return logged
+
+
+def near_periods(snapshot: Snapshot, periods: list[Period]) -> Mask:
+    """Where `period_signal` is at a third of its height or more."""
+    occurred, near = snapshot["occurred"], np.zeros(len(snapshot), np.bool_)
+    for period in periods:
+        first, last = period.start.timestamp() - DAY * DAYS_BEFORE, period.end.timestamp() + DAY * DAYS_AFTER
+        near |= (first <= occurred) & (occurred <= last)
+    near &= snapshot["dated"]
+    return near
 
 
 def period_signal(snapshot: Snapshot, periods: list[Period]) -> Scores:

@@ -14,7 +14,7 @@ from custodian.domain.record import Record, excerpt
 from custodian.store.conditions import UNEXPIRED_NOW
 from custodian.store.database import AMONG, rows, scalar
 from custodian.store.entities.entity_index import NAMED_TOGETHER
-from custodian.store.index.cache import Rows
+from custodian.store.index.arrays import Rows
 from custodian.store.index.search_index import parse_numbers
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text

@@ -6,10 +6,12 @@ Scanning a NumPy matrix is about eight times as fast as scanning sqlite-vec, whi
 import json
 import re
 import threading
+from array import array
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -18,13 +20,14 @@ from numpy.typing import NDArray
 from custodian.domain import speech
 from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import CURATED, OWN_AGENT, Kind, Record, Status
-from custodian.store.index import search_index
+from custodian.store.index import search_index, vectors
+from custodian.store.index.arrays import Growing, Mask, Rows, Scores, among, union
+from custodian.store.index.vectors import ExactVectors, Vectors
 from custodian.store.reader import Reader
 from custodian.text.stems import stem
 from custodian.text.words import keywords
 
-BLOCK_ROWS = 4096  # Vectors are kept in blocks, so that growing never copies them.
-GATHER_BELOW = 0.25  # Copying the wanted rows out of a block pays only when they are under this share of it.
+READ_AT_ONCE = 4096  # Passages.
 STRETCH = 48  # Passages. A longer session has moved on to other subjects.
 SECTION = 40  # Passages. Entries further apart than this share a heading, but hardly a subject.
 KINDS = {kind: code for code, kind in enumerate(Kind)}
@@ -35,6 +38,7 @@ COLUMNS: dict[str, Any] = {
     "record": np.int64,
     "start": np.int32,
     "end": np.int32,
+    "length": np.int32,
     "kind": np.int8,
     "scope": np.int32,
     "agent": np.int32,
@@ -48,10 +52,6 @@ COLUMNS: dict[str, Any] = {
     "asks": np.bool_,
     "before": np.int64,  # The row of the session's previous passage.
 }
-
-Mask = NDArray[np.bool_]
-Rows = NDArray[np.int64]
-Scores = NDArray[np.float32]
 
 
 class Codes(dict[Any, int]):
@@ -73,6 +73,16 @@ class _Filed(NamedTuple):
     occurred_at: datetime
 
 
+class _Taken(dict[str, NDArray[Any]]):
+    """Some rows of each column, taken when the column is first asked for."""
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Rows) -> None:
+        self._columns, self._rows = columns, rows
+
+    def __missing__(self, name: str) -> NDArray[Any]:
+        return self.setdefault(name, self._columns[name].take(self._rows))
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The index at one commit, a row for each passage. Row zero is a blank that stands for "none"."""
@@ -80,11 +90,12 @@ class Snapshot:
     columns: dict[str, NDArray[Any]] = field(default_factory=lambda: {k: np.zeros(1, t) for k, t in COLUMNS.items()})
     after: Rows = field(default_factory=lambda: np.zeros(1, np.int64))
     record_status: NDArray[np.int8] = field(default_factory=lambda: np.zeros(1, np.int8))
-    blocks: tuple[Scores, ...] = ()
+    vectors: Vectors = field(default_factory=ExactVectors)
     scopes: Codes = field(default_factory=Codes)
     agents: Codes = field(default_factory=Codes)
     speakers: Codes = field(default_factory=Codes)
     headed: dict[str, list[int]] = field(default_factory=dict)  # For a stem, the sections with it in their headings.
+    sections: dict[int, "array[int]"] = field(default_factory=dict)  # The rows of each, later snapshots' included.
     lacks_vectors: bool = False
 
     def __len__(self) -> int:
@@ -92,6 +103,15 @@ class Snapshot:
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self.columns[column]
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the store is small enough for a search to weigh every passage."""
+        return isinstance(self.vectors, ExactVectors)
+
+    def lengths(self, rows: Rows) -> Scores:
+        lengths: Scores = self["length"].take(rows).astype(np.float32)
+        return lengths
 
     def of_kinds(self, kinds: Sequence[Kind] | frozenset[Kind]) -> Mask:
         return among(self["kind"], [KINDS[kind] for kind in kinds])
@@ -106,49 +126,59 @@ class Snapshot:
     def with_status(self, statuses: Sequence[Status]) -> Mask:
         return among(self.record_status, [STATUSES[status] for status in statuses]).take(self["record"])
 
-    def under_heading(self, word: str) -> Mask | None:
+    def under_heading(self, word: str) -> Rows:
         """The rows with this word in a heading above them. Their text holds only the nearest headings."""
-        sections = self.headed.get(stem(word))
-        return np.isin(self["section"], sections[:], kind="table") if sections else None
+        return self.in_sections(self.headed.get(stem(word), [])[:])
+
+    def in_sections(self, sections: Sequence[int]) -> Rows:
+        rows = np.frombuffer(b"".join(self.sections[section].tobytes() for section in sections), np.int64)
+        return np.sort(rows[rows < len(self)])
+
+    def around(self, rows: Rows) -> Rows:
+        """These rows, with the rest of their sections and stretches, and the two turns at either end of a stretch."""
+        found = [rows, self.in_sections(list(set(self["section"][rows].tolist()) - {0}))]
+        for links in (self["before"], self.after):
+            turns = rows[self["stretch"][rows] > 0]
+            while len(turns):
+                beside = links[turns]
+                found += [beside, links[beside]]
+                turns = beside[self["stretch"][beside] == self["stretch"][turns]]
+        return union(*found)
+
+    def part(self, rows: Rows) -> "Snapshot":
+        """A snapshot of these rows alone, numbered anew and without vectors. They ascend, from the blank row."""
+
+        def renumbered(links: Rows) -> Rows:
+            linked = links.take(rows)
+            places = np.searchsorted(rows, linked).clip(max=len(rows) - 1)
+            return np.where(rows[places] == linked, places, 0)
+
+        columns = _Taken(self.columns, rows)
+        columns["before"] = renumbered(self["before"])
+        unnumbered: dict[str, Any] = {"vectors": ExactVectors(), "headed": {}, "sections": {}}
+        return replace(self, columns=columns, after=renumbered(self.after), **unnumbered)
 
     def rows_of(self, passage_numbers: NDArray[np.int64]) -> Rows:
         """The rows of those passages that this snapshot holds."""
-        numbers = self["n"]
-        if numbers[-1] == len(self) - 1:  # Nothing was ever removed, so each number is its row.
-            return passage_numbers[passage_numbers < len(self)]
-        rows = np.searchsorted(numbers, passage_numbers).clip(max=len(self) - 1)
-        return rows.compress(numbers[rows] == passage_numbers)
+        last = self["n"][-1]
+        held: Rows = passage_numbers[passage_numbers <= last]
+        if last == len(self) - 1:  # Nothing was ever removed, so each number is its row.
+            return held
+        rows: Rows = self._row_by_number.take(held)
+        return rows.compress(rows > 0)
 
-    def wanted_vectors(self, wanted: Mask) -> Iterator[tuple[Rows, Scores]]:
-        """Rows and their vectors, block by block. Includes unwanted rows where leaving them out would cost more."""
-        for first, block in zip(range(0, len(self), BLOCK_ROWS), self.blocks, strict=False):
-            part = wanted[first : first + BLOCK_ROWS]
-            chosen = np.flatnonzero(part)
-            if len(chosen) > GATHER_BELOW * len(part):
-                yield np.arange(first, first + len(part)), block[: len(part)]
-            elif len(chosen):
-                yield first + chosen, block[chosen]
-
-    def cosines(self, vector: Scores, wanted: Mask) -> Scores:
-        """Each wanted row's cosine with a unit vector."""
-        found = np.zeros(len(self), np.float32)
-        for rows, vectors in self.wanted_vectors(wanted):
-            found[rows] = np.vecdot(vectors, vector)  # Unlike `@`, wakes no BLAS threads to spin beside the reranker.
-        return found
-
-
-def among(codes: NDArray[Any], wanted: Sequence[int]) -> Mask:
-    """np.isin for a handful of values, several times as fast."""
-    found = np.zeros(len(codes), np.bool_)
-    for code in wanted:
-        found |= codes == code
-    return found
+    @cached_property
+    def _row_by_number(self) -> Rows:
+        rows = np.zeros(self["n"][-1] + 1, np.int64)
+        rows[self["n"]] = np.arange(len(self))
+        return rows
 
 
 class VectorCache:
     """One for each process, shared between threads. Reads only what was added since it last looked."""
 
-    def __init__(self) -> None:
+    def __init__(self, exact_up_to: float | None = None) -> None:
+        self._exact_up_to = vectors.EXACT_UP_TO if exact_up_to is None else exact_up_to
         self._lock = threading.Lock()
         self._bookmark: tuple[Any, ...] = ()
         self._reset()
@@ -168,6 +198,7 @@ class VectorCache:
 
     def _reset(self) -> None:
         self._snapshot = Snapshot()
+        self._columns = {name: Growing(blank) for name, blank in self._snapshot.columns.items()}
         self._stretches = Codes()
         self._sessions: dict[tuple[str, str], tuple[int, int]] = {}  # Each one's last row, and how many it has.
         self._sections = Codes()
@@ -188,10 +219,13 @@ class VectorCache:
 
     def _follow_states(self, reader: Reader) -> None:
         old = self._snapshot
+        sql = "SELECT (SELECT coalesce(max(n), 0) + 1 FROM records), (SELECT coalesce(max(n), 0) FROM record_states)"
+        records, last_state = reader.db.execute(sql).fetchone()
+        if records <= len(old.record_status) and last_state <= self._last_state:
+            return
         changes = reader.db.execute(
             "SELECT n, record_n, status FROM record_states WHERE n > ? ORDER BY n", [self._last_state]
         )
-        (records,) = reader.db.execute("SELECT coalesce(max(n), 0) + 1 FROM records").fetchone()
         status = np.zeros(max(records, len(old.record_status)), np.int8)
         status[: len(old.record_status)] = old.record_status
         for n, record_n, name in changes:
@@ -204,34 +238,34 @@ class VectorCache:
         if not reader.db.execute("SELECT 1 FROM passages WHERE n > ?", [int(old["n"][-1])]).fetchone():
             return
         size = search_index.vector_size(reader)
-        blocks, parts, row = list(old.blocks), [old.columns], len(old)
-        lacks_vectors = old.lacks_vectors
+        columns, held, row, lacks_vectors = old.columns, old.vectors, len(old), old.lacks_vectors
+        blank = bytes(np.dtype(np.float32).itemsize * (size or 0))
+        if size and held.count < row:  # Row zero, and whatever was read while there were no vectors.
+            held = held.extended(np.zeros((row - held.count, size), np.float32))
         cursor = _new_passages(reader, int(old["n"][-1]), with_vectors=size is not None)
-        while batch := cursor.fetchmany(BLOCK_ROWS):
-            described = []
-            for *passage, vector in batch:
-                if size and row // BLOCK_ROWS == len(blocks):
-                    blocks.append(np.zeros((BLOCK_ROWS, size), np.float32))
-                if vector:
-                    blocks[row // BLOCK_ROWS][row % BLOCK_ROWS] = np.frombuffer(vector, np.float32)
-                lacks_vectors |= not vector
-                described.append(self._describe(row, passage))
-                row += 1
-            by_column = zip(COLUMNS.items(), zip(*described, strict=True), strict=True)
-            parts.append({name: np.array(values, dtype) for (name, dtype), values in by_column})
-        columns = {name: np.concatenate([part[name] for part in parts]) for name in COLUMNS}
-        after = np.zeros(row, np.int64)
-        after[columns["before"]] = np.arange(row)
+        while batch := cursor.fetchmany(READ_AT_ONCE):
+            described = [self._describe(row + place, passage[:-1]) for place, passage in enumerate(batch)]
+            by_column = zip(self._columns.items(), zip(*described, strict=True), strict=True)
+            columns = {name: column.extend(values) for (name, column), values in by_column}
+            blobs, row = [passage[-1] for passage in batch], row + len(batch)
+            lacks_vectors |= not all(blobs)
+            if size:
+                matrix = np.frombuffer(b"".join(blob or blank for blob in blobs), np.float32)
+                held = held.extended(matrix.reshape(-1, size))
+            if isinstance(held, ExactVectors) and held.count > self._exact_up_to:
+                held = held.rounded()
+        after = np.concatenate([old.after, np.zeros(row - len(old), np.int64)])
+        after[columns["before"][len(old) :]] = np.arange(len(old), row)
         after[0] = 0
-        self._snapshot = replace(old, columns=columns, after=after, blocks=tuple(blocks), lacks_vectors=lacks_vectors)
+        self._snapshot = replace(old, columns=columns, after=after, vectors=held, lacks_vectors=lacks_vectors)
 
-    def _describe(self, row: int, passage: list[Any]) -> tuple[Any, ...]:
+    def _describe(self, row: int, passage: Sequence[Any]) -> tuple[Any, ...]:
         """A passage's values, in the order of COLUMNS."""
         n, record_n, start, end, kind, scope, agent, automated, occurred, session, opening, asks, *filed = passage
         names = self._snapshot
-        common = (n, record_n, start, end, KINDS[kind], names.scopes.code(scope), names.agents.code(agent))
+        common = (n, record_n, start, end, end - start, KINDS[kind], names.scopes.code(scope), names.agents.code(agent))
         if kind != Kind.TURN:
-            return (*common, automated, occurred, *self._filing(kind, scope, session, *filed), 0, 0, False, 0)
+            return (*common, automated, occurred, *self._filing(row, kind, scope, session, *filed), 0, 0, False, 0)
         before, count = self._sessions.get((scope, session), (0, 0))
         self._sessions[scope, session] = (row, count + 1)
         stretch = self._stretches.code((scope, session, count // STRETCH))
@@ -242,20 +276,21 @@ class VectorCache:
         return (*common, automated, occurred, False, True, 0, stretch, speaker, asks, before)
 
     def _filing(
-        self, kind: str, scope: str, session: str, tags: str, folder: str | None, at: str
+        self, row: int, kind: str, scope: str, session: str, tags: str, folder: str | None, at: str
     ) -> tuple[bool, bool, int]:
         """Whether a passage is from a file, whether it is dated, and its section."""
         is_entry = f'"{CURATED}"' in tags
         if not (folder and (is_entry or kind == Kind.DOCUMENT)):
             return is_entry, not is_entry or _is_dated(kind, tags, folder, at), 0
         headings = folder.partition("/")[2] if is_entry else ""
-        section = self._section((scope, session, folder, at[:10]), headings) if headings else 0
+        section = self._section(row, (scope, session, folder, at[:10]), headings) if headings else 0
         return True, _is_dated(kind, tags, folder, at), section
 
-    def _section(self, place: Hashable, headings: str) -> int:
+    def _section(self, row: int, place: Hashable, headings: str) -> int:
         part, position = divmod(self._under[place], SECTION)
         self._under[place] += 1
         section = self._sections.code((place, part))
+        self._snapshot.sections.setdefault(section, array("q")).append(row)
         for word in {stem(word) for word in keywords(headings)} if position == 0 else ():
             self._snapshot.headed.setdefault(word, []).append(section)
         return section

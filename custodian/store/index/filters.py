@@ -1,7 +1,7 @@
 """Which passages a search may return, settled before anything is ranked, and what else ranking reads from the store."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from custodian.domain.query import Query
 from custodian.domain.record import CANARY_SCOPE, Status
 from custodian.store.conditions import HIDDEN
-from custodian.store.database import AMONG_IDS
+from custodian.store.database import AMONG, AMONG_IDS
 from custodian.store.entities import entity_index
 from custodian.store.index import search_index
-from custodian.store.index.cache import STATUSES, Mask, Rows, Snapshot, among
+from custodian.store.index.arrays import Mask, Rows, among, union
+from custodian.store.index.cache import STATUSES, Snapshot
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 from custodian.text.words import words
@@ -35,14 +36,21 @@ def statuses_at(reader: Reader, snapshot: Snapshot, moment: datetime | None) -> 
 
 def eligible(reader: Reader, snapshot: Snapshot, query: Query, statuses: NDArray[np.int8], now: datetime) -> Mask:
     """The rows that pass every filter, so that no number of closer but unwanted records can hide a wanted one."""
-    wanted: Mask = (statuses > 0 if query.all else statuses == STATUSES[Status.ACTIVE])[snapshot["record"]]
+    records: Mask = statuses > 0 if query.all else statuses == STATUSES[Status.ACTIVE]
+    if not query.all:
+        expired = "SELECT group_concat(n) FROM records WHERE expires_at <= ?"
+        records &= ~_selected(reader, snapshot, expired, [utc_text(query.as_of or now)])
+        records &= ~_selected(reader, snapshot, f"SELECT group_concat(n) FROM ({HIDDEN})", [])
+    if query.tag:
+        records &= _listing(reader, snapshot, "tags", query.tag)
+    if query.folder:
+        records &= _in_folder(reader, snapshot, query.folder)
+    if query.entity:
+        records &= _listing(reader, snapshot, "about", query.entity) | _naming(reader, snapshot, query.entity)
+    wanted: Mask = records.take(snapshot["record"])
     scopes = reader.visible(query.scope)
     in_scopes = among(snapshot["scope"], snapshot.scopes.known([CANARY_SCOPE] if scopes is None else scopes))
     wanted &= ~in_scopes if scopes is None else in_scopes
-    if not query.all:
-        expired = "SELECT group_concat(n) FROM records WHERE expires_at <= ?"
-        wanted &= ~_selected(reader, snapshot, expired, [utc_text(query.as_of or now)])
-        wanted &= ~_selected(reader, snapshot, f"SELECT group_concat(n) FROM ({HIDDEN})", [])
     if query.kinds:
         wanted &= snapshot.of_kinds(query.kinds)
     if query.agent:
@@ -51,12 +59,6 @@ def eligible(reader: Reader, snapshot: Snapshot, query: Query, statuses: NDArray
         wanted &= snapshot["occurred"] >= query.since.timestamp()
     if query.until:
         wanted &= snapshot["occurred"] <= query.until.timestamp()
-    if query.tag:
-        wanted &= _listing(reader, snapshot, "tags", query.tag)
-    if query.folder:
-        wanted &= _in_folder(reader, snapshot, query.folder)
-    if query.entity:
-        wanted &= _listing(reader, snapshot, "about", query.entity) | _naming(reader, snapshot, query.entity)
     return wanted
 
 
@@ -68,13 +70,11 @@ def rows_with(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Ro
 def rows_about(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Rows:
     """The rows that hold a word, or stand under a heading that does."""
     rows, headed = rows_with(reader, snapshot, word, wanted), snapshot.under_heading(word)
-    return rows if headed is None else np.union1d(rows, np.flatnonzero(headed & wanted))
+    return union(rows, headed[wanted[headed]]) if len(headed) else rows
 
 
-def rows_of_records(snapshot: Snapshot, numbers: NDArray[np.int64]) -> Mask:
-    chosen = np.zeros(len(snapshot.record_status), np.bool_)
-    chosen[numbers[numbers < len(chosen)]] = True
-    return chosen.take(snapshot["record"])
+def rows_of_records(snapshot: Snapshot, numbers: NDArray[np.int64]) -> Rows:
+    return np.flatnonzero(_numbered(snapshot, numbers).take(snapshot["record"]))
 
 
 def feedback(reader: Reader, record_ids: Sequence[str]) -> dict[str, dict[str, int]]:
@@ -117,30 +117,43 @@ def index_gap(reader: Reader, snapshot: Snapshot) -> str | None:
     return None
 
 
+def _numbered(snapshot: Snapshot, numbers: NDArray[np.int64]) -> Mask:
+    """A mask over records, and not over rows, as are those below."""
+    chosen = np.zeros(len(snapshot.record_status), np.bool_)
+    chosen[numbers[numbers < len(chosen)]] = True
+    return chosen
+
+
 def _selected(reader: Reader, snapshot: Snapshot, sql: str, parameters: Sequence[Any]) -> Mask:
-    return rows_of_records(snapshot, search_index.parse_numbers(reader.db.execute(sql, parameters).fetchone()[0]))
+    return _numbered(snapshot, search_index.parse_numbers(reader.db.execute(sql, parameters).fetchone()[0]))
 
 
-def _grouped(reader: Reader, column: str, condition: str) -> list[tuple[str, str]]:
-    """Each distinct value of a column with its record numbers, because SQLite folds the case of ASCII only."""
-    return reader.db.execute(
-        f"SELECT {column}, group_concat(n) FROM records WHERE {condition} GROUP BY {column}"
-    ).fetchall()
+def _matching(reader: Reader, snapshot: Snapshot, column: str, given: str, test: Callable[[str], bool]) -> Mask:
+    """Tests each distinct value here, because SQLite folds the case of ASCII only. `given` picks the column's index."""
+    distinct = f"""WITH RECURSIVE seen (value) AS (
+        SELECT (SELECT {column} FROM records WHERE {given} ORDER BY {column} LIMIT 1) UNION ALL
+        SELECT (SELECT {column} FROM records WHERE {given} AND {column} > value ORDER BY {column} LIMIT 1)
+        FROM seen WHERE value IS NOT NULL
+    ) SELECT value FROM seen WHERE value IS NOT NULL"""
+    values = [value for (value,) in reader.db.execute(distinct) if test(value)]
+    sql = f"SELECT group_concat(n) FROM records WHERE {given} AND {column} {AMONG}"
+    return _selected(reader, snapshot, sql, [json.dumps(values)])
 
 
 def _listing(reader: Reader, snapshot: Snapshot, column: str, name: str) -> Mask:
-    folded = name.casefold()
-    groups = _grouped(reader, column, f"{column} != '[]'")
-    listed = [numbers for names, numbers in groups if folded in map(str.casefold, json.loads(names))]
-    return rows_of_records(snapshot, search_index.parse_numbers(",".join(listed)))
+    def is_listed(names: str) -> bool:
+        return name.casefold() in map(str.casefold, json.loads(names))
+
+    return _matching(reader, snapshot, column, f"{column} != '[]'", is_listed)
 
 
 def _in_folder(reader: Reader, snapshot: Snapshot, folder: str) -> Mask:
     """A folder includes the folders inside it."""
-    prefix = folder.strip("/").casefold() + "/"
-    groups = _grouped(reader, "folder", "folder IS NOT NULL")
-    listed = [numbers for name, numbers in groups if (name.strip("/").casefold() + "/").startswith(prefix)]
-    return rows_of_records(snapshot, search_index.parse_numbers(",".join(listed)))
+
+    def is_inside(name: str) -> bool:
+        return (name.strip("/").casefold() + "/").startswith(folder.strip("/").casefold() + "/")
+
+    return _matching(reader, snapshot, "folder", "folder IS NOT NULL", is_inside)
 
 
 def _naming(reader: Reader, snapshot: Snapshot, name: str) -> Mask:
@@ -150,4 +163,4 @@ def _naming(reader: Reader, snapshot: Snapshot, name: str) -> Mask:
     for part in parts:
         held[snapshot.rows_of(search_index.passages_with(reader, part))] += 1
     tied = np.array(entity_index.records_naming(reader, name), np.int64)
-    return rows_of_records(snapshot, np.concatenate([tied, snapshot["record"][held == max(len(parts), 1)]]))
+    return _numbered(snapshot, np.concatenate([tied, snapshot["record"][held == max(len(parts), 1)]]))

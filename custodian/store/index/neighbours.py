@@ -8,7 +8,8 @@ import numpy as np
 from custodian.domain.errors import StoreError
 from custodian.domain.record import VERBATIM, Status
 from custodian.store.index import search_index
-from custodian.store.index.cache import BLOCK_ROWS, Mask, Rows, Scores, Snapshot, VectorCache, among
+from custodian.store.index.arrays import Rows, Scores, among
+from custodian.store.index.cache import Snapshot, VectorCache
 from custodian.store.reader import Reader
 from custodian.text.words import keywords
 
@@ -38,7 +39,7 @@ def nearest(
     if not len(texts) or not wanted.any():
         return [[] for _ in texts]
     matrix = np.asarray(vectors, np.float32)
-    if snapshot.lacks_vectors or matrix.shape[1] != snapshot.blocks[0].shape[1]:
+    if snapshot.lacks_vectors or matrix.shape[1] != snapshot.vectors.size:
         raise StoreError(f"The vector index is incomplete, or was built with another embedder. {search_index.REPAIR}")
 
     @remember
@@ -48,7 +49,7 @@ def nearest(
         return rows[wanted[rows]]
 
     results = []
-    by_meaning = _nearest_rows(snapshot, wanted, matrix, k * PASSAGE_MARGIN)
+    by_meaning = snapshot.vectors.nearest(matrix, wanted, k * PASSAGE_MARGIN)
     for text, vector, (rows, cosines) in zip(texts, matrix, by_meaning, strict=True):
         found: dict[int, float] = {}
         for place in np.argsort(-cosines, kind="stable"):
@@ -59,31 +60,14 @@ def nearest(
     return results
 
 
-def _nearest_rows(snapshot: Snapshot, wanted: Mask, matrix: Scores, count: int) -> list[tuple[Rows, Scores]]:
-    """One pass over the vectors for the whole batch. Few rows beat the best so far, so few are ever sorted."""
-    best = [(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(matrix)
-    floors = np.full(len(matrix), -np.inf, np.float32)
-    for rows, vectors in snapshot.wanted_vectors(wanted):
-        cosines = matrix @ vectors.T
-        better = (cosines >= floors[:, None]) & wanted[rows]
-        for text in np.flatnonzero(better.any(axis=1)):
-            merged_rows = np.concatenate([rows[better[text]], best[text][0]])
-            merged = np.concatenate([cosines[text, better[text]], best[text][1]])
-            if len(merged) > count:
-                kept = np.argpartition(-merged, count - 1)[:count]
-                merged_rows, merged = merged_rows[kept], merged[kept]
-                floors[text] = merged.min()
-            best[text] = (merged_rows, merged)
-    return best
-
-
 def _by_keyword(snapshot: Snapshot, postings: list[Rows], vector: Scores, found: dict[int, float]) -> dict[int, float]:
     """The records not yet found that share the rarest words; the nearer in meaning wins a tie."""
     rarity: dict[int, float] = {}
     for rows in postings:
         for row in rows.tolist():
             rarity[row] = rarity.get(row, 0) + 1 / len(rows)
-    cosine = {row: float(snapshot.blocks[row // BLOCK_ROWS][row % BLOCK_ROWS] @ vector) for row in rarity}
+    rows = np.array(sorted(rarity), np.int64)
+    cosine = dict(zip(rows.tolist(), np.vecdot(snapshot.vectors.at(rows), vector).tolist(), strict=True))
     extra: dict[int, float] = {}
     for row in sorted(rarity, key=lambda row: -rarity[row] - cosine[row]):
         record = int(snapshot["record"][row])

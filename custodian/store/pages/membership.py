@@ -9,7 +9,7 @@ import numpy as np
 from custodian.domain.record import CANARY_SCOPE, Record
 from custodian.store.conditions import JUDGED
 from custodian.store.database import AMONG, scalar
-from custodian.store.index.cache import Rows
+from custodian.store.index.arrays import Rows
 from custodian.store.index.search_index import parse_numbers
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text

@@ -11,7 +11,8 @@ from custodian.domain.record import CANARY_SCOPE, OWN_AGENT, Record
 from custodian.store import log
 from custodian.store.conditions import DERIVED, JUDGED, UNEXPIRED_NOW
 from custodian.store.database import AMONG, get_meta, scalar, set_meta
-from custodian.store.index.cache import BLOCK_ROWS, Scores, Snapshot
+from custodian.store.index.arrays import Scores
+from custodian.store.index.cache import Snapshot
 from custodian.store.reader import Reader
 from custodian.store.writer import Writer
 from custodian.text.dates.times import utc_text
@@ -83,7 +84,7 @@ def vectors_of(snapshot: Snapshot, reader: Reader, records: Sequence[Record]) ->
     found = snapshot.rows_of(numbers)
     if snapshot.lacks_vectors or not numbers.all() or len(found) != len(records):
         return None
-    return np.stack([snapshot.blocks[row // BLOCK_ROWS][row % BLOCK_ROWS] for row in found.tolist()])
+    return snapshot.vectors.at(found)
 
 
 def twins(reader: Reader, record: Record) -> list[Record]:

@@ -17,7 +17,7 @@ from custodian.recall.pages.selection import BY_KIND, FACTS, SECTIONS
 from custodian.recall.pages.text import escape, fit, line
 from custodian.recall.pages.wiki import wiki_page
 from custodian.store.entities import lookup
-from custodian.store.index.cache import Rows
+from custodian.store.index.arrays import Rows
 from custodian.store.pages import membership
 from custodian.store.reader import Reader
 from custodian.upkeep.views.names import DEPTH, folder_path, levels, slug

@@ -18,7 +18,7 @@ from custodian.recall.search.compiled.hit import BUDGET, Line, compiled_hit, fit
 from custodian.recall.search.excerpts import body_of
 from custodian.recall.search.searcher import Search
 from custodian.store import statements
-from custodian.store.index.cache import Mask
+from custodian.store.index.arrays import Mask
 from custodian.text.dates.calendar import WEEKDAYS
 from custodian.text.dates.periods import Period, periods_in, without_periods
 from custodian.text.stems import stem
