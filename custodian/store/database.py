@@ -54,7 +54,7 @@ def open_for_writing(path: Path) -> Database:
     _format(db, path)
     for pragma in (
         "secure_delete = ON", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON",
-        f"journal_size_limit = {_WAL_BYTES}", "cache_size = -32000", "temp_store = MEMORY",
+        f"journal_size_limit = {_WAL_BYTES}", "cache_size = -32000",
         "fullfsync = ON", "checkpoint_fullfsync = ON",  # Only macOS needs these, and only it heeds them.
     ):  # fmt: skip
         db.execute(f"PRAGMA {pragma}").fetchall()
@@ -115,6 +115,7 @@ def _connect(path: Path, mode: str) -> Database:
         connection.enable_load_extension(True)
         sqlite_vec.load(connection)
         connection.enable_load_extension(False)
+        connection.execute("PRAGMA temp_store = MEMORY")  # A temporary file would hold text out of a purge's reach.
         return Database(connection, execute_plugins=False)
     except sqlite3.Error as error:
         raise _unreadable(path, error) from error

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import sys
 from datetime import datetime, timedelta
 
 import pytest
@@ -39,6 +40,28 @@ def test_a_mailer_that_fails_for_want_of_privileges_is_explained(command):
     command.env["CUSTODIAN_ALERT_COMMAND"] = "false"
     command.words = ["setpriv", "--no-new-privs", *command.words]
     assert "mailto://" in command.call("job", "run", "health").stdout
+
+
+WITHOUT_PYSQLITE = """
+import runpy, sys
+sys.modules["pysqlite3"] = None
+from custodian.store import database
+assert database.sqlite3.__name__ == "sqlean"
+runpy.run_module("tests.support.fake_cli", run_name="__main__")
+"""
+
+
+@pytest.mark.slow
+def test_the_driver_that_linux_arm64_gets_stores_finds_purges_and_verifies(command):
+    command.words = [sys.executable, "-c", WITHOUT_PYSQLITE]
+    with command.daemon():
+        command.run("submit", "--wait", "The zorblax key hangs in the cellar.")
+        (record,) = command.json("list")
+        assert "cellar" in command.run("search", "zorblax")
+        command.run("purge", record["id"], "--yes")
+        command.run("job", "run", "backup")
+        command.run("verify")
+    assert b"zorblax" not in command.home.database.read_bytes()
 
 
 def test_a_deep_home_has_its_sockets_where_there_is_no_proc(tmp_path, monkeypatch):
