@@ -80,6 +80,11 @@ class Daemon:
         self.feed([submission(f"The warm-up kettle holds {litres} litres.", now, scope="warm") for litres in (2, 3)])
         self.client.search("How much does the kettle hold?", scope="warm")
 
+    def cpu_seconds(self) -> float:
+        """Linux only."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def peak_megabytes(self) -> float:
         """Linux only."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()

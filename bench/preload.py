@@ -1,6 +1,7 @@
 """Fills a home's records and indexes directly, for benchmarks that need a large store before they start to measure.
 
-Nothing is judged, logged or tied to entities, so such a home does not pass `custodian verify`.
+Nothing is judged, logged or tied to entities, so such a home does not pass `custodian verify`. It is marked as read, or
+a daemon would spend the whole benchmark on the statements of these records.
 """
 
 import json
@@ -14,8 +15,11 @@ from custodian import clock
 from custodian.config.home import Home
 from custodian.domain.record import DEFAULT_SCOPE, Record
 from custodian.inference.protocols import Vectors
+from custodian.intake.statements.reading import models_in_use
 from custodian.runtime.process import Runtime
-from custodian.store.database import insert
+from custodian.store import statements
+from custodian.store.database import insert, set_meta
+from custodian.store.entities import names
 from custodian.store.index import search_index
 from custodian.store.rows import to_row
 from custodian.text.dates.times import utc_text
@@ -42,6 +46,9 @@ def preload(home: Path, items: Iterable[Json], vector_of: Callable[[Json], Vecto
                     insert(writer.db, "record_states", {"record_n": n, "status": "active", "at": usual["recorded_at"]})
                 for n, item in zip(numbers, batch, strict=True):
                     search_index.add(writer, n, item["text"], passages[item["text"]])
+        with runtime.writing() as writer:
+            set_meta(writer.db, statements.MODELS_KEY, models_in_use(runtime))
+            names.adopt_earlier(writer)
     runtime.close()
 
 
