@@ -125,9 +125,11 @@ class Reader:
 
     def head(self, record: Record) -> Record:
         """The record at the end of the chain of successors."""
-        while record.superseded_by:
-            record = self.get(record.superseded_by)
-        return record
+        sql = """
+            WITH RECURSIVE chain (id) AS (VALUES (?) UNION SELECT superseded_by FROM records JOIN chain USING (id))
+            SELECT id FROM chain CROSS JOIN records USING (id) WHERE superseded_by IS NULL
+        """
+        return self.get(scalar(self.db, sql, [record.superseded_by])) if record.superseded_by else record
 
     def predecessors(self, record_id: str) -> list[Record]:
         return self.select("superseded_by = ?", [record_id])
