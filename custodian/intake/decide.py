@@ -9,7 +9,7 @@ from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import Basis, Record, Status
 from custodian.intake import outcomes
 from custodian.intake.approval_policy import ApprovalPolicy
-from custodian.intake.reconcile import Comparison
+from custodian.intake.reconcile import Comparison, was_withdrawn_after
 from custodian.store.reader import Reader
 
 
@@ -22,7 +22,7 @@ def by_same_text(new: Record, memory: Reader, approvals: ApprovalPolicy) -> Deci
     for twin in twins:
         if twin.status is Status.SUPERSEDED and policy.surely_before(new, (head := memory.head(twin)).current_as_of):
             return outcomes.historical(new, head, outcomes.SAME_TEXT)
-        if (retracted := memory.retracted_at(twin)) and policy.surely_before(new, retracted):
+        if was_withdrawn_after(twin, new, memory):
             return outcomes.retracted_since(new, twin, outcomes.SAME_TEXT)
     return None
 

@@ -54,7 +54,7 @@ def historical(new: Record, newer: Record, method: str) -> Decision:
 
 def retracted_since(new: Record, twin: Record, method: str) -> Decision:
     past = new.model_copy(update={"status": Status.ARCHIVED})
-    reason = f"Arrived late: {quote(twin)} was retracted after this was said. Kept as history."
+    reason = f"Arrived late: {quote(twin)} was withdrawn after this was said. Kept as history."
     return _about(new, Outcome.HISTORICAL, reason, method, [Create(record=past)])
 
 

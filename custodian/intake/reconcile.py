@@ -176,14 +176,21 @@ def _still_live(new: Record, near: Near, memory: Reader) -> Near:
     return list(live.values())
 
 
+def was_withdrawn_after(old: Record, new: Record, memory: Reader) -> bool:
+    """Return whether `old` was retracted or forgotten after `new` was said."""
+    if (retracted := memory.retracted_at(old)) and policy.surely_before(new, retracted):
+        return True
+    # Forgetting does not say that it stopped being true, so only the time of saying counts.
+    said = new.model_copy(update={"occurred_at": new.provenance.at})
+    return bool((forgotten := memory.forgotten_at(old)) and policy.surely_before(said, forgotten))
+
+
 def _retracted_since(new: Record, near: Near, memory: Reader) -> Near:
     """Return the neighbours that were retracted after this was said, so that a late repeat in other words does not
     bring them back.
     """
     withdrawn = [
-        (old, similarity)
-        for old, similarity in near
-        if not old.purged and (at := memory.retracted_at(old)) and policy.surely_before(new, at)
+        (old, similarity) for old, similarity in near if not old.purged and was_withdrawn_after(old, new, memory)
     ]
     return _best(sorted(withdrawn, key=lambda pair: -pair[1]))
 

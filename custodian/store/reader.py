@@ -204,6 +204,15 @@ class Reader:
         at = scalar(self.db, sql, [record.id]) if record.status is Status.ARCHIVED else None
         return datetime.fromisoformat(at) if at else None
 
+    def forgotten_at(self, record: Record) -> datetime | None:
+        """When the owner archived this one record."""
+        sql = """
+            SELECT max(d.at) FROM touches t CROSS JOIN decisions d ON d.n = t.decision_n
+            WHERE t.record_id = :id AND d.record_id = :id AND d.outcome = 'forgotten'
+        """
+        at = scalar(self.db, sql, {"id": record.id}) if record.status is Status.ARCHIVED else None
+        return datetime.fromisoformat(at) if at else None
+
     def select_decisions(self, where: str, parameters: Sequence[Any] = ()) -> list[Logged]:
         """For the store's own modules: decisions by an SQL condition, which may end in ORDER BY and LIMIT."""
         return [decision for decision in log.read(self.db, where, parameters) if self._may_see(decision.scope)]

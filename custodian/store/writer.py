@@ -24,7 +24,7 @@ from custodian.domain.changes import (
 )
 from custodian.domain.decision import Decision
 from custodian.domain.errors import RefusedError
-from custodian.domain.record import Record, Status
+from custodian.domain.record import Kind, Record, Status
 from custodian.store import digests, echoes, log, overtakings, statements
 from custodian.store.database import get_meta, insert, scalar, set_meta
 from custodian.store.entities import entity_index, grouping
@@ -127,7 +127,9 @@ class Writer(Reader):
         insert(self.db, "record_states", {"record_n": n, "status": row["status"], "at": utc_text(now)})
         if not record.purged:
             search_index.add(self, n, record.text, passages[record.text])
-            entity_index.add(self, record.model_copy(update={"n": n}))
+            entity_index.add(self, record := record.model_copy(update={"n": n}))
+            if record.kind in (Kind.TURN, Kind.EXPERIENCE):
+                echoes.note_arrival(self, record, [record.text[p.start : p.end] for p in passages[record.text]])
             statements.enqueue(self, n)
         state = {name: row[name] for name in STATE_FIELDS if row[name] is not None}
         return Created(record_id=record.id, digest="" if record.purged else digests.of_record(row), state=state)
@@ -191,6 +193,10 @@ class Writer(Reader):
 
 
 def _withdraws(change: Set, decision: Decision) -> bool:
-    """Whether someone takes an active record out of memory. A job only tidies, and an undo only takes a step back."""
-    archives = (change.field, change.before, change.after) == ("status", Status.ACTIVE, Status.ARCHIVED)
-    return archives and not decision.undoes and not decision.actor.startswith("job:")
+    """Whether someone takes a record out of memory. A job only tidies, and an undo only takes a step back."""
+    if (change.field, change.after) != ("status", Status.ARCHIVED) or decision.undoes:
+        return False
+    if change.before != Status.ACTIVE:
+        return decision.outcome in ("forgotten", "retracted")
+    completes = any(isinstance(other, Set) and other.field == "completed_at" for other in decision.changes)
+    return not completes and not decision.actor.startswith("job:")

@@ -158,6 +158,17 @@ def test_a_forgotten_fact_is_not_served_through_its_turns(memory, told, how):
     assert "Is the pool locker room open?" in found
 
 
+def test_a_request_that_the_agent_has_carried_out_takes_no_second_record(memory, told):
+    memory.runtime.settings.approval = "none"
+    other = memory.submit(LOCKER.replace("214", "31").replace("pool", "old pool"), days_ago=1).record_id
+    memory.submit(op="retract", target=told)
+    memory.feed(turn("Please forget my locker number at the pool."))
+    extract(memory)
+
+    assert memory.record(other).status == "active"
+    assert [decision["outcome"] for decision in memory.read("records.log")][-1] == "stored"
+
+
 def test_a_restored_fact_brings_its_turns_back(memory, told):
     memory.act("edit.forget", ids=[told])
     memory.act("edit.restore", ids=[told])

@@ -8,7 +8,9 @@ from custodian.domain.speech import ASSISTANT, USER
 from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import capture
+from custodian.store.echoes import SAME_EXCHANGE
 from custodian.store.index.neighbours import nearest
+from custodian.store.reader import Reader
 from custodian.text.private import off_the_record
 from custodian.text.words import keywords
 
@@ -39,13 +41,24 @@ def meant(runtime: Runtime, turn: Record, request: str, scopes: Collection[str])
     with as_model_error("embedder"):
         vector = runtime.models.embedder.embed_query(subject)
     with runtime.reading() as reader:
-        found = (nearest(reader, runtime.cache, scope, [subject], [vector], 2, [Status.ACTIVE])[0] for scope in scopes)
+        found = (
+            nearest(reader, runtime.cache, scope, [subject], [vector], 2, [status])[0]
+            for scope in scopes
+            for status in (Status.ACTIVE, Status.ARCHIVED)
+        )
         cosines = {n: cosine for row in found for n, cosine in row if cosine >= LIKELY}
-        earlier = [
-            record for record in reader.by_numbers(cosines).values() if record.provenance.at <= turn.provenance.at
-        ]
+        earlier = [record for record in reader.by_numbers(cosines).values() if _could_be_meant(record, turn, reader)]
     if not earlier:
         return []
     best, *others = sorted(earlier, key=lambda record: -cosines[record.n])
+    # The agent has done it already, and the next nearest record is not meant.
+    if best.status is Status.ARCHIVED:
+        return []
     is_certain = cosines[best.n] >= max([CERTAIN, *(cosines[other.n] + AHEAD for other in others)])
     return [(best, Basis.STATED if is_certain else Basis.INFERRED)]
+
+
+def _could_be_meant(record: Record, turn: Record, reader: Reader) -> bool:
+    withdrawn = reader.retracted_at(record) or reader.forgotten_at(record)
+    was_served = record.status is Status.ACTIVE or bool(withdrawn and withdrawn >= turn.provenance.at - SAME_EXCHANGE)
+    return was_served and record.provenance.at <= turn.provenance.at

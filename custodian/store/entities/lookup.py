@@ -11,7 +11,7 @@ from custodian import clock
 from custodian.domain.entity import Entity, Stated, best_subtype, best_type, name_key
 from custodian.domain.errors import CustodianError, NotFoundError
 from custodian.domain.record import Record, excerpt
-from custodian.store.conditions import UNEXPIRED_NOW
+from custodian.store.conditions import HIDDEN, UNEXPIRED_NOW
 from custodian.store.database import AMONG, rows, scalar
 from custodian.store.entities.entity_index import NAMED_TOGETHER
 from custodian.store.index.arrays import Rows
@@ -22,13 +22,14 @@ from custodian.text.dates.times import utc_text
 _MENTIONS = "entities e JOIN entity_mentions m ON m.entity_n = e.n JOIN records r ON r.n = m.record_n"
 _ROOT = "(SELECT root FROM entities WHERE id = ?)"
 # Agents never see what is only pending, or forgotten, unless they ask for all.
-_SHOWN = "(? OR r.status = 'active')"
+_SHOWN = f"(? OR r.status = 'active' AND r.n NOT IN ({HIDDEN}))"
 # A relation holds while its record is current and no mark is in force on the words that state it.
-_HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND {UNEXPIRED_NOW}
+_HOLDS = f"""x.type != '{NAMED_TOGETHER}' AND r.status = 'active' AND {UNEXPIRED_NOW} AND r.n NOT IN ({HIDDEN})
     AND NOT EXISTS (
         SELECT 1 FROM overtakings mark WHERE mark.record_id = r.id AND mark.undone_at IS NULL
         AND mark.start < x.end AND x.start < mark.end
         AND mark.since <= :now AND (mark.until IS NULL OR mark.until > :now)
+        AND NOT EXISTS (SELECT 1 FROM records WHERE id = mark.by AND (purged OR status IN ('archived', 'pending')))
     )"""
 _NOTES = """name_sightings s INDEXED BY name_sightings_of_titles CROSS JOIN records r ON r.n = s.record_n
     CROSS JOIN names ON names.n = s.name_n CROSS JOIN entity_mentions m ON m.record_n = r.n AND m.key = names.key

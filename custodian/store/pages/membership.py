@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from custodian.domain.record import CANARY_SCOPE, Record
-from custodian.store.conditions import JUDGED
+from custodian.store.conditions import HIDDEN, JUDGED
 from custodian.store.database import AMONG, scalar
 from custodian.store.index.arrays import Rows
 from custodian.store.index.search_index import parse_numbers
@@ -57,7 +57,7 @@ def by_entity(reader: Reader) -> Iterator[Named]:
 
 def active_among(reader: Reader, numbers: Rows) -> list[Record]:
     in_scope, scopes = reader.scope_filter(column="+scope")
-    where = f"n {AMONG} AND +status = 'active' AND {in_scope} ORDER BY n"
+    where = f"n {AMONG} AND +status = 'active' AND +n NOT IN ({HIDDEN}) AND {in_scope} ORDER BY n"
     return reader.select(where, [str(numbers.tolist()), *scopes])
 
 
@@ -74,6 +74,8 @@ def changed_since(reader: Reader, decision: int, since: datetime, now: datetime)
             UNION SELECT source FROM moved CROSS JOIN links ON target = id WHERE type IN ('conflicts', 'cites')
             UNION SELECT target FROM moved CROSS JOIN links ON source = id WHERE type = 'conflicts'
             UNION SELECT target FROM proposals WHERE record_id IN moved
+            UNION SELECT echo.id FROM moved CROSS JOIN records r USING (id)
+                CROSS JOIN echoes ON record_n = r.n CROSS JOIN records echo ON echo.n = echo_n
         )
     """
     return parse_numbers(scalar(reader.db, sql, {"decision": decision, "since": utc_text(since), "now": utc_text(now)}))

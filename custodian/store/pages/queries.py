@@ -103,7 +103,7 @@ class PageQueries:
         self, where: str, parameters: Sequence[Any] = (), *, order: str = MOST_IMPORTANT, index: str | None = None
     ) -> list[Record]:
         numbers = f"""SELECT n FROM records {f"INDEXED BY {index}" if index else "NOT INDEXED"}
-            WHERE status = 'active' AND {where} AND {self._in_scope} AND {UNEXPIRED}
+            WHERE status = 'active' AND {where} AND {self._in_scope} AND {UNEXPIRED} AND +n NOT IN ({HIDDEN})
             ORDER BY {order} LIMIT ?"""
         values = [*parameters, *self._scopes, utc_text(self._now), self._limit]
         return self._reader.select(f"n IN ({numbers}) ORDER BY {order}", values)
