@@ -16,7 +16,7 @@ def main() -> None:
         home = Path(folder) / "home"
         custodian = [sys.executable, "-m", "custodian", "--home", str(home)]
         subprocess.run([*custodian, "init", "--json"], check=True, stdout=subprocess.DEVNULL)
-        print("Starting the daemon. The first start downloads about 1.3 GB of models.", flush=True)
+        print("Starting the daemon. The first start downloads 1.2 GB of models.", flush=True)
         with (Path(folder) / "daemon.log").open("w+") as log:
             daemon = subprocess.Popen([*custodian, "run"], stderr=log)
             try:

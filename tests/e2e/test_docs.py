@@ -51,11 +51,27 @@ def test_every_command_and_flag_that_is_named_exists(page, known):
         assert path == ("hook",) or set(re.findall(r"(?<= )--?[a-z][\w-]*", unquoted)) <= flags, line
 
 
-@by_name(PAGES)
-def test_every_link_leads_to_a_file(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text())))
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+@by_name(PAGES)
+def test_every_link_leads_to_a_file_and_its_heading(page):
+    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))
+
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [*ROOT.glob("custodian/**/*.py"), *ROOT.glob("ops/systemd/*")]
+    named = {page for source in sources for page in re.findall(r"\bdocs/[\w-]+\.md", source.read_text())}
+
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.fixture

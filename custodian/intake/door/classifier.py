@@ -34,7 +34,7 @@ REASONS = {
 }
 
 # Below this margin a text is kept with no closer reading, so that neither model can skip a text on its own.
-# docs/door.md gives the errors at these thresholds.
+# docs/benchmarks.md gives the errors at these thresholds.
 DOUBTFUL_FROM = -0.15
 # The least score, and for words alone the least probability, at which a text is skipped.
 SKIP_AT = 1.0
