@@ -374,6 +374,7 @@ CREATE TABLE overtakings (
 );
 CREATE INDEX overtakings_by_record ON overtakings (record_id);
 CREATE INDEX overtakings_by_successor ON overtakings (by);
+CREATE INDEX overtakings_by_decision ON overtakings (decision_id);
 CREATE INDEX overtakings_ahead ON overtakings (since) WHERE since > decided_at;
 CREATE TRIGGER overtakings_are_never_deleted BEFORE DELETE ON overtakings
 BEGIN SELECT RAISE(ABORT, 'nothing is deleted'); END;
