@@ -92,6 +92,22 @@ def command(home):
 
 
 @pytest.fixture
+def url(memory):
+    """The address at which `memory` is served over HTTP."""
+    from tests.support.agents import served  # This imports the MCP SDK, which most tests need not wait for.
+
+    with served(memory.runtime) as address:
+        yield address
+
+
+@pytest.fixture
+def tokens(memory):
+    from custodian.servers.http.tokens import TokenFile
+
+    return TokenFile(memory.home)
+
+
+@pytest.fixture
 def travel(monkeypatch):
     """travel(days=3) moves the clock on."""
     real, shift = clock.now, [timedelta()]

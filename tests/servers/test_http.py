@@ -12,23 +12,11 @@ from custodian.domain.errors import UnreachableError
 from custodian.intake.extraction import extractor
 from custodian.servers import http
 from custodian.servers.http.caller import READS
-from custodian.servers.http.tokens import TokenFile
 from tests.support.agents import blocking, mcp_over_http, served, taking_in
 
 pytestmark = pytest.mark.slow
 
 PORT = "Staging Postgres listens on port 5433."
-
-
-@pytest.fixture
-def url(memory):
-    with served(memory.runtime) as address:
-        yield address
-
-
-@pytest.fixture
-def tokens(memory):
-    return TokenFile(memory.home)
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from custodian import Client, CustodianError
 from custodian.domain.errors import UnreachableError
-from custodian.servers.http.tokens import TokenFile
 from custodian.transport.device import state_folder
 from custodian.transport.http import Server
 from tests.support.agents import free_port, served, taking_in
@@ -15,17 +14,6 @@ from tests.support.memory import submission
 pytestmark = pytest.mark.slow
 
 PORT = "Staging Postgres listens on port 5433."
-
-
-@pytest.fixture
-def url(memory):
-    with served(memory.runtime) as address:
-        yield address
-
-
-@pytest.fixture
-def tokens(memory):
-    return TokenFile(memory.home)
 
 
 def test_an_outage_keeps_submissions_masked_and_in_order_under_a_new_token(memory, tokens):
