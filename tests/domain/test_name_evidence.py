@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from custodian.domain.names.evidence import Excerpt, Usage, type_of, usage_of, weigh
-from custodian.domain.names.sightings import Sighting, Source, whole_name
+from custodian.domain.names.sightings import Sighting, Source, read_in, whole_name
+from custodian.domain.reading import Name, Reading, Role
+from custodian.domain.statement import Statement
 from custodian.text.names.spelling import can_be_a_name
 
 
@@ -56,3 +60,48 @@ def test_data_is_no_name(text):
 def test_a_name_that_the_model_cut_is_made_whole_and_one_inside_an_address_is_none():
     assert whole_name("gh42", "ask mira-gh42 about it") == "mira-gh42"
     assert whole_name("heron", "see https://example.org/heron") == ""
+
+
+def verdicts(*texts, model=()):
+    """The believed names of some records, with their types. `model` has what the model finds wherever it stands."""
+    found, excerpts = {}, [Excerpt(n, text, text.find(": ") + 1) for n, text in enumerate(texts)]
+    for _, text, body in excerpts:
+        names = tuple(Name(name, kind, 0.9) for name, kind in model if name in text[body:])
+        said = Statement(body, len(text), text[body:], text[:body], Reading({Role.STATE: 1.0}, names=names))
+        for one in read_in(SimpleNamespace(text=text), [said]):
+            found.setdefault(one.name, []).append(one)
+    weighed = (weigh(n, seen, usage_of(n, excerpts), believed=False, begins_a_name=False) for n, seen in found.items())
+    return {one.name: one.type for one in weighed if one.believed}
+
+
+@pytest.mark.parametrize(
+    ("texts", "believed"),
+    [
+        (["restarted nginx", "nginx is slow"], {"nginx": "tool"}),
+        (["restarted nginx"], {}),
+        (["it fails on Windows", "opened two windows", "shut the windows"], {}),
+        (["moved the queue to QVX today"] * 5, {"QVX": "project"}),
+        (["moved the queue to JSON today"] * 5, {}),
+        (["waiting for the Night Ferry to end"] * 3, {"Night Ferry": ""}),
+        (["Key Finding is that it works"] * 5, {}),
+        (["InkWell Status: all passed"] * 3 + ["InkWell is closed"], {"InkWell": "project"}),
+        (["InkWell Status: all passed"] * 5, {}),
+    ],
+)
+def test_spelling_finds_the_names_that_the_model_misses(texts, believed):
+    assert verdicts(*texts) == believed
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "texts", "believed"),
+    [
+        ("Kimi", "person", ["asked Kimi for a review"], {"Kimi": "tool"}),
+        ("Jetson Nano", "organisation", ["flashed the Jetson Nano"], {"Jetson Nano": "machine"}),
+        ("QVX", "person", ["QVX is ready"], {"QVX": "project"}),
+        ("sauna", "person", ["went to the sauna", "left the sauna"], {}),
+        ("Palimpsest", "project", ["Palimpsest of old settings", "it is one palimpsest now"], {}),
+        ("shop.example.org", "project", ["shop.example.org is up"], {}),
+    ],
+)
+def test_the_model_is_overruled_by_what_a_name_plainly_is(name, kind, texts, believed):
+    assert verdicts(*texts, model=[(name, kind)]) == believed

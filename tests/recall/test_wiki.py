@@ -122,3 +122,15 @@ def test_neither_a_personal_note_nor_an_agents_document_speaks_as_the_owners_tru
     write("Heron.md", HERON, mark="personal")
     memory.submit("Heron\nPhase: dead", kind="document", tags=["truth"], folder="Heron.md", agent="note-folders")
     assert "owner's note" not in memory.read("views.page", name="wiki/Heron")
+
+
+def test_a_notes_host_is_a_machine_unless_it_is_a_provider(memory, write):
+    write("Heron.md", HERON)
+    write("Egret.md", "# Egret\n\nHost: [[Vercel]]\n")
+    types = {entity["name"]: entity["type"] for entity in memory.read("entities.listing")}
+    assert types["Alder"] == "machine" and types["Vercel"] != "machine"
+
+
+def test_what_follows_a_definition_is_about_the_name_that_it_defines(memory):
+    memory.submit("Heron is the new archive and runs on Alder.", about=["project:Heron", "machine:Alder"])
+    assert relations(memory, "Heron") == {("Heron", "runs_on", "Alder")}

@@ -23,18 +23,19 @@ LINKS_TO = "links_to"
 
 _SOFTWARE = frozenset({"project", "tool", "agent"})
 _ACTORS = frozenset({"person", "agent", "organisation"})
+# For each of its relations: the types of the subject, those of the object, and a word that the statement must have.
 _FITTING = {
-    "runs_on": (_SOFTWARE, {"machine", "tool"}),
-    "uses": (_SOFTWARE | _ACTORS | {"machine"}, _SOFTWARE),
-    "depends_on": (_SOFTWARE, _SOFTWARE | {"machine"}),
-    "part_of": (_SOFTWARE | {"machine", "organisation"}, _SOFTWARE | {"organisation"}),
-    "works_on": (_ACTORS, {"project", "tool"}),
-    "owns": (_ACTORS, _SOFTWARE | {"machine", "organisation"}),
-    "works_at": ({"person"}, {"organisation", "place"}),
-    "reports_to": (_ACTORS, _ACTORS),
-    "lives_in": ({"person"}, {"place"}),
-    "related_to": ({"person"}, {"person"}),
-    "replaces": (_SOFTWARE | {"machine"}, _SOFTWARE | {"machine"}),
+    "runs_on": (_SOFTWARE, {"machine"}, r"on|host\w*|runs?|running"),
+    "uses": (_SOFTWARE | _ACTORS | {"machine"}, _SOFTWARE, r"uses|used|built (?:in|on|with)|written in|stores?|keeps?"),
+    "depends_on": (_SOFTWARE, _SOFTWARE | {"machine"}, r"depends?|needs?|requires?|relies"),
+    "part_of": (_SOFTWARE | {"machine", "organisation"}, _SOFTWARE | {"organisation"}, r"part|belongs|within|inside"),
+    "works_on": (_ACTORS, {"project", "tool"}, r"work\w*|develops?|builds?|building|leads?|maintains?"),
+    "owns": (_ACTORS, _SOFTWARE | {"machine", "organisation"}, r"own\w*|builds?|found\w+|runs|has"),
+    "works_at": ({"person"}, {"organisation", "place"}, r"at|for|from|joined"),
+    "reports_to": (_ACTORS, _ACTORS, r"reports?|manage\w*|boss|supervis\w+"),
+    "lives_in": ({"person"}, {"place"}, r"liv\w+|based|moved|home"),
+    "related_to": ({"person"}, {"person"}, "|".join(["married", "partner", *sorted(lexicon.RELATIVES)])),
+    "replaces": (_SOFTWARE | {"machine"}, _SOFTWARE | {"machine"}, r"replac\w+|instead|supersed\w+"),
 }
 # These labels of properties and columns each give a relation. A type that begins with "<" points from the value to the
 # subject.
@@ -61,7 +62,7 @@ _BY_LABEL = {label: kind for kind, labels in _LABELS.items() for label in lexico
 _LINE = re.compile(r"[^\n]+")
 _WORD = re.compile(r"\w")
 # After the name that an entry begins with, this shows that the rest is about it.
-_LEADS_ON = re.compile(r"[*`\]]*+(?: v?\d[\d.]*)?[^\w\n,/→]{0,6}?[:—–(]| - ")
+_LEADS_ON = re.compile(r"[*`\]]*+(?: v?\d[\d.]*)?[^\w\n,/→]{0,6}?[:—–(]| - | is (?:an?|the|our|my) ")
 _CELL = re.compile(r"(?:^(?:- )?|; |: )[*_]*(?P<label>[^\W\d][\w -]{0,24}?)[*_]*::?[*_]* +(?=(?P<value>[^;\n]+))")
 
 
@@ -93,7 +94,7 @@ def relations_in(
     names = [name for name in names if name.key in types]
     asserted = [said for said in statements if said.reading.role is not Role.TASK and said.reading.supposed < 0.5]
     found = [
-        *_labelled(record, statements, names),
+        *(_as_fits(one, types) for one in _labelled(record, statements, names)),
         *(relation for said in asserted for relation in _worded(record, said, names)),
     ]
     stated = {frozenset((relation.subject, relation.object)) for relation in found}
@@ -108,6 +109,12 @@ def relations_in(
             stated.add(pair)
             found.append(relation)
     return [one for one in found if one.subject != one.object and one.subject in types and one.object in types]
+
+
+def _as_fits(relation: Relation, types: Mapping[str, str]) -> Relation:
+    """Take the "location" of a program for its host, unless that is a place."""
+    is_a_host = types.get(relation.subject) in _SOFTWARE and types.get(relation.object) != "place"
+    return relation._replace(type="runs_on") if relation.type == "located_in" and is_a_host else relation
 
 
 def _within(names: Sequence[Occurrence], start: int, end: int) -> list[Occurrence]:
@@ -160,9 +167,10 @@ def _by_model(said: Statement, names: Sequence[Occurrence], types: Mapping[str, 
 
     relations = said.reading.relations if len(said.reading.names) <= MOST_NAMES_READ else ()
     for relation in sorted(relations, key=lambda one: -one.certainty):
-        subjects, objects = _FITTING.get(relation.type, ((), ()))
+        subjects, objects, wording = _FITTING.get(relation.type, ((), (), ""))
         subject, other = key_of(relation.subject), key_of(relation.object)
-        if relation.certainty >= LEAST_CERTAINTY and types.get(subject) in subjects and types.get(other) in objects:
+        fits = types.get(subject) in subjects and types.get(other) in objects
+        if relation.certainty >= LEAST_CERTAINTY and fits and re.search(rf"(?i)\b(?:{wording})\b", said.text):
             yield Relation(subject, relation.type, other, said.start, said.end)
 
 

@@ -170,8 +170,9 @@ def _weigh(writer: Reader, name: names.Name, owner: Owner) -> None:
     if owner.is_called(name.name):
         sightings.append(Sighting(name.name, Source.LABEL, "person"))
     begins_a_name = bool(names.full_names(writer, name.scope, name.key))
-    usage = evidence.usage_of(name.name, names.excerpts(writer, name))
-    verdict = evidence.weigh(name.name, sightings, usage, believed=name.believed, begins_a_name=begins_a_name)
+    spelt = evidence.usual_spelling(name.name, sightings)
+    usage = evidence.usage_of(spelt, names.excerpts(writer, name))
+    verdict = evidence.weigh(spelt, sightings, usage, believed=name.believed, begins_a_name=begins_a_name)
     entities = mentions.named(writer, name.scope, name.key)
     if any(grouping.is_the_owners(writer, one.n) for one in entities):
         verdict = verdict._replace(believed=True)

@@ -74,6 +74,27 @@ TOOLS = word_set("""
     tailscale wireguard openvpn syncthing rsync restic rclone nextcloud jellyfin dropbox gmail firefox thunderbird
     bitwarden 1password keepass whatsapp spotify gradle cmake bazel graphql grpc dbt keycloak okta auth0 twilio minio
     home_assistant github_actions google_drive google_calendar photoshop salesforce zigbee pi-hole wordpress shopify""")
+# Where software is published, where it is hosted, and the makes of computer that it runs on.
+REGISTRIES = word_set(
+    "pypi npm crates crates.io rubygems nuget homebrew conda-forge docker_hub dockerhub github gitlab"
+)
+HOSTING = word_set("""
+    aws gcp azure cloudflare vercel netlify heroku hetzner fly.io render railway digitalocean linode vultr ec2 docker
+    kubernetes k8s k3s proxmox""")
+HARDWARE = word_set("mac macbook imac thinkpad raspberry nuc jetson synology vps nas")
+# Written as names are, but everyday terms of the trade: formats, protocols, parts and techniques.
+JARGON = word_set("""
+    api cli gui tui ui ux sdk ide orm rest rpc crud ci cd pr qa mvp poc prd adr rfc kpi sla roi saas seo crm erp cms cad
+    json yaml toml xml html css csv pdf svg png jpg gif zip markdown ascii utf-8 lf crlf regex sql jwt oauth uuid url
+    http https ssh ssl tls tcp udp dns vpn cdn cors sse smtp imap websocket webhook ip os vm vps cpu gpu ram ssd usb
+    ai ml llm nlp rag moe lora tts stt ocr db dm id readme todo wip faq eta eod asap tbd fyi lgtm loc pid pat env vram
+    cpa cpc cpm ctr cta mrr arr ltv cac okr sku b2b b2c nda vat llc ceo cto cfo coo etf ipo apr apy pnl rsi macd atr
+    usd eur gbp jpy cny inr aud est edt cst cdt mst mdt pst pdt bst cest ist jst kst sgt hkt aest wib wita msk brt
+    tdd e2e uat sop dsl ast dom spa ssr pwa cve xss csrf sso mfa 2fa otp rbac pii gdpr iam acl lan wan nat rss sms
+    etl dag fts wal ttl oom rtt qps rpm tpm agi gps led pcb bpm mri adhd phd diy""")
+# Families of language models. People speak of them as they do of colleagues.
+AI_MODELS = word_set("""
+    claude opus sonnet haiku gpt gemini gemma llama mistral mixtral qwen deepseek kimi grok glm minimax whisper""")
 # Tools that a person uses, where the others are mostly used by projects.
 PERSONAL_TOOLS = word_set("""
     vim neovim emacs vscode intellij pycharm xcode tmux zsh macos ios fedora nixos figma gmail firefox thunderbird
@@ -133,7 +154,7 @@ _ALSO_COMMON = word_set("""
     localhost login logout merge metadata nightly offline offsite onboarding password payroll prefer prod quota
     reboot recycle refund reminder repo retro retry rollback rollout router runbook runtime sandbox signup standup
     sync telemetry thermostat throughput timeout timezone upload uptime username webhook wifi wi-fi workaround
-    workflow thanks please oops yep der die das ein eine il lo la le les un une el los las het een os""")
+    workflow git thanks please oops yep der die das ein eine il lo la le les un une el los las het een os""")
 # What agents are told to do: a prompt opens with these, and so gives them a capital.
 _COMMANDS = word_set("""
     refactor rebase debug rename rerun retest revert redeploy reinstall uninstall rewrite reword reformat rework

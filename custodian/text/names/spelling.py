@@ -22,6 +22,7 @@ _FILE = re.compile(r"(?i).\.(?:md|txt|py|rs|ts|tsx|go|sh|json|jsonl|ya?ml|toml|i
 _DATA = re.compile(r"(?i)(?=[a-f]*\d)[\da-f-]{7,}|v?\d[\d.,:-]*[a-z]{0,3}|(?=.*\d.*\d)[a-z\d]{20,}")
 # Priorities, quarters, levels, error codes and the plurals of abbreviations.
 _CONVENTIONAL = re.compile("|".join([r"[PQHL]\d", "[A-Z]{2,}s", *errno.errorcode.values()]))
+_COINED = re.compile(r"(?:[A-Z][a-z]{2,}){2,}|[A-Z][a-z]+ [A-Z]")
 _RUNS_ON = re.compile(r"(?:[^\W\d_]|[,&])[ ][*_`\[\"“(]{0,3}$")
 
 
@@ -89,6 +90,15 @@ def is_ordinary(name: str) -> bool:
     return all(
         part.replace("-", "").isalpha() and len(part) > 1 and lexicon.is_common(part.lower()) for part in name.split()
     )
+
+
+def is_coined(name: str) -> bool:
+    """Return whether no ordinary word is spelt so, not even in a heading: "InkWell", "Phase D"."""
+    return bool(_COINED.fullmatch(name))
+
+
+def is_abbreviation(name: str) -> bool:
+    return name.isascii() and name.isalpha() and name.isupper() and len(name) > 2 and not is_ordinary(name)
 
 
 def is_mid_sentence(text: str, start: int) -> bool:
