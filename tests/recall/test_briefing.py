@@ -171,3 +171,31 @@ def test_a_line_that_leans_on_another_is_left_out_and_links_are_plain_words(memo
     log(memory, 0, "Current set-up", "The proxy has two ports", "But only on weekdays")
     text = briefing(memory)
     assert "Heron is the archive of Bo" in text and "two ports" in text and "weekdays" not in text
+
+
+def test_a_logs_list_of_what_is_left_gives_way_to_a_later_days_under_another_name(memory):
+    log(memory, 1, "Blocked on Ana", "The mail relay is broken")
+    log(memory, 1, "Notes", "The label printer is broken")
+    log(memory, 0, "Known problems", "Exports are stuck in the queue")
+    text = briefing(memory)
+    assert "mail relay" not in text and "Exports" in text and "label printer" in text
+
+
+def test_entries_under_one_heading_of_a_memory_file_do_not_hide_each_other(memory):
+    keep(memory, "MEMORY.md", "Scanners", "Kestrel 2 is the old scanner", "Kestrel 3 is the new scanner")
+    assert "Kestrel 2" in briefing(memory) and "Kestrel 3" in briefing(memory)
+
+
+def test_a_project_that_a_log_gave_up_is_no_longer_listed(memory):
+    keep(memory, "USER.md", "Projects", "Zorvik — the tide tables", "Quillon — the logbook", kind="profile")
+    log(memory, 1, "Review", "Quillon was not abandoned", "~/zorvik is abandoned, nobody used it")
+    assert "tide tables" not in briefing(memory) and "logbook" in briefing(memory)
+
+
+def test_a_rule_for_a_project_that_the_logs_no_longer_name_gives_way_to_one_for_the_present_work(memory):
+    memory.submit("The two projects have a repository each.", about=["project:Zorvik", "project:Quillon"])
+    keep(memory, "MEMORY.md", "Zorvik", "Never round the tide heights", kind="rule")
+    keep(memory, "MEMORY.md", "Quillon", "Never renumber the pages", kind="rule")
+    log(memory, 1, "Quillon", *(f"ok, checked page {n}" for n in range(40)))
+    text = briefing(memory, budget=330)
+    assert "renumber" in text and "tide heights" not in text

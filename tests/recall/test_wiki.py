@@ -134,3 +134,8 @@ def test_a_notes_host_is_a_machine_unless_it_is_a_provider(memory, write):
 def test_what_follows_a_definition_is_about_the_name_that_it_defines(memory):
     memory.submit("Heron is the new archive and runs on Alder.", about=["project:Heron", "machine:Alder"])
     assert relations(memory, "Heron") == {("Heron", "runs_on", "Alder")}
+
+
+def test_the_note_on_a_person_is_on_the_page_of_people(memory, write):
+    write("People/Bo.md", "Is allergic to penicillin.")
+    assert "penicillin" in memory.read("views.page", name="people").partition("## Bo")[2]

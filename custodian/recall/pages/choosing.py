@@ -8,7 +8,7 @@ import numpy as np
 from custodian.domain.record import CURATED, Kind
 from custodian.recall.pages.digest import Digest
 from custodian.recall.pages.layout import Layout
-from custodian.recall.pages.likeness import RELATED, SAME_MATTER
+from custodian.recall.pages.likeness import RELATED, SAME_MATTER, TOUCHED
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
 
@@ -16,9 +16,9 @@ from custodian.recall.pages.worth import Weighed
 LEAST_WORTH = 0.42
 # Logs and notes have states by the hundred, so one of those has to be worth more.
 _LEAST_FOR_A_STATE = 0.52
-# A state of less worth is added only while less than this share of the room is taken.
+# A state of less worth than the first is added only while less than the second, as a share of the room, is taken.
 _FILLING_BELOW = {Origin.SENT: 0.0, Origin.MEMORY_FILE: 0.58, Origin.LOG: 0.65, Origin.NOTE: 0.65}
-_FILLED_TO = 0.7
+_FILLED_TO = {Origin.MEMORY_FILE: 0.7, Origin.LOG: 0.5, Origin.NOTE: 0.5}
 # Once this many characters are chosen from under a heading, the next item there is worth half.
 _CHARACTERS_TO_HALVE, _CHARACTERS_OF_A_LIST = 300, 900
 # Under these topics, a heading stands over a list of which every entry counts.
@@ -45,7 +45,9 @@ def choose(
     for topic, share in shares.items():
         chooser.fill(int(room * share), partial(_is_of, topic))
     left_out = chooser.fill(room, lambda one: not _is_filling(one))
-    return chooser.fill(chooser.room - int(room * (1 - _FILLED_TO)), _is_filling) or left_out
+    for origin, share in _FILLED_TO.items():
+        left_out |= chooser.fill(chooser.room - int(room * (1 - share)), partial(_is_filling_from, origin))
+    return left_out
 
 
 def _is_of(topic: Topic, one: Weighed) -> bool:
@@ -55,6 +57,10 @@ def _is_of(topic: Topic, one: Weighed) -> bool:
 def _is_filling(one: Weighed) -> bool:
     """A middling state is worth reading only where memory has little else to say."""
     return one.topic is Topic.STANDING and one.worth < _FILLING_BELOW[one.origin] and not one.is_given
+
+
+def _is_filling_from(origin: Origin, one: Weighed) -> bool:
+    return one.origin is origin and _is_filling(one)
 
 
 def is_eligible(one: Weighed) -> bool:
@@ -87,7 +93,9 @@ class _Chooser:
                 continue
             allowance, self.room, self._open[n] = allowance - cost, self.room - cost, False
             self._layout.add(one)
-            self._said = np.maximum(self._said, self._likeness[n])
+            # Whoever keeps a memory file does not say one thing twice under one heading, however alike the words.
+            is_a_sibling = (self._groups == self._groups[n]) & (one.origin is Origin.MEMORY_FILE)
+            self._said = np.maximum(self._said, np.minimum(self._likeness[n], np.where(is_a_sibling, TOUCHED, 1)))
             if one.item.heading:
                 to_halve = _CHARACTERS_OF_A_LIST if one.topic in _LISTS else _CHARACTERS_TO_HALVE
                 self._worth[self._groups == self._groups[n]] *= 0.5 ** (len(one.item.text) / to_halve)
@@ -105,7 +113,8 @@ def _too_alike(one: Weighed) -> float:
         return 2.0
     if one.item.record.kind is Kind.PROFILE:
         return _SAME_WORDS
-    return RELATED if one.topic in (Topic.BLOCKED, Topic.LATELY) else SAME_MATTER
+    is_a_logs_rule = one.topic is Topic.RULES and one.origin is Origin.LOG and one.item.record.kind is not Kind.RULE
+    return RELATED if one.topic in (Topic.BLOCKED, Topic.LATELY) or is_a_logs_rule else SAME_MATTER
 
 
 def _for_length(one: Weighed) -> float:

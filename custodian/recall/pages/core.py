@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 
 from custodian.domain.entity import Entity, name_key
+from custodian.domain.names.sightings import title_of
 from custodian.domain.record import Kind, Record
 from custodian.recall.pages.choosing import choose, is_eligible
 from custodian.recall.pages.digest import Digest, dated_and_open, digest_of, gather
@@ -80,8 +81,9 @@ def _people(selection: Selection, room: int) -> Filled:
 
     turns: Counter[str] = Counter()
     placed = []
-    for one in sorted(filter(is_eligible, digest.weighed), key=lambda one: -one.worth):
-        if (one.topic, one.origin) != (Topic.OWNER, Origin.MEMORY_FILE) and (name := person(one)):
+    for one in sorted(digest.weighed, key=lambda one: -one.worth):
+        name = "" if (one.topic, one.origin) == (Topic.OWNER, Origin.MEMORY_FILE) else person(one)
+        if name and (is_eligible(one) or _is_in_their_note(one, name)):
             turns[name] += 1
             placed.append((not one.item.is_pinned, turns[name], one))
     listed = [one for *_, one in sorted(placed, key=lambda place: place[:2])]
@@ -140,6 +142,11 @@ def _first_named(one: Weighed, people: Sequence[Entity]) -> Entity | None:
     text = name_key(" ".join([one.item.heading, one.item.text, *one.item.record.about]))
     places = [(text.find(name_key(name)), person) for person in people for name in (person.name, *person.aliases)]
     return min((pair for pair in places if pair[0] >= 0), key=lambda pair: pair[0], default=(0, None))[1]
+
+
+def _is_in_their_note(one: Weighed, person: str) -> bool:
+    is_shown = not (one.item.is_kept_out or one.is_restated)
+    return is_shown and one.origin is Origin.NOTE and name_key(title_of(one.item.record)) == name_key(person)
 
 
 def _remark(section: str, record: Record) -> str:

@@ -45,9 +45,8 @@ NAMES_A_RELATION = _any_of(
     r"colleague|co-?worker|co-?founder|manager|boss|client|friend|partner|wife|husband|sister|brother|mother|father"
     r"|son|daughter"
 )
-IS_CLEARED = re.compile(
-    r"(?i)✅|^Done: |(?<!not )(?<!until )\b(?:unblocked|(?:is|are|was|now|all) (?:resolved|fixed))\b"
-)
+IS_DONE = re.compile(r"(?i)✅|^Done: |(?<!not )(?<!until )\b(?:is|are|was|now|all) (?:resolved|fixed)\b")
+IS_CLEARED = re.compile(rf"{IS_DONE.pattern}|(?<!not )(?<!until )\bunblocked\b")
 IS_AN_OUTCOME = _any_of(
     r"released|shipped|launched|published|deployed|merged|migrated|switched|upgraded|decided|promoted|abandoned|live"
     r"|milestone|resolved|completed?"
@@ -60,4 +59,5 @@ SPEAKS_OF_TROUBLE = re.compile(
 REPORTS_A_STATUS = re.compile(
     r"(?i)[✅❌⚠⏳🔄🟢🟡🔴]|\b(?:still|yet|so far|today|tonight|right now|(?:on|off)line|operational|in progress)\b"
 )
+IS_GIVEN_UP = re.compile(r"(?i)(?<!not )\b(?:abandoned|decommissioned|discontinued|shelved|mothballed)\b")
 LEANS_ON_ANOTHER = re.compile(r"(?:But|And|So|Then|Also|Instead|However|This|That|These|Those|Each|Both)\b")

@@ -34,6 +34,7 @@ _DAYS_COUNTED, _MOST_DATES, _LATEST_TASKS = 60, 200, 400
 _MOST_ITEMS = 1500
 _PER_DAY_MENTIONED, _MOST_DAYS_COUNTED = 0.06, 4
 _RECENT_DAYS, _UNUSED = 7, 0.75
+_LEAST_TO_SHOW_THE_WORK, _DORMANT = 40, 0.6
 _CHANGED_SOMETHING, _IS_DUE = 0.15, 0.3
 
 
@@ -90,9 +91,10 @@ def digest_of(
             if weighed[-1].origin is not Origin.LOG or not in_use or weighed[-1].due >= in_use[-1]:
                 weighed[-1].add(_IS_DUE, "it has a date")
     weighed = sorted(weighed, key=lambda one: (one.due is None, -one.worth))[:_MOST_ITEMS]
-    alike = likeness([one.item.text for one in weighed])
+    alike = likeness([_gist(one) for one in weighed])
     _favour_what_recurs(weighed, alike)
     _doubt_what_lies_unused(weighed, alike)
+    _doubt_dormant_subjects(weighed, names)
     _favour_changes(weighed)
     mark_restated(weighed, alike)
     return Digest(who, weighed, alike)
@@ -122,6 +124,12 @@ def _holds(item: PageItem, task: Task) -> bool:
     return item.span.start <= task.statement.start < item.span.end and not is_filed_otherwise
 
 
+def _gist(one: Weighed) -> str:
+    """Under a heading such as "Heron 2.0 released", the heading is the news."""
+    is_headed = one.topic is Topic.LATELY and cues.IS_AN_OUTCOME.search(one.item.subject)
+    return f"{one.item.subject} {one.item.text}" if is_headed else one.item.text
+
+
 def _favour_what_recurs(weighed: Sequence[Weighed], alike: Likeness) -> None:
     day_of_each = [one.day if is_dated(one.item.record) else None for one in weighed]
     for one, own_day, row in zip(weighed, day_of_each, alike, strict=True):
@@ -144,6 +152,17 @@ def _doubt_what_lies_unused(weighed: Sequence[Weighed], alike: Likeness) -> None
             and row[recent].max() < TOUCHED
         ):
             one.scale(_UNUSED, "the recent logs do not touch it")
+
+
+def _doubt_dormant_subjects(weighed: Sequence[Weighed], names: MainNames) -> None:
+    """A file keeps its section on a project long after the work has moved on."""
+    recent = [one for one in weighed if one.origin is Origin.LOG and one.age <= _RECENT_DAYS]
+    active = {name for one in recent for name in names.in_words(one.item, f"{one.item.heading} {one.item.text}")}
+    for one in weighed if len(recent) >= _LEAST_TO_SHOW_THE_WORK else ():
+        is_kept = one.origin in (Origin.MEMORY_FILE, Origin.NOTE) and one.topic not in (Topic.OWNER, Topic.PEOPLE)
+        subjects = names.in_words(one.item, one.item.heading) if is_kept and not one.is_given else set()
+        if subjects and subjects.isdisjoint(active):
+            one.scale(_DORMANT, "the recent logs do not name its subject")
 
 
 def _favour_changes(weighed: Sequence[Weighed]) -> None:

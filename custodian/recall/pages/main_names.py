@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from custodian.domain.names.sightings import is_a_known_tool
 from custodian.recall.pages.items import PageItem
 from custodian.store.entities.lookup import Named
-from custodian.text.names.lexicon import TOOLS
 from custodian.text.names.spelling import folded
 
 # A name is a main one once this many other files or conversations have it.
@@ -32,12 +32,15 @@ class MainNames:
 
     def of(self, item: PageItem) -> list[MainName]:
         """Return the main names in the item or its heading, the weightiest first."""
-        text, found = folded(f"{item.heading} {item.text}"), {}
-        for one in self._named.get(item.record.n, ()):
-            others = self._sources[one.entity] - 1
-            if others and re.search(rf"(?<!\w){re.escape(one.key)}(?!\w)", text):
+        found = {}
+        for one in self._among(item, f"{item.heading} {item.text}"):
+            if others := self._sources[one.entity] - 1:
                 found[one.entity] = MainName(min(others / _SOURCES_OF_A_MAIN_NAME, 1), one.name)
         return sorted(found.values(), reverse=True)
+
+    def in_words(self, item: PageItem, words: str) -> set[int]:
+        """The entities that some of an item's words name, however seldom other records do."""
+        return {one.entity for one in self._among(item, words)}
 
     def is_about_one(self, item: PageItem) -> bool:
         """Return whether the item or its heading begins with such a name."""
@@ -47,7 +50,11 @@ class MainNames:
         ]
         return any(opening.startswith(folded(one.name)) for one in self.of(item) for opening in openings)
 
+    def _among(self, item: PageItem, words: str) -> list[Named]:
+        text, named = folded(words), self._named.get(item.record.n, ())
+        return [one for one in named if one.key in text and re.search(rf"(?<!\w){re.escape(one.key)}(?!\w)", text)]
+
 
 def _is_the_owners(one: Named) -> bool:
     """Everybody's tools and places say nothing about what matters to this owner."""
-    return one.type in ("project", "agent", "machine", "tool") and one.key not in TOOLS
+    return one.type in ("project", "agent", "machine", "tool") and not is_a_known_tool(one.key.title())

@@ -6,7 +6,7 @@ Leaving it off a page hides nothing: search still finds it.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from custodian.recall.pages import cues
 from custodian.recall.pages.likeness import RELATED, SAME_MATTER, TOUCHED, Likeness, likeness
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
+from custodian.text.names.spelling import is_ordinary
 
 _UNFINISHED = (Topic.BLOCKED, Topic.OPEN)
 _OUTDATES = (Topic.STANDING, Topic.LATELY, *_UNFINISHED)
 # From this likeness on, two headings are over the same matter.
 _SAME_HEADING = 0.6
+_SUBJECT = re.compile(r"[`~/]*([^\W\d][\w-]+)[`/]*(?::| [—–(-]| (?:is|was|has)\b)")
 _VERSIONED = re.compile(
     r"(?<![\w-])([^\W\d][\w-]{2,40})`?[ @](?:v(?=\d)|(?=\d+\.\d+\.\d))(\d{1,4}(?:\.\d{1,4}){1,2})\b(?!\.\d)"
 )
@@ -31,7 +33,10 @@ def mark_restated(weighed: Sequence[Weighed], alike: Likeness) -> None:
         if _can_be_outdated(one):
             _by_a_line(one, weighed, row)
     _by_a_section(weighed)
+    _by_a_list(weighed, cues.LISTS_WHAT_IS_LEFT)
+    _by_a_list(weighed, cues.HOLDS_UP)
     _by_a_version(weighed)
+    _by_an_end(weighed)
 
 
 def _can_be_outdated(one: Weighed) -> bool:
@@ -78,6 +83,15 @@ def _by_a_section(weighed: Sequence[Weighed]) -> None:
             one.is_restated |= is_earlier and one.is_passing and _can_be_outdated(one)
 
 
+def _by_a_list(weighed: Sequence[Weighed], cue: re.Pattern[str]) -> None:
+    """A log's list of what is left or blocked gives way to a later day's, whatever either is called."""
+    in_logs = (one for one in weighed if one.origin is Origin.LOG and is_dated(one.item.record))
+    listed = [one for one in in_logs if one.topic in _UNFINISHED and cue.search(one.item.subject)]
+    last = max((one.day for one in listed), default=date.min)
+    for one in listed:
+        one.is_restated |= one.day < last and _can_be_outdated(one)
+
+
 def _by_a_version(weighed: Sequence[Weighed]) -> None:
     """News of a version is old once a later line has a higher, and so is a section under such a heading."""
     versions = [
@@ -95,6 +109,23 @@ def _by_a_version(weighed: Sequence[Weighed]) -> None:
             outdated.add((one.item.record.provenance.session, one.item.heading))
     for one in (one for one in weighed if _VERSIONED.search(one.item.heading.lower()) and _can_be_outdated(one)):
         one.is_restated |= (one.item.record.provenance.session, one.item.heading) in outdated
+
+
+def _by_an_end(weighed: Sequence[Weighed]) -> None:
+    """Once a line says that its subject was given up, the earlier ones that begin with that subject are history."""
+    ends = [one for one in weighed if is_dated(one.item.record) and cues.IS_GIVEN_UP.search(one.item.text)]
+    latest = {_subject_of(one): one for one in sorted(ends, key=_order)}
+    latest.pop("", None)
+    for one in weighed if latest else ():
+        end = latest.get(_subject_of(one))
+        if end and one.topic in (Topic.OWNER, Topic.STANDING) and not (one.is_given or one.origin is Origin.SENT):
+            one.is_restated |= one is not end and (not is_dated(one.item.record) or _order(one) < _order(end))
+
+
+def _subject_of(one: Weighed) -> str:
+    """The single name that a line begins with, as in "Heron: …" and "~/heron was …"."""
+    found = _SUBJECT.match(one.item.text)
+    return found[1].lower() if found and not is_ordinary(found[1]) else ""
 
 
 def _versions_in(one: Weighed) -> Iterator[tuple[str, tuple[int, ...]]]:

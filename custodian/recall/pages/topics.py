@@ -78,7 +78,7 @@ def topic_of(item: PageItem, owner: Owner) -> Topic:
     if (
         cues.LISTS_WHAT_IS_LEFT.search(item.subject)
         and origin is not Origin.NOTE
-        and not cues.IS_CLEARED.search(item.text)
+        and not cues.IS_DONE.search(item.text)
     ):
         return Topic.OPEN
     if reading.chance(Role.RULE) >= _SURE:

@@ -49,6 +49,8 @@ _MAIN_FILES = ("memory.md", "user.md", "claude.md", "agents.md")
 _ENTRIES_TO_HALVE, _SHORT_FILE, _LEAD_OF_A_NOTE = 20, 40, 5
 # Within this many characters, a line says what it is.
 _OPENING = 40
+# From this chance on, a line that is on no list of tasks is still taken for a plan.
+_SURELY = 0.7
 # Below this share of its first worth, an item is said to be possibly out of date.
 _FADED = 0.8
 # A line with no date is taken to be this many days old, since memory files lag behind the logs.
@@ -58,7 +60,7 @@ _COUNT = re.compile(r"\b[A-Z][a-z]+ \d\b|(?<![\w:./+#$-])(~?\d[\d,]*(?:\+|%|/\d+
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+(?:\.\d+)?(?![\d.]\d)")
 _WORD = re.compile(r"[^\W\d]{2}")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{7,40}\b")
-_CODE = re.compile(r"```|~~")
+_CODE = re.compile(r"```|~~|\b[A-Za-z\d+]{48}")
 # This matches an aside, such as "*Kept by the agent.*" or a quotation.
 _PREAMBLE = re.compile(r">|([*_]).*\1$")
 
@@ -98,7 +100,10 @@ class Weighed:
             return self.topic in (Topic.BLOCKED, Topic.OPEN, Topic.LATELY)
         item = self.item
         is_a_report = self.origin is Origin.LOG and cues.IS_A_SNAPSHOT.search(item.heading)
-        return bool(is_a_report or cues.REPORTS_A_STATUS.search(item.text) or any(_COUNT.findall(item.text)))
+        is_a_plan = self.origin is not Origin.SENT and item.reading.chance(Role.TASK) >= _SURELY
+        return bool(
+            is_a_plan or is_a_report or cues.REPORTS_A_STATUS.search(item.text) or any(_COUNT.findall(item.text))
+        )
 
 
 class Scale:
@@ -191,6 +196,14 @@ class Scale:
             _as_news(one)
         elif one.topic is Topic.STANDING:
             self._as_a_state(one)
+        elif one.topic is Topic.LESSONS and one.origin is Origin.LOG:
+            self._as_a_lesson(one)
+
+    def _as_a_lesson(self, one: Weighed) -> None:
+        """A log files much under "Lessons" that merely happened."""
+        teaches = one.item.reading.chance(Role.KNOWLEDGE, Role.RULE) >= FLAGGED
+        if not (teaches or self._owner.is_named_in(one.item.text)):
+            one.scale(_UNSURE, "it may be no lesson")
 
     def _as_a_state(self, one: Weighed) -> None:
         item = one.item
@@ -202,7 +215,7 @@ class Scale:
         elif (
             self._sizes[item.record.provenance.session] > LONG_FILE
             and one.origin is Origin.MEMORY_FILE
-            and not (item.opens_its_section or _is_marked(item))
+            and not (says_what_it_is or _is_marked(item))
         ):
             one.scale(_DETAIL, "it is a detail of a long file")
         if one.origin is not Origin.MEMORY_FILE and not self._names.is_about_one(item):
@@ -250,10 +263,14 @@ def _by_heading(one: Weighed) -> None:
 def _as_news(one: Weighed) -> None:
     """A section of a log tells one piece of news, and then how it came about."""
     item = one.item
-    if cues.IS_AN_OUTCOME.search(f"{item.heading * item.opens_its_section} {item.text}"):
+    if _is_an_outcome(item):
         one.add(_CUED, "it is an outcome")
     elif not item.opens_its_section:
-        one.scale(_DETAIL, "it is a step on the way")
+        one.scale(_ROUTINE, "it is a step on the way")
+
+
+def _is_an_outcome(item: PageItem) -> bool:
+    return bool(cues.IS_AN_OUTCOME.search(f"{item.heading * item.opens_its_section} {item.text}"))
 
 
 def _estimate(one: Weighed) -> None:
@@ -286,8 +303,12 @@ def _doubt(one: Weighed) -> None:
     leans = cues.LEANS_ON_ANOTHER.match(item.text) and item.record.kind is not Kind.RULE
     if leans or _WORD.search(item.before) or item.text.endswith((";", ",")):
         one.scale(_ROUTINE, "it goes on from other sentences")
+    elif item.has_a_lead and item.text[:1].islower() and one.topic is Topic.RULES:
+        one.scale(_UNSURE, "it goes on from other sentences")
     elif item.has_a_lead and one.topic is not Topic.OWNER:
         one.scale(_IN_PASSING, "it is one entry of a list")
+    elif item.has_a_lead and not (_is_marked(item) or cues.INSTRUCTS.search(item.filed_under)):
+        one.scale(_DETAIL, "it is one entry of a list")
     if len(_HASH.findall(item.text)) > 2:
         one.scale(_UNSURE, "it is a list of commits")
     if _CODE.search(item.text) or item.text.endswith(":") or _PREAMBLE.match(item.before.strip(": ") or item.text):
@@ -310,6 +331,8 @@ def _half_life(one: Weighed) -> float:
         return 1
     if one.origin is Origin.SENT:
         return 4 if one.topic is Topic.LATELY else 240
+    if one.topic is Topic.LATELY and _is_an_outcome(item):
+        return 3
     if one.is_passing:
         # A log repeats a trouble or a next step for as long as it lasts. A memory file need not.
         return 2.5 if one.origin is Origin.LOG else 5

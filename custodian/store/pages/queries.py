@@ -51,10 +51,13 @@ class PageQueries:
         return self._current(f"n IN ({others})")
 
     def about_people(self) -> list[tuple[Record, str]]:
-        """Records, each with the id of every person that it names."""
+        """Records and the notes on people, each with the id of every person that it names."""
         named = """entities e JOIN entity_mentions ON entity_n = e.n
             WHERE e.root IN (SELECT root FROM entities WHERE type = 'person')"""
+        in_their_notes = """name_sightings s INDEXED BY name_sightings_of_titles CROSS JOIN names ON names.n = s.name_n
+            WHERE s.source = 'title' AND names.believed AND names.type = 'person'"""
         found = self._current(f"+kind IN ('fact', 'profile', 'event') AND n IN (SELECT record_n FROM {named})")
+        found += self._current(f"n IN (SELECT record_n FROM {in_their_notes})")
         sql = """SELECT DISTINCT head.id FROM entity_mentions JOIN entities e ON e.n = entity_n
             JOIN entities head ON head.n = e.root
             WHERE record_n = ? AND EXISTS (SELECT 1 FROM entities WHERE root = e.root AND type = 'person')"""
