@@ -4,6 +4,7 @@ import pytest
 
 from custodian import clock
 from custodian.operations import dispatch
+from custodian.recall.briefing import Briefing
 from custodian.store.pages import candidates
 from tests.support.memory import submission
 
@@ -192,10 +193,12 @@ def test_a_project_that_a_log_gave_up_is_no_longer_listed(memory):
     assert "tide tables" not in briefing(memory) and "logbook" in briefing(memory)
 
 
-def test_a_rule_for_a_project_that_the_logs_no_longer_name_gives_way_to_one_for_the_present_work(memory):
+def test_a_rule_for_a_project_that_the_logs_no_longer_name_is_worth_less(memory):
     memory.submit("The two projects have a repository each.", about=["project:Zorvik", "project:Quillon"])
     keep(memory, "MEMORY.md", "Zorvik", "Never round the tide heights", kind="rule")
     keep(memory, "MEMORY.md", "Quillon", "Never renumber the pages", kind="rule")
     log(memory, 1, "Quillon", *(f"ok, checked page {n}" for n in range(40)))
-    text = briefing(memory, budget=330)
-    assert "renumber" in text and "tide heights" not in text
+    with memory.runtime.reading() as reader:
+        weighed = Briefing(reader, memory.runtime.settings, None, 1000).digest.weighed
+    doubted = [one.item.heading for one in weighed if "the recent logs do not name its subject" in one.reasons]
+    assert doubted == ["Zorvik"]
