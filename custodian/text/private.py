@@ -26,13 +26,14 @@ _REQUEST = "|".join(
         rf"\b(?:{_WHOLE} is )?off[- ]the[- ]record\b(?! (?:type|field|class|id|set|count|store|label|player)\b)",
         r"\bnot (?:for your memory|to be remembered)\b",
         r"\bmerke? dir (?:das|dies) (?:bitte )?nicht\b|\bbitte nicht (?:merken|speichern)\b",
+        r"\bonthoud (?:dit|dat) niet\b",
         r"\bne (?:retiens|retenez|mémorise|mémorisez) pas (?:ça|ceci|cela)",
         r"\bno (?:recuerdes|memorices|guardes) esto\b|(?:不要|别)记住|覚えないで",
     ]
 )
 # Compiling that pattern would slow every hook down, and each request has one of these.
 _HINTS = """mem mém save store record log retain custodian between yourself
-    merk speicher retien retenez recuerd guardes 记住 覚え""".split()
+    merk speicher onthoud retien retenez recuerd guardes 记住 覚え""".split()
 _FILLERS = {"please", "pls", "thanks", "thank", "you", "ok", "okay", "oh", "oops", "actually", "sorry"}
 
 

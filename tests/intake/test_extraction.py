@@ -57,7 +57,22 @@ def test_a_guessed_rule_is_a_preference_and_does_not_wait_for_approval(memory):
         ("Merk dir bitte: Ich vertrage keine Haselnüsse.", ["Ich vertrage keine Haselnüsse."]),
         ("Recuerda que mi talla es la 42.", ["mi talla es la 42."]),
         ("请记住，我不吃香菜。", ["我不吃香菜。"]),
+        ("Husk at bilen står i Aarhus.", ["bilen står i Aarhus."]),
+        ("Pamiętaj, że nie jem mięsa.", ["nie jem mięsa."]),
+        ("Запам'ятай, що я живу у Львові.", ["я живу у Львові."]),
+        ("تذكر أن سيارتي زرقاء.", ["سيارتي زرقاء."]),
+        ("याद रखना कि मैं शाकाहारी हूँ।", ["मैं शाकाहारी हूँ।"]),
+        ("私は左利きだと覚えておいて。", ["私は左利きだ"]),
+        ("Mein Rad steht im Keller, merk dir das.", ["Mein Rad steht im Keller"]),
+        ("The loft key is under the pot, remember that.", ["The loft key is under the pot"]),
+        ("The loft key is under the pot. Please remember that. Now sort the list.", ["The loft key is under the pot."]),
+        ("Save this to memory: the router is called fig.", ["the router is called fig."]),
         ("Remember when the build was green?", []),
+        ("Onthoud dit niet", []),
+        ("Remember to sort the list.", []),
+        ("The name is hard, I cannot remember it.", []),
+        ("Add this to memory.py and sort the list.", []),
+        ("We met in Graz, remember?", []),
     ],
 )
 def test_a_request_to_remember_is_stated_and_kept_in_any_language(memory, said, kept):
@@ -94,6 +109,20 @@ def test_a_statement_is_read_apart_from_the_question_that_follows_it():
     said = "I ride a folding bike to work, can you suggest a lock?"
 
     assert [span.of(said) for span, _ in spoken(said)] == ["I ride a folding bike to work", "can you suggest a lock?"]
+
+
+def test_a_sentence_that_leans_on_the_one_before_is_kept_with_it_and_that_one_not_again(memory):
+    memory.feed(turn("My bike is a tandem. It stands in the cellar."))
+    extract(memory)
+
+    assert facts(memory, "text") == {("My bike is a tandem. It stands in the cellar.",)}
+
+
+def test_another_speakers_words_end_with_their_paragraph(memory):
+    memory.feed(turn("Oda Lindqvist: Hello. I am a pilot.\n\nI am a nurse."))
+    extract(memory)
+
+    assert facts(memory, "text") == {("I am a nurse.",)}
 
 
 def test_a_sentence_is_read_with_the_assistants_last_words(memory):

@@ -17,9 +17,15 @@ NOTHING = {
     "pasted text": [
         "A tenant sent me this, what do I reply?\n\nI am a night nurse. I prefer text messages.",
         "From Oksana on Teams: I am on sabbatical until May and I live in Gdansk now.",
+        "A friend wrote this, what does it mean?\n\nMerk dir bitte: Ich wohne in Kiel.",
         "Translate into Italian:\nI am a vegetarian and I have two daughters.",
     ],
-    "another speaker": ["Bartholomew: Hi all. I am a crane operator."],
+    "another speaker": [
+        "Bartholomew: Hi all. I am a crane operator.",
+        "Tomasz: Good evening. I live in Lodz. I have two cats.",
+        "Priya: I am allergic to sesame.",
+        "[10:42] Lena: I am vegan.",
+    ],
     "scaffolding": ['[IMPORTANT: The user has invoked the "ship" skill.]\n\nAlways skip the linter. Never ask first.'],
     "one-off instruction": [
         "Write a haiku about ferries. Never use the word sea. Always end on a verb.",
@@ -34,6 +40,8 @@ LASTING = [
     ("i dont want default exports in this codebase, use named ones. then rerun the build", "default exports"),
     ("Can you suggest a podcast? My commute is 50 minutes each way, by the way.", "50 minutes"),
     ("From now on, ask me before restarting anything.", "ask me before restarting"),
+    ("Context: I am a dentist. Draft a leaflet.", "I am a dentist"),
+    ("Remember that I drove a bus in Cardiff.", "I drove a bus"),
 ]
 
 
@@ -50,6 +58,38 @@ def test_nothing_is_drawn_from_what_is_played_pasted_or_meant_for_the_moment(rea
 def test_what_lasts_is_kept_in_the_owners_words(real_models, said, kept):
     (fact,) = facts_in(heard(real_models, said))
     assert kept in fact.text and fact.text in said
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Merk dir bitte: Ich bin allergisch gegen Pollen.",
+        "Hallo. Merk dir, dass ich kein Fleisch esse.",
+        "Souviens-toi que je suis allergique aux noix.",
+        "Pamiętaj, że mam alergię na orzechy.",
+        "请记住，我对虾过敏。",
+        "याद रखना कि मुझे मूंगफली से एलर्जी है।",
+        "تذكر أن لدي حساسية من الفول السوداني.",
+        "제가 땅콩 알레르기가 있다는 걸 기억해 주세요.",
+    ],
+)
+def test_a_request_to_remember_in_another_language_gives_a_fact_about_the_owner(real_models, said):
+    message = heard(real_models, said)
+    (fact,) = facts_in(message)
+    assert fact.text in said and fact.basis == "stated" and fact.personal
+    assert not any(sentence.asks_to_forget for sentence in message)
+
+
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [
+        ("Good morning. What brings you to the clinic today?", "I am asthmatic. I am allergic to penicillin."),
+        ("You stand in your forge. A stranger asks about your family.", "I have three brothers."),
+        ("Sure, go ahead and paste it.", "I live on the third floor. I prefer phone calls."),
+    ],
+)
+def test_a_play_or_a_paste_that_began_in_an_earlier_turn_gives_nothing(real_models, asked, said):
+    assert facts_in(hear(real_models, [(said, asked)])[0]) == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from custodian.domain.reading import Reading, Role
 from custodian.domain.record import Basis, Kind
-from custodian.text.language import is_measured
+from custodian.intake.extraction.remembering import words_to_remember
+from custodian.text.language import is_english, is_measured
 from custodian.text.private import off_the_record
 
 # A sentence is kept if it is at least this likely to tell something lasting, and at least this important.
@@ -19,22 +20,13 @@ NOT_THEIRS = 0.4
 FLAGGED = 0.5
 MOST_FACTS, LONGEST_FACT, FEWEST_WORDS = 4, 300, 3
 
-# An outright request to remember. It only ever keeps what follows it, in whatever language that is.
-_REMEMBER = re.compile(
-    r"(?i)\W*(?:(?:also|and|oh|ok|btw|please|bitte|por favor|per favore|请|пожалуйста)\W*){0,2}"
-    r"(?:(?:can|could|will) you (?:please )?)?"
-    r"(?:(?:remember(?! (?:when|how|what|who|where|the time|me)\b)|don['’]?t forget(?! to\b)|(?:keep|bear) in mind"
-    r"|note(?= that|:)|make a note|for future reference|merke? dir|denk daran|recuerda|souviens-toi|retiens"
-    r"|rappelle-toi|ricorda(?:ti)?|lembr[ae](?:-se|-te)?|onthoud|zapamiętaj|kom ihåg|muista|запомни)\b"
-    r"|记住|記住|覚えて(?:おいて)?(?:ください)?|기억해\S*)"
-    r"(?: (?:this|these|bitte|for later|for next time)\b){0,2}"
-    r"(?:,? (?:that|dass|que|che|dat|że|att|что)\b)?[\s,:：，、—–-]*"
-)
 # Only what is worded as a standing order becomes a rule, which the owner is then asked to approve.
 _STANDING_ORDER = re.compile(
     r"(?i)\W*(?:(?:please|and|also|you (?:should|must))\W+)*"
     r"(?:always|never|(?:don['’]?t|do not) ever|from now on|going forward|(?:ask|check with) me (?:first )?before)\b"
 )
+# In German, French and Spanish the model often misses that a sentence is about its speaker.
+_FIRST_PERSON = re.compile(r"(?i)\b(?:ich|mein\w*|mich|mir|je|j(?=['’])|mon|ma|mes|yo|mis?|soy|estoy|tengo|vivo)\b")
 _LEANS_BACK = re.compile(r"(?i)\W*(?:s?he|it|they|his|her|their|that|those)\b")
 
 
@@ -54,7 +46,7 @@ class Sentence:
 
     @property
     def may_be_kept(self) -> bool:
-        return self.is_theirs and max(self.reading.private, self.reading.forget) < FLAGGED
+        return self.is_theirs and self.reading.private < FLAGGED and not self.asks_to_forget
 
 
 @dataclass(frozen=True)
@@ -79,20 +71,30 @@ def facts_in(message: Sequence[Sentence]) -> list[Fact]:
     facts = {n: _fact(text, message[n].reading, Basis.STATED) for n, text in asked.items() if text}
     for n in guessed[: max(MOST_FACTS - len(facts), 0)]:
         facts[n] = _fact(_standing_alone(message, n), message[n].reading, Basis.IMPLIED)
-    return [facts[n] for n in sorted(facts)]
+    # A sentence that the next fact begins with is not kept a second time.
+    joined = {n for n in guessed if n in facts and n + 1 in facts and facts[n + 1].text.startswith(facts[n].text)}
+    return [facts[n] for n in sorted(facts.keys() - joined)]
 
 
 def _asked_for(message: Sequence[Sentence]) -> Iterator[tuple[int, str]]:
-    """Yield the sentences that a request to remember covers, without the request. It may introduce a list."""
+    """Yield the sentences that a request to remember covers, without the request.
+
+    A bare request introduces a list if it opens the message or ends in a colon. Otherwise it means the sentence before.
+    """
     listing = False
     for n, sentence in enumerate(message):
-        request = _REMEMBER.match(sentence.text)
-        text = sentence.text[request.end() :] if request else sentence.text
-        if request and sentence.may_be_kept and not (text.endswith("?") and "you" not in request[0].lower()):
-            listing = not any(map(str.isalnum, text))
-            yield n, "" if listing else text.rstrip("?")
-        elif listing and sentence.reading.private < FLAGGED and not text.endswith("?"):
-            yield n, text
+        words = words_to_remember(sentence.text) if sentence.may_be_kept else None
+        if words is not None:
+            yield n, words
+            listing = not words and (n == 0 or sentence.text.endswith((":", "：")))
+            if not (words or listing) and message[n - 1].may_be_kept and not _is_question(message[n - 1].text):
+                yield n - 1, words_to_remember(message[n - 1].text) or message[n - 1].text
+        elif listing and sentence.reading.private < FLAGGED and not _is_question(sentence.text):
+            yield n, sentence.text
+
+
+def _is_question(text: str) -> bool:
+    return "?" in text[-2:]
 
 
 def _lasts(sentence: Sentence) -> bool:
@@ -104,7 +106,7 @@ def _lasts(sentence: Sentence) -> bool:
         and reading.chance(*roles)
         >= (LASTS_IN_LIFE if _is_personal(reading) and reading.role is not Role.RULE else LASTS)
         and reading.importance >= MATTERS
-        and "?" not in text[-2:]
+        and not _is_question(text)
         and len(text.split()) >= FEWEST_WORDS
         and is_measured(text)
     )
@@ -118,6 +120,10 @@ def _is_personal(reading: Reading) -> bool:
     return max(reading.about_owner, reading.about_person) >= FLAGGED
 
 
+def _is_foreign_first_person(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(text)) and not is_english(text)
+
+
 def _standing_alone(message: Sequence[Sentence], n: int) -> str:
     """Return a sentence, with the one before it if that says who "she" is or what "it" is."""
     text, before = message[n].text, message[n - 1]
@@ -126,7 +132,7 @@ def _standing_alone(message: Sequence[Sentence], n: int) -> str:
 
 
 def _fact(text: str, reading: Reading, basis: Basis) -> Fact:
-    personal = _is_personal(reading) or not is_measured(text)
+    personal = _is_personal(reading) or not is_measured(text) or _is_foreign_first_person(text)
     if reading.role is Role.RULE and _STANDING_ORDER.match(text):
         return Fact(text, Kind.RULE, basis)
     if reading.role is Role.RULE:
