@@ -4,7 +4,7 @@ import argparse
 import random
 import tempfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from custodian.inference.door_model import ADAPTER
 from custodian.inference.downloads import MINILM, source_of
 from custodian.intake.door import classifier
 from training.door_adapter import train_adapter
+from training.reading_corpus import read_documents, unmarked
 
 HERE = Path(__file__).parent
 KEEP = 0
@@ -24,6 +25,11 @@ HELD_OUT = 0.25
 # Statements borrowed from the judge's corpus: enough to show the range of facts without drowning the look-alikes.
 BORROWED = 4000
 BORROWED_PER_EPOCH = 0.25
+# Short lines of logs and notes from the reading corpus. Without them, whatever is terse looks like a tool's output.
+LOG_LINES, LOG_LINE_WORDS = 4000, 14
+# So many lines of junk, and as many log lines, are seen again behind a time or a bullet, which says nothing of either.
+STAMPED = 600
+STAMPS = ("- ", "* ", "{time} ", "{time} - ", "- {time} ", "[{time}] ", "{day}: ", "- {day} ", "[{day} {time}] ")
 # Texts made by joining two lines: junk with junk is junk, and junk with a keeper is a keeper.
 JOINED = 700
 MEANING_INVERSE_PENALTY = 3.0
@@ -66,11 +72,31 @@ def read_examples(rng: random.Random) -> list[Example]:
             text = " ".join(part.text if part.text[-1] in ".!?" else f"{part.text}." for part in parts)
             source = "junk joined to a keeper" if other.label == KEEP else "junk joined to junk"
             joined.append(Example(text, other.label, source, parts[0].held_out | parts[1].held_out))
-    statements = sorted({line[2:] for path in (HERE / "pairs").rglob("*.txt") for line in read_lines(path)})
-    # Chosen by hash, so that a new file of pairs changes only a little of the choice.
-    statements.sort(key=lambda text: zlib.crc32(text.encode()))
-    borrowed = [example(text, KEEP, "statements") for text in statements[:BORROWED]]
-    return junk + keepers + joined + borrowed
+    statements = {line[2:] for path in (HERE / "pairs").rglob("*.txt") for line in read_lines(path) if line[0] != "@"}
+    borrowed = [example(text.replace(" :: ", ": "), KEEP, "statements") for text in some_of(statements, BORROWED)]
+    logs = [example(text, KEEP, "log lines") for text in some_of(log_lines(), LOG_LINES)]
+    again = [stamped(line, rng) for lines in (junk, logs) for line in rng.sample(lines, STAMPED)]
+    return junk + keepers + joined + borrowed + logs + again
+
+
+def some_of(texts: set[str], count: int) -> list[str]:
+    """Choose by hash, so that a new file changes only a little of the choice."""
+    return sorted(texts, key=lambda text: (zlib.crc32(text.encode()), text))[:count]
+
+
+def log_lines() -> set[str]:
+    """Return the short lines of the reading corpus's stories that someone might want again."""
+    stories = [story for story in read_documents() if not story.spoken and not story.held_out]
+    lines = {unmarked(line.text) for story in stories for line in story.lines if line.role != "N" and line.importance}
+    return {line for line in lines if len(line.split()) <= LOG_LINE_WORDS}
+
+
+def stamped(line: Example, rng: random.Random) -> Example:
+    day, time = (
+        f"2026-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}",
+        f"{rng.randrange(24):02}:{rng.randrange(60):02}",
+    )
+    return replace(line, text=rng.choice(STAMPS).format(day=day, time=time) + line.text)
 
 
 def embed(texts: list[str]) -> np.ndarray:
@@ -133,11 +159,13 @@ def save(trained: classifier.Door) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="print each held-out line that it got wrong")
-    show_errors = parser.parse_args().errors
+    parser.add_argument("--unmeasured", action="store_true", help="halve the time by measuring nothing")
+    options = parser.parse_args()
     examples = read_examples(random.Random(0))
     vectors = embed([example.text for example in examples])
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(examples, vectors, show_errors, Path(scratch))
+    if not options.unmeasured:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(examples, vectors, options.errors, Path(scratch))
     save(fit(examples, vectors, ADAPTER))
 
 

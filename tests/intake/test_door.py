@@ -86,3 +86,12 @@ def test_without_the_models_files_the_door_warns_and_still_decides(monkeypatch, 
     junk = fresh.by_meaning.examples[fresh.by_meaning.weights.argmax()]
     assert fresh.score("Nothing to report.", junk) == fresh.by_meaning.margin("Nothing to report.", junk)
     assert "more junk" in capsys.readouterr().err
+
+
+@pytest.mark.models
+def test_a_terse_line_of_a_log_is_no_tool_output_and_a_time_does_not_save_junk(real_models):
+    lines = ["[ ] descale the boiler", "cellar humidity: 71%", "| Invoices | 🟢 | sent |", "14:05 wiki -> port 8090"]
+    junk = ["14:05 heartbeat ok, nothing to report", "- Thanks, talk soon!"]
+    texts = [*lines, *junk]
+    vectors = real_models.embedder.embed(texts)
+    assert [text for text, vector in zip(texts, vectors, strict=True) if reason_to_skip(text, vector)] == junk

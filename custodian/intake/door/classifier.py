@@ -23,7 +23,7 @@ from custodian.inference.downloads import MINILM, is_copy_of
 from custodian.inference.protocols import Vectors
 from custodian.text.names.lexicon import is_common
 
-VERSION = "door-2"
+VERSION = "door-3"
 WEIGHTS = "door_weights.npz"
 BUCKETS = 1 << 15
 REASONS = {
