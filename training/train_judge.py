@@ -3,7 +3,7 @@
 import argparse
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
 from custodian.inference.judge.nli import CAREFUL, QUICK, NliJudge
 from custodian.text.numbers.spelling import respell_pair
 from training import augment
-from training.corpus import LABELS, Pair, read_pairs
+from training.corpus import LABELS, PAIRS, Pair, read_pairs
 from training.pair_trainee import Recipe, Row, Trainee
 
 RECIPES = {
@@ -22,6 +22,10 @@ RECIPES = {
     # Leaving the lowest layers alone saves a quarter of the backward pass.
     CAREFUL: Recipe(LARGE_NLI, rank=8, first_layer=3, epochs=6, rate=6e-4),
 }
+# A resumed run learns more slowly, so that it keeps what the earlier ones learned.
+RESUMED_RATE = 0.5
+# In pairs/logs/, N may add a detail, and D has the same value but may say more.
+LOG_LABELS = {"N": "NE", "D": "DEN"}
 TEMPERATURES = [step / 20 for step in range(12, 41)]
 
 
@@ -29,26 +33,45 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=[path.stem for path in RECIPES], help="train this adapter alone")
     parser.add_argument("--epochs", type=int, help="instead of the recipe's number")
+    parser.add_argument("--minutes", type=float, help="end each adapter's run within this time")
     parser.add_argument("--resume", action="store_true", help="start from the shipped adapter")
     parser.add_argument("--measure", action="store_true", help="train nothing")
     options = parser.parse_args()
+    torch.manual_seed(0)
     pairs = read_pairs()
     written, held_out = [p for p in pairs if not p.held_out], [p for p in pairs if p.held_out]
     for path, recipe in RECIPES.items():
         if not options.measure and options.only in (None, path.stem):
             epochs = recipe.epochs if options.epochs is None else options.epochs
-            train(replace(recipe, epochs=epochs), path, written, held_out, options.resume)
+            rate = recipe.rate * (RESUMED_RATE if options.resume else 1)
+            trainee = Trainee(replace(recipe, epochs=epochs, rate=rate), path if options.resume else None)
+            train(trainee, path, written, held_out, options.minutes)
     measure(held_out)
 
 
-def train(recipe: Recipe, path: Path, written: Sequence[Pair], held_out: Sequence[Pair], resume: bool) -> None:
-    torch.manual_seed(0)
-    rng, trainee = random.Random(len(written)), Trainee(recipe, path if resume else None)
-    trainee.fit([_rows(augment.epoch(written, rng), trainee) for _ in range(recipe.epochs)], rng)
+def train(
+    trainee: Trainee, path: Path, written: Sequence[Pair], held_out: Sequence[Pair], minutes: float | None
+) -> None:
+    rng = random.Random(len(written))
+    epochs = [[*augment.epoch(written, rng), *log_pairs(rng)] for _ in range(trainee.recipe.epochs)]
+    trainee.fit([_rows(epoch, trainee) for epoch in epochs], rng, minutes)
     temperature = _temperature(trainee.predict(_rows(held_out, trainee)), held_out)
     print(f"{path.stem}: temperature {temperature}")
     trainee.calibrate(1 / temperature)
     trainee.save(path)
+
+
+def log_pairs(rng: random.Random) -> Iterator[Pair]:
+    """Return each pair of log lines as an agent might send it: once with its headings, and once without."""
+    for pair in read_pairs(PAIRS / "logs"):
+        if pair.held_out:
+            continue
+        pair = replace(pair, labels=LOG_LABELS.get(pair.labels, pair.labels))
+        joint = rng.choice((": ", ": ", " - "))
+        yield replace(pair, old=pair.old.replace(" :: ", joint), new=pair.new.replace(" :: ", joint))
+        old, new = (line.rpartition(" :: ")[2] for line in (pair.old, pair.new))
+        if old != new:
+            yield replace(pair, old=old, new=new)
 
 
 def _rows(pairs: Sequence[Pair], trainee: Trainee) -> list[Row]:
