@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from custodian.domain.judging.roles import PREPOSITIONS, swaps_roles
-from custodian.domain.judging.symbols import differ_in_symbols, near_twins
+from custodian.domain.judging.symbols import differ_in_status, differ_in_symbols, near_twins
 from custodian.text.names.lexicon import is_common
 from custodian.text.numbers.values import has_new_number, is_number_word
 from custodian.text.owner import OWNER_NOUNS
@@ -66,6 +66,8 @@ def why_not_duplicate(old: str, new: str) -> str | None:
         return "a number or a date differs"
     if differ_in_symbols(old, new):
         return "an option, a path, an operator or a unit differs"
+    if differ_in_status(old, new):
+        return "a status mark differs"
     if _other_identifier(before, after):
         return "an identifier differs"
     if _other_name(before, after):

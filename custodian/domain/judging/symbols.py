@@ -1,4 +1,4 @@
-"""In code, paths and units, capitals and symbols are meaning: -d is not -D, > is not >>, and MB is not Mb."""
+"""Capitals and symbols can be meaning: -d is not -D, > is not >>, MB is not Mb, and [ ] is not [x]."""
 
 import re
 from itertools import product
@@ -16,6 +16,9 @@ _OPERATOR = re.compile(r"(?<![-=<>~^!&|])(?:>>|<<|[<>=!~]=|&&|\|\||[<>](?![-=])|
 _UNIT = re.compile(r"(?<=\d) ?([kKmMGT])i?(B|b|W|Wh|Hz|A|V|Ah|Ω)(?:ps|/s)?\b")
 _MARKUP = re.compile(r"\*\*|</?[a-z]{1,12}>|^\s*>+ ", re.MULTILINE)
 _LONGEST_TOKEN = 200
+_STATUS = re.compile(
+    r"(?P<done>\[[xX]\]|[✅✔✓☑🟢])|(?P<open>\[ \]|[☐⬜])|(?P<failed>[❌✗✘⛔🔴])|(?P<partly>[🟡🟠⚠⏳🚧])|(?P<struck>~~)"
+)
 
 
 def differ_in_symbols(old: str, new: str) -> bool:
@@ -27,6 +30,13 @@ def differ_in_symbols(old: str, new: str) -> bool:
         or any(own(old) - own(new) and own(new) - own(old) for own in (_operators, _short_options))
         or _other_unit(old, new)
     )
+
+
+def differ_in_status(old: str, new: str) -> bool:
+    """Return whether the two have different status marks, or a mark is all that tells them apart."""
+    before, after = ({mark.lastgroup for mark in _STATUS.finditer(text)} for text in (old, new))
+    have_one_wording = _letters(_STATUS.sub("", old)) == _letters(_STATUS.sub("", new))
+    return before != after and (bool(before and after) or have_one_wording)
 
 
 def near_twins(old: str, new: str) -> set[tuple[str, str]]:
