@@ -22,6 +22,7 @@ VERB = re.compile(r"\b[a-z]{3,}ed\b")
 SWAPPABLE = (NAME, NUMBER, AFTER_ARTICLE, VERB)
 LONG = 12
 RESTYLED = 0.1
+CORRECTING = ("Correction: ", "Another correction: ", "Update: ", "Second update: ", "Sorry, again: ", "Edit: ")
 
 
 def epoch(written: Sequence[Pair], rng: random.Random) -> list[Pair]:
@@ -37,6 +38,8 @@ def epoch(written: Sequence[Pair], rng: random.Random) -> list[Pair]:
         (0.01, _strangers(written, rng)),
         (0.06, _swapped(written, rng)),
         (0.06, _compound(written, rng)),
+        (0.06, renumbered(written, rng)),
+        (0.03, _corrected_twice(written, rng)),
     ):
         pool = list(derived)
         pairs += rng.sample(pool, min(len(pool), round(share * len(written))))
@@ -120,6 +123,27 @@ def _swapped(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
             if old is pair.old or len(old) >= 0.9 * len(text):
                 swaps = filter(None, (_exchange(text, pattern, rng) for pattern in patterns))
                 yield from (replace(pair, old=old, new=new, labels="UNP") for new in swaps)
+
+
+def renumbered(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
+    """A restatement with one digit changed is none, however alike the two numbers look."""
+    for pair in written:
+        if pair.labels == "D":
+            for number in sorted(set(NUMBER.findall(pair.old)) & set(NUMBER.findall(pair.new))):
+                new = re.sub(rf"\b{number}\b", with_another_digit(number, rng), pair.new)
+                yield replace(pair, new=new, labels="UPN")
+
+
+def with_another_digit(number: str, rng: random.Random) -> str:
+    place = rng.randrange(len(number))
+    return number[:place] + rng.choice([digit for digit in "123456789" if digit != number[place]]) + number[place + 1 :]
+
+
+def _corrected_twice(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
+    """A statement that calls itself a correction can be corrected too, and says nothing by that word alone."""
+    for pair in written:
+        if pair.labels in "UN" and not pair.topic.startswith("language-"):
+            yield replace(pair, old=rng.choice(CORRECTING) + pair.old, new=rng.choice(CORRECTING) + pair.new)
 
 
 def _exchange(text: str, pattern: re.Pattern[str], rng: random.Random) -> str | None:

@@ -17,6 +17,7 @@ from training.made_up_names import with_capitals
 from training.reading_corpus import NAME, Document, Line, unmarked
 from training.reading_examples import name_pool
 from training.status_lines import status_pair
+from training.task_lines import read_tasks, task_pair
 
 # The judge meets each statement's few nearest earlier states and tasks, if they are near enough. It also learns from
 # pairs a little further out. Beyond that only the story could link the two, and it would learn to guess.
@@ -25,8 +26,8 @@ LEARNED_FROM = 0.45
 # The corpus does not tell an added detail from a separate fact.
 BOTH_STAY = "NE"
 # For each pair that shares a slot, an epoch has this many: separate pairs from the stories, look-alikes that were
-# made from a pair with a slot, status lines, and plain sentences from the pair judge's corpus.
-SEPARATE, LOOKALIKES, STATUS_LINES, PLAIN = 1.4, 0.15, 0.25, 0.15
+# made from a pair with a slot, status lines, tasks, and plain sentences from the pair judge's corpus.
+SEPARATE, LOOKALIKES, STATUS_LINES, TASKS, PLAIN = 1.4, 0.15, 0.7, 0.6, 0.7
 # Of the pairs with a slot that are too far apart to be met, an epoch has this share.
 FAR_SHARE = 0.5
 # These types of name say what a statement is about. A tool or a place is as often the value that changes.
@@ -81,6 +82,8 @@ def epoch(pairs: Sequence[StatementPair], stories: Sequence[Document], rng: rand
     for pool, share in ((lookalikes, LOOKALIKES), (sentences, PLAIN)):
         drawn += rng.sample(pool, min(len(pool), round(share * len(linked))))
     drawn += [StatementPair(*status_pair(rng)) for _ in range(round(STATUS_LINES * len(linked)))]
+    tasks = read_tasks()
+    drawn += [StatementPair(*task_pair(tasks, rng)) for _ in range(round(TASKS * len(linked)))]
     return drawn + [_vary(pair, rng) for pair in from_logs(held_out=False)]
 
 

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from custodian.domain.reading import InContext
+from custodian.text.dates.calendar import WEEKDAYS
+from training.augment import with_another_digit
 from training.made_up_names import made_up_name
 
 COUNTED = """
@@ -18,6 +20,8 @@ documents routes devices followers alerts chapters samples accounts jobs rules
 HEADINGS = "Status|Notes|Update|Summary|Evening|Morning check|Numbers|Progress|Current state|Wrap-up|Health||".split(
     "|"
 )
+# A clause that does not begin its sentence is read under the sentence's first words.
+OPENINGS = ("is written in Go,", "was set up last spring,", "is our oldest service,", "handles the bookings,")
 # The words in each group mean the same.
 CONDITIONS = (
     ("up", "running", "✅ healthy", "online", "working", "🟢 OK", "operational"),
@@ -32,7 +36,29 @@ LINES = (
     "{subject} — {attribute}: {value}",
     "Name: {subject}; {attribute}: {value}",
     "checked {subject}, {attribute} {value}",
+    "The {attribute} of {subject} is {value}.",
+    "{subject}'s {attribute} is {value}.",
 )
+# These announce a value, which may be the one that it had.
+CHANGE_LINES = (
+    "{subject} {attribute} -> {value}",
+    "{subject} {attribute} → {value}",
+    "{subject}: {attribute} {value} from now on",
+    "{subject} now has {attribute} {value}.",
+    "Set the {attribute} of {subject} to {value}.",
+    "new {attribute} for {subject}: {value}",
+)
+# For some attributes, these give a clause of prose, and a note that leaves the attribute's name out.
+CLAUSES = {
+    "port": ("answers on port {value}", "is served on port {value}", "binds to port {value}"),
+    "host": ("lives on {value}", "is hosted on {value}"),
+    "owner": ("is looked after by {value}", "belongs to {value}"),
+    "timeout": ("gives up after {value}", "waits {value} for a reply"),
+    "day": ("runs on {value}", "is published on {value}", "takes place on {value}"),
+    "start": ("starts at {value}", "is triggered at {value}"),
+    "price": ("costs {value} a month", "is billed at {value}"),
+}
+NOTES = ("{subject} -> {value}", "{subject} → {value} going forward", "{subject}: {value} from here on")
 COUNT_LINES = (
     "{subject}: {value} {attribute}",
     "{subject} has {value} {attribute}",
@@ -53,7 +79,10 @@ SETTINGS: dict[str, Callable[[random.Random], tuple[str, ...]]] = {
     "status": lambda rng: rng.choice(CONDITIONS),
     "rollout": lambda rng: rng.choice(STAGES),
     "version": lambda rng: ((number := f"{rng.randint(0, 5)}.{rng.randint(0, 12)}.{rng.randint(0, 4)}"), f"v{number}"),
-    "port": lambda rng: (str(rng.randint(3000, 9999)),),
+    "port": lambda rng: (str(rng.choice((rng.randint(3000, 9999), 100 * rng.randint(30, 99)))),),
+    "day": lambda rng: (f"{(day := rng.choice(WEEKDAYS)).title()}s", f"{day}s", day.title()),
+    "start": lambda rng: (f"{rng.randrange(24):02}:{rng.choice(('00', '15', '30', '45'))}",),
+    "price": lambda rng: (f"€{(price := rng.randint(3, 400))}", f"{price} euros"),
     "host": lambda rng: (made_up_name("m", rng),),
     "owner": lambda rng: (made_up_name("p", rng),),
     "timeout": lambda rng: (f"{(seconds := rng.randint(2, 90))}s", f"{seconds} seconds"),
@@ -74,6 +103,8 @@ def status_pair(rng: random.Random) -> tuple[InContext, InContext, str]:
     first, second = rng.sample(attributes, 2)
     old = _Fact(made_up_name(rng.choice("jjma"), rng), first, _value(first, rng))
     changed = replace(old, spellings=_value(first, rng))
+    if first in ("port", *COUNTED) and rng.random() < 0.5:
+        changed = replace(old, spellings=(with_another_digit(old.spellings[0], rng),))
     labels = "D" if changed == old else "U"
     choices = [
         (changed, labels),
@@ -85,7 +116,10 @@ def status_pair(rng: random.Random) -> tuple[InContext, InContext, str]:
     if first in COUNTED and rng.random() < 0.25:
         return _line(old, rng), _line(changed, rng, PART_LINES), "NE"
     new, labels = rng.choice(choices)
-    return _line(old, rng), _line(new, rng), labels
+    if new.attribute in ("day", "start", "price") and rng.random() < 0.3:
+        return _line(old, rng), _line(new, rng, NOTES), labels
+    announces = new.attribute in SETTINGS and rng.random() < 0.25
+    return _line(old, rng), _line(new, rng, CHANGE_LINES if announces else ()), labels
 
 
 def _value(attribute: str, rng: random.Random) -> tuple[str, ...]:
@@ -97,6 +131,11 @@ def _value(attribute: str, rng: random.Random) -> tuple[str, ...]:
 
 def _line(fact: _Fact, rng: random.Random, forms: tuple[str, ...] = ()) -> InContext:
     value, is_count = rng.choice(fact.spellings), fact.attribute in COUNTED
+    if not forms and fact.attribute in CLAUSES and rng.random() < 0.5:
+        clause = rng.choice(CLAUSES[fact.attribute]).format(value=value)
+        if rng.random() < 0.4:
+            return InContext(clause, f"{fact.subject} {rng.choice(OPENINGS)}")
+        return InContext(f"{fact.subject} {rng.choice(('', '', 'now '))}{clause}.")
     if not forms and rng.random() < 0.25:
         return InContext(f"{fact.attribute.capitalize()}: {value}", fact.subject)
     form = rng.choice(forms or (COUNT_LINES if is_count else LINES))
