@@ -69,9 +69,12 @@ def _at_the_door(runtime: Runtime, record: Record, passages: Passages) -> Decisi
     meant = record.approved or record.kind in (Kind.RULE, Kind.TASK) or not {CURATED, EXTRACTED}.isdisjoint(record.tags)
     if meant or record.scope == CANARY_SCOPE:
         return None
-    vector, embedder = passages[record.text][0].vector, runtime.models.embedder.name
+    text, automated, embedder = record.text, record.provenance.automated, runtime.models.embedder
     with as_model_error("door"):
-        why = classifier.reason_to_skip(record.text, vector, automated=record.provenance.automated, embedder=embedder)
+        if automated and classifier.is_long(text):
+            why = classifier.reason_to_skip_report(text, embedder)
+        else:
+            why = classifier.reason_to_skip(text, passages[text][0].vector, automated=automated, embedder=embedder.name)
     return outcomes.skipped(why, classifier.VERSION) if why else None
 
 

@@ -7,6 +7,7 @@ together decide. Without a vector the words alone do, more cautiously. `python -
 import math
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -20,8 +21,9 @@ import structlog
 from custodian.domain.errors import ModelError
 from custodian.inference.door_model import ADAPTER, DoorModel
 from custodian.inference.downloads import MINILM, is_copy_of
-from custodian.inference.protocols import Vectors
+from custodian.inference.protocols import Embedder, Vectors
 from custodian.text.names.lexicon import is_common
+from custodian.text.sentences import sentences
 
 VERSION = "door-3"
 WEIGHTS = "door_weights.npz"
@@ -52,6 +54,10 @@ _MIN_CLAUSE_WORDS = 3
 # A fact can hide in a longer text without moving its vector.
 _MAX_WORDS = 60
 _MAX_CHARACTERS = 600
+# So the longer report of an automated run is read a sentence at a time, if it has no more than this many.
+_MAX_SENTENCES = 30
+# One sentence with a lower score saves the report.
+LEAST_OF_A_REPORT = 0.0
 # Shares of a text's words: that are English, and that are English or familiar from junk.
 _ENGLISH = 0.5
 _WELL_KNOWN = 0.75
@@ -107,11 +113,18 @@ class Door:
     def reason_to_skip(self, text: str, vector: Vectors | None, *, automated: bool = False) -> str | None:
         if not any(character.isalnum() for character in text):
             return "It has no words."
-        if len(text) > _MAX_CHARACTERS or len(text.split()) > _MAX_WORDS:
+        if is_long(text):
             return None
         if not self._is_junk(text, vector, automated) or self._has_a_lasting_clause(text):
             return None
         return list(REASONS.values())[int(self.by_words.probabilities(text)[1:].argmax())]
+
+    def is_routine_throughout(self, parts: Sequence[str], vectors: Vectors) -> bool:
+        """Return whether the sentences of a report are junk on the whole, and none of them leans the other way."""
+        if _NOT_LATIN.search("".join(words_of(" ".join(parts)))):
+            return False
+        scores = list(map(self.score, parts, vectors))
+        return min(scores) >= LEAST_OF_A_REPORT and fmean(scores) >= SKIP_AT
 
     def score(self, text: str, vector: Vectors) -> float:
         """The higher, the surer that it is junk."""
@@ -159,6 +172,18 @@ def reason_to_skip(
     """
     known = vector if is_copy_of(embedder, MINILM) else None
     return _shipped(embedder).reason_to_skip(text, known, automated=automated)
+
+
+def reason_to_skip_report(text: str, embedder: Embedder) -> str | None:
+    """The same for the report of an automated run that `is_long`."""
+    parts = [span.of(text) for span in sentences(text)] if len(text) <= _MAX_SENTENCES * _MAX_CHARACTERS else []
+    if not 0 < len(parts) <= _MAX_SENTENCES or any(map(is_long, parts)) or not is_copy_of(embedder.name, MINILM):
+        return None
+    return REASONS["routine"] if _shipped(embedder.name).is_routine_throughout(parts, embedder.embed(parts)) else None
+
+
+def is_long(text: str) -> bool:
+    return len(text) > _MAX_CHARACTERS or len(text.split()) > _MAX_WORDS
 
 
 def load(embedder: str = MINILM.name) -> None:
