@@ -285,3 +285,21 @@ def test_a_home_of_format_1_opens_with_no_decision_and_is_read_in_resumable_step
     with runtime.as_writer("a test"):
         queue.catch_up(runtime)
     assert progress()[0] == logged and progress()[1] > 2 and progress()[2] == 0
+
+
+def test_a_conflict_that_the_statement_judge_cannot_explain_is_put_to_the_pair_judge(memory):
+    memory.judge.tell(PARAGRAPH, MOVED, "conflict")
+    memory.judge.tell("listens on port 7000", MOVED, "updates")
+    old = memory.submit(PARAGRAPH, days_ago=7)
+    memory.submit(MOVED)
+
+    assert marks(memory, old) == [("listens on port 7000", MOVED)]
+    assert memory.record(old.record_id).conflicts_with == []
+
+
+def test_the_pair_judge_marks_nothing_in_records_that_are_not_at_odds(memory):
+    memory.judge.tell("listens on port 7000", MOVED, "updates")
+    old = memory.submit(PARAGRAPH, days_ago=7)
+    memory.submit(MOVED)
+
+    assert marks(memory, old) == []

@@ -35,3 +35,16 @@ def test_a_request_that_fails_is_no_longer_waited_for(monkeypatch):
     chore.start()
     chore.join(30)
     assert not chore.is_alive()
+
+
+def test_a_chore_beside_intake_waits_for_a_reader_and_not_for_a_batch(monkeypatch):
+    monkeypatch.setattr(demand, "_LONGEST_WAIT_SECONDS", 600)
+    shared = Demand()
+    chore = threading.Thread(target=lambda: shared.wait_until_idle(beside_intake=True), daemon=True)
+    with shared.serving():
+        with shared.serving("search"):
+            chore.start()
+            chore.join(0.2)
+            assert chore.is_alive()
+        chore.join(30)
+        assert not chore.is_alive()

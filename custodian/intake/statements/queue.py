@@ -5,16 +5,15 @@ So the work survives a crash, covers every way in, and never holds up a receipt.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 
-from custodian.domain.judging.findings import PairScores, checked
-from custodian.inference.models import as_model_error
 from custodian.intake import naming
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.deciding import decide
-from custodian.intake.statements.pairing import Pair, pairs_for
+from custodian.intake.statements.judging import judge
+from custodian.intake.statements.pairing import pairs_for
 from custodian.intake.statements.reading import models_in_use, read_stored
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
@@ -46,7 +45,8 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> int:
             if (count := _step(runtime)) is None:
                 break
         made += count
-        runtime.demand.wait_until_idle()
+        # Models leave the interpreter free, so the two together keep more cores busy than each in its turn.
+        runtime.demand.wait_until_idle(beside_intake=True)
     return made
 
 
@@ -65,25 +65,12 @@ def _step(runtime: Runtime) -> int | None:
             return None
         reader.check_embedder(runtime.models.embedder.name)
     read_stored(runtime, records)
-    judged = _judge(runtime, pairs_for(runtime, records))
-    settings, method, made = runtime.settings, runtime.models.statement_judge.version, 0
+    judged = judge(runtime.models, pairs_for(runtime, records))
+    settings, made = runtime.settings, 0
     with runtime.writing() as writer:
-        for pair, scores in judged:
+        for pair, scores, method in judged:
             if decision := decide(pair, scores, ApprovalPolicy(writer, settings.approval), settings.zone, method):
                 writer.apply(decision)
                 made += 1
         statements.dequeue(writer, [record.n for record in records])
     return made
-
-
-def _judge(runtime: Runtime, pairs: Sequence[Pair]) -> list[tuple[Pair, PairScores]]:
-    """Judge the pairs, and return them in the order of time, so that a state is overtaken by the first statement that
-    changed it.
-    """
-    if not pairs:
-        return []
-    with as_model_error("statement judge"):
-        texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
-        scores = checked(runtime.models.statement_judge.compare(texts), len(pairs))
-    judged = zip(pairs, scores, strict=True)
-    return sorted(judged, key=lambda one: (one[0].new.record.current_as_of, one[0].new.record.n, -one[1].updates))
