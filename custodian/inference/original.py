@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ Output = NDArray[np.float32]
 CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 1024, 16384
 # A GPU keeps a kernel, and MPS leaks one, for each shape of input. Rounding the lengths up keeps the shapes few.
 GPU_LENGTH_STEP = 16
+# Reading a vector from the file is slow beside a small model, so this many are kept at hand.
+_COMMON_TOKENS = 1024
 # Of unlike lengths, so that a copy which froze the length that it was traced with is caught.
 PROBES = (
     ("Where is the spare key?", "The spare key hangs on a hook beside the boiler, behind the cellar door."),
@@ -86,10 +89,11 @@ class WordTable:
     def __init__(self, folder: Path, name: str) -> None:
         from safetensors import safe_open
 
-        self._table = safe_open(folder / WEIGHTS, "numpy").get_slice(name)
+        table = safe_open(folder / WEIGHTS, "numpy").get_slice(name)
+        self._row = lru_cache(_COMMON_TOKENS)(lambda token: table[token : token + 1])
 
     def rows(self, tokens: Sequence[int]) -> NDArray[np.float32]:
-        return np.concatenate([self._table[token : token + 1] for token in tokens], dtype=np.float32)
+        return np.concatenate([self._row(token) for token in tokens], dtype=np.float32)
 
 
 def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

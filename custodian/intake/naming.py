@@ -15,4 +15,4 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> None
                 return
         with runtime.writing() as writer:
             entity_index.advance(writer, owner(writer, runtime.settings.owner_name, runtime.settings.owner_aliases))
-        runtime.demand.wait_until_idle()
+        runtime.demand.wait_until_idle(beside_intake=True)

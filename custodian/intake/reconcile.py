@@ -115,13 +115,16 @@ class Reconciler:
             near = [(known[n], cosine) for n, cosine in stored[i] if n in known]
             near += [(records[j], float(in_batch[i, j])) for j in range(i)]
             near = [(old, cosine) for old, cosine in near if cosine >= LEAST_SIMILARITY]
+            # Nothing that the batch does can give it more to be compared with, so these need not be read again.
+            if all(old.status is Status.ACTIVE for old, _ in near) and not _worth_judging(record, near):
+                near = []
             self._near[record.id] = sorted(near, key=lambda pair: -pair[1])[: 2 * FETCHED]
             self._archived[record.id] = [(known[n], cosine) for n, cosine in archived[i] if n in known]
 
     def _as_they_stand(self, new: Record, memory: Reader) -> Near:
         """Read a record's stored neighbours again, since the batch may have changed them."""
         near = [*self._near.get(new.id, ()), *self._archived.get(new.id, ())]
-        stored = memory.by_ids(old.id for old, _ in near)
+        stored = memory.by_ids(old.id for old, _ in near) if near else {}
         return [(stored[old.id], similarity) for old, similarity in near if old.id in stored]
 
     def _compare(self, old: Record, new: Record, similarity: float, memory: Reader) -> Comparison:

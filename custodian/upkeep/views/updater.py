@@ -7,6 +7,7 @@ from datetime import date
 from custodian import clock
 from custodian.runtime.background import repeating
 from custodian.runtime.process import Runtime
+from custodian.store import statements
 from custodian.store.entities import entity_index
 from custodian.store.pages import membership
 from custodian.upkeep.views.building import MANIFEST, build
@@ -48,8 +49,9 @@ class ViewUpdater:
         with self._runtime.reading() as reader:
             edition = reader.last_decision() + entity_index.edition(reader)
             state = (edition, now.astimezone(self._runtime.settings.zone).date())
+            is_reading = bool(statements.next_in_queue(reader, 1))
             lapsed = membership.any_expired(reader, self._built_at, now)
-        busy, self._seen = self._seen not in (None, state[0]), state[0]
+        busy, self._seen = is_reading or self._seen not in (None, state[0]), state[0]
         if state == self._built and not lapsed and (self._runtime.home.views / MANIFEST).exists():
             self._due_at = max(self._due_at, time.monotonic() + PATIENCE_SECONDS)
         elif self._failure and time.monotonic() < self._failure[1]:
