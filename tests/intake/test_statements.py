@@ -303,3 +303,11 @@ def test_the_pair_judge_marks_nothing_in_records_that_are_not_at_odds(memory):
     memory.submit(MOVED)
 
     assert marks(memory, old) == []
+
+
+def test_a_change_to_one_clause_marks_no_part_of_the_next(memory, judge):
+    judge.tell("keeps its data", "port 7100", "conflict")
+    old = memory.submit("The relay listens on port 7000 and keeps its data on disk 2 in SQLite.", days_ago=7)
+    memory.submit(MOVED)
+
+    assert marks(memory, old) == [("The relay listens on port 7000", MOVED)]

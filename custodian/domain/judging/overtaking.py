@@ -19,11 +19,13 @@ from custodian.text.sentences import Span
 # A statement is put before the judge in a role if that role is at least this likely.
 LIKELY_ROLE = 0.3
 # A statement is marked as overtaken if the judge gives at least this probability.
-OVERTAKES = 0.6
+OVERTAKES = 0.75
 # A line without a date of its own needs more, since it may be newer than the change that seems to overtake it.
-OVERTAKES_UNDATED = 0.7
+OVERTAKES_UNDATED = 0.8
 # A marked record stays in search. Retiring it altogether takes this probability.
-RETIRES = 0.9
+RETIRES = 0.95
+# Each of the three is this much lower if intake's judge, which read the whole records, has linked them.
+LINKED = 0.15
 # From this probability on, a flag of the reading model counts.
 FLAGGED = 0.5
 
@@ -148,11 +150,16 @@ def _is_a_change_of(new: Statement, old: Said) -> bool:
     return new.reading.role is Role.HAPPENING and names_it
 
 
+def leeway(old: Said, new: Said) -> float:
+    """Return how much less is asked of the statement judge, because the other judge has seen a link too."""
+    return LINKED if old.record.id in (*new.record.conflicts_with, *new.record.extends) else 0.0
+
+
 def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
     """Return the mark that the judge's scores justify, if any, for a pair in which `new` comes after `old`."""
     before, after = old.statement, new.statement
     least = OVERTAKES if old.is_dated else OVERTAKES_UNDATED
-    if scores.updates + scores.partial < least or is_about_a_sibling(before.text, after.text):
+    if scores.updates + scores.partial < least - leeway(old, new) or is_about_a_sibling(before.text, after.text):
         return None
     if not (is_measured(before.text) and is_measured(after.text)):
         return None

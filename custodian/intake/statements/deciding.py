@@ -7,7 +7,7 @@ from custodian import clock
 from custodian.domain.changes import Change, Propose
 from custodian.domain.decision import ComparedRecord, Decision, Outcome
 from custodian.domain.judging.findings import PairScores, Relation
-from custodian.domain.judging.overtaking import RETIRES, Said, overtaking
+from custodian.domain.judging.overtaking import RETIRES, Said, leeway, overtaking
 from custodian.domain.record import How, Overtaking, Record
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.marking import describe, marking
@@ -26,6 +26,9 @@ def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzin
     mark = overtaking(old, new, scores, zone)
     if not mark or not _is_open(memory, old.record, new.record, mark):
         return None
+    # A clause is read under its sentence's first words, so a change to those can look like a change to a part of it.
+    if scores.partial > scores.updates and any(other.by == mark.by for other in old.record.marks):
+        return None
     certainty = scores.updates + scores.partial
     reason = describe(mark, old.record, new.record, zone)
     # The conflict that intake flagged between the two records is hereby explained.
@@ -39,7 +42,7 @@ def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzin
         )
     else:
         outcome, reason = mark.how.value, f"{reason}."
-        changes += marking(memory, mark, may_retire=scores.updates >= RETIRES)
+        changes += marking(memory, mark, may_retire=scores.updates >= RETIRES - leeway(old, new))
     rounded = {name: round(score, 3) for name, score in asdict(scores).items()}
     return Decision(
         outcome=outcome,

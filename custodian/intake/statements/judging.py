@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from custodian.domain.judging.findings import SURE, PairScores, checked
-from custodian.domain.judging.overtaking import OVERTAKES, OVERTAKES_UNDATED
+from custodian.domain.judging.overtaking import LINKED, OVERTAKES
 from custodian.inference.models import Models, as_model_error
 from custodian.intake.statements.pairing import Pair
 
@@ -41,14 +41,14 @@ def _with_conflicts_explained(models: Models, judged: list[Judged]) -> list[Judg
     def records(one: Judged) -> tuple[str, str]:
         return one.pair.old.record.id, one.pair.new.record.id
 
-    explained = {records(one) for one in judged if one.scores.updates + one.scores.partial >= OVERTAKES}
+    explained = {records(one) for one in judged if one.scores.updates + one.scores.partial >= OVERTAKES - LINKED}
     at_odds = [n for n, one in enumerate(judged) if one.pair.old.record.id in one.pair.new.record.conflicts_with]
     if not (asked := [n for n in at_odds if records(judged[n]) not in explained]):
         return judged
     with as_model_error("judge"):
         texts = [(judged[n].pair.old.statement.text, judged[n].pair.new.statement.text) for n in asked]
         scores = checked(models.judge.compare(texts), len(texts))
-    enough = PairScores(duplicate=0, updates=OVERTAKES_UNDATED, extends=0, new=1 - OVERTAKES_UNDATED)
+    enough = PairScores(duplicate=0, updates=OVERTAKES, extends=0, new=1 - OVERTAKES)
     for n, second in zip(asked, scores, strict=True):
         if second.updates >= SURE:
             judged[n] = Judged(judged[n].pair, enough, models.judge.version)
