@@ -2,9 +2,12 @@
 
 import os
 import subprocess
+from contextlib import closing
 
 import pytest
 
+from custodian.runtime.process import Runtime
+from custodian.store.capture import turns_to_extract
 from tests.hosts.real import model
 from tests.hosts.real.drivers import DRIVERS
 from tests.support.agents import free_port
@@ -46,9 +49,17 @@ class World:
 
     def records(self):
         """All that memory holds, once the daemon has taken in what was sent and drawn its facts."""
-        waiting = self.command.home.inbox, self.command.home.spool
-        wait_for(lambda: not [file for folder in waiting for file in folder.rglob("*.json")])
+        wait_for(lambda: self._is_taken_in() and self._is_extracted() and self._is_taken_in())
         return self.command.json("list", "--all")
+
+    def _is_taken_in(self):
+        return not [
+            file for folder in (self.command.home.inbox, self.command.home.spool) for file in folder.rglob("*.json")
+        ]
+
+    def _is_extracted(self):
+        with closing(Runtime(self.command.home)) as runtime, runtime.reading() as reader:
+            return not turns_to_extract(reader, 0, 1)
 
     def stored_by(self, action):
         """What an action adds to memory, the oldest first."""

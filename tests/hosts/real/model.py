@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.processes import wait_for
+
 _RECALLED = re.compile(r"(?:<|&lt;)recalled-memory(?:>|&gt;).*?(?:<|&lt;)/recalled-memory", re.DOTALL)
 _COMPACTING = "Respond with plain text only"
 
@@ -20,6 +22,14 @@ class Call:
     arguments: dict
     namespace: str = ""
     id: str = field(default_factory=lambda: f"call_{secrets.token_hex(8)}")
+
+
+@dataclass(frozen=True)
+class After:
+    """A step that is held back until another prompt has reached the model."""
+
+    prompt: str
+    step: Call | str
 
 
 class Model:
@@ -43,7 +53,11 @@ class Model:
         if prompt is None or not request.get("tools") or _COMPACTING in said[-1]:
             return "<summary>I am a summary. I always use Decimal for prices.</summary>"
         self._requests[prompt].append(json.dumps(request, ensure_ascii=False))
-        return self._scripts[prompt].pop(0) if self._scripts[prompt] else "Nothing more."
+        step = self._scripts[prompt].pop(0) if self._scripts[prompt] else "Nothing more."
+        if isinstance(step, After):
+            wait_for(lambda: self._requests[step.prompt])
+            return step.step
+        return step
 
 
 def _typed(message):

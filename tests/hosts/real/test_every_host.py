@@ -2,8 +2,6 @@
 
 import os
 
-from tests.support.processes import wait_for
-
 CHOSEN = os.environ.get("AGENT_HOSTS", "").split()
 # What is said in each host, the question that asks for it, and the word that answers it.
 FACTS = {
@@ -47,7 +45,6 @@ def test_a_fact_is_stored_once_and_what_is_private_reaches_no_file(world, host):
     def tell():
         with host.attended():
             host.say(f"{said} <private>My locker code is quokka.</private>", "Noted, with quokka.")
-        wait_for(lambda: sum(answer in record["text"] for record in world.records()) > 1, seconds=60)
 
     turn, fact = world.stored_by(tell)
     assert turn["text"] == said and answer in fact["text"] and fact["kind"] in ("profile", "fact")

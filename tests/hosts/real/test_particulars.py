@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.real import install
-from tests.hosts.real.model import Call
+from tests.hosts.real.model import After, Call
 from tests.support.processes import ROOT
 
 GUEST = """
@@ -29,7 +29,7 @@ def turns(records):
 def test_a_subagent_is_briefed_and_its_instructions_are_not_the_owners_words(world, name):
     host, task = world.host(name), f"I am a Rust developer. I always use tabs. Survey it for {name}."
     world.model.script(task, "I have surveyed it.")
-    prompt, steps = f"Have the tax code surveyed in {name}.", [host.delegate(task), host.shell("sleep 5")]
+    prompt, steps = f"Have the tax code surveyed in {name}.", [host.delegate(task), After(task, host.shell("sleep 2"))]
     with host.attended():
         stored = world.stored_by(lambda: host.say(prompt, *steps, "It is surveyed."))
     assert "lives in Dresden" in world.model.requests(task)[0]
