@@ -21,6 +21,9 @@ from custodian.text.sentences import sentences
 
 MOST_NOTES = 5
 _CANDIDATES = 10
+# Turns and experiences repeat what was asked, so a question that is asked often would crowd out its own answer.
+_MOST_EXPERIENCES = 2
+_NOT_FROM_TALK = [kind for kind in Kind if kind not in (Kind.TURN, Kind.EXPERIENCE)]
 # The first is the share of a prompt's words, by weight, that a note must have. The second is for that share plus its
 # closeness in meaning, each from 0 to 1.
 _SOME_WORDS, _SAME_SUBJECT = 0.15, 0.6
@@ -128,10 +131,14 @@ def _relevant(
         # The search is made for no agent, since only what is given to the agent counts as used.
         results = search(replace(call, agent=None), query)
         strong = [hit for hit in results.hits if hit.tier == "strong"]
+        if len(results.hits) == _CANDIDATES and not any(hit.kind in _NOT_FROM_TALK for hit in results.hits):
+            behind = search(replace(call, agent=None), query.model_copy(update={"kinds": _NOT_FROM_TALK, "fast": True}))
+            strong += [hit for hit in behind.hits if hit.tier == "strong"]
         found |= {hit.id: hit for hit in strong or results.hits[:1] if strong or _bears_on(hit, text)}
         degraded += results.degraded
     # What was once said may have been overtaken since, so it stands in only where no record answers.
-    records = [hit for hit in found.values() if hit.kind is not Kind.TURN]
+    surplus = [hit.id for hit in found.values() if hit.kind is Kind.EXPERIENCE][_MOST_EXPERIENCES:]
+    records = [hit for hit in found.values() if hit.kind is not Kind.TURN and hit.id not in surplus]
     elsewhere = [hit for hit in found.values() if hit.provenance.session != session]
     # The prompt itself, as it was typed in an earlier conversation, tells the agent nothing.
     turns = _said_once([hit for hit in elsewhere if hit.text.casefold().split() != prompt.casefold().split()])

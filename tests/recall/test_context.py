@@ -105,3 +105,15 @@ def test_a_prompt_is_given_words_that_were_said_many_times_once_at_their_latest(
     results = memory.feed(*(submission(said, kind="turn", days_ago=days) for days in (3, 1, 2)))
     given = memory.read("context.context", query="checkout fixture failing")
     assert given["record_ids"] == [results[1].record_id]
+
+
+@pytest.mark.models
+def test_earlier_askings_of_a_question_do_not_crowd_out_its_answer(real_memory):
+    question = "How long does the varnish need to dry?"
+    real_memory.submit("The varnish needs nine hours to dry.", kind="document")
+    for room in "hall kitchen cellar attic garage study porch pantry".split():
+        prompt = f"{question} Then sweep the {room}."
+        real_memory.submit(prompt, kind="turn", tags=["user"])
+        real_memory.submit(f"Goal: {prompt}\nOutcome: finished. The {room} is swept.", kind="experience")
+
+    assert "nine hours" in real_memory.read("context.context", query=f"{question} Then sweep the shed.")["text"]
