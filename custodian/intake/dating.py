@@ -93,12 +93,13 @@ class Dating:
     def _date_in_a_heading(self, headings: Sequence[str]) -> datetime | None:
         """Return a date that a heading gives, as in "Status (updated 2026-02-06)".
 
-        A day that is still to come is what the section is about, and does not date it.
+        A day that is still to come is what the section is about, and does not date it. A section on a range of
+        days was written at its end.
         """
         for heading in headings:
             found = DATE.search(heading)
             if found and _BEFORE_A_HEADINGS_DATE.search(heading, 0, found.start()):
-                day = date_in(found[0], self._zone)
+                day = date_in(list(DATE.finditer(heading))[-1][0], self._zone)
                 if day and day <= self._on_disk:
                     return day
         return None
