@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from custodian.domain.judging.roles import PREPOSITIONS, swaps_roles
 from custodian.domain.judging.symbols import differ_in_status, differ_in_symbols, near_twins
@@ -96,9 +97,10 @@ def is_about_a_sibling(old: str, new: str) -> bool:
     return _other_subject(_words(old), _words(new))
 
 
-def content_stems(text: str) -> set[str]:
+@lru_cache(4096)
+def content_stems(text: str) -> frozenset[str]:
     """Return the stems of the words that carry meaning."""
-    return _stems(_words(text))
+    return frozenset(_stems(_words(text)))
 
 
 def says_more(old: str, new: str) -> bool:

@@ -19,7 +19,7 @@ from custodian.inference.judge.nli import combine, without_hiding
 
 QUICK, CAREFUL = ADAPTERS / "statements.safetensors", ADAPTERS / "statements_careful.safetensors"
 # From this probability of a change on, the quick model does not have the last word.
-DOUBTFUL = 0.15
+DOUBTFUL = 0.25
 TEXT_TOKENS, CONTEXT_TOKENS = 96, 24
 # This is far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
 MOST_CHARACTERS = 2000

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -39,8 +38,8 @@ class _Point:
     said: Said
     vector: Vectors
 
-    @cached_property
-    def stems(self) -> set[str]:
+    @property
+    def stems(self) -> frozenset[str]:
         return content_stems(self.said.statement.text)
 
     def nearness(self, other: "_Point") -> float:
