@@ -1,6 +1,6 @@
 """Recall of evidence turns on LongMemEval (Wu et al. 2025), by question type.
 
-python -m bench.longmemeval longmemeval_s.json [--limit N] [--diagnose] [--answer]
+python -m bench.longmemeval longmemeval_s.json [--limit N] [--diagnose] [--answer [--sample N]]
 
 In the official file each question has its own haystack, which becomes a scope. A .jsonl file with only
 `evidence_sessions` has no haystacks, so all of its turns are pooled; such scores compare with no published ones.
@@ -12,6 +12,7 @@ the LLM judge of the published scores, so it compares with none of them either.
 
 import argparse
 import json
+import random
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -104,6 +105,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="only the first N questions")
     parser.add_argument("--diagnose", action="store_true", help="sort each miss by its cause")
     parser.add_argument("--answer", action="store_true", help="also answer with the LLM, and sort each miss")
+    parser.add_argument("--sample", type=int, help="answer only N questions, drawn at random")
     args = parser.parse_args()
     items, cases, unanswerable = read(args.file, args.limit)
     with scratch_home() as home, daemon(home, llm_model="") as running:
@@ -118,8 +120,9 @@ def main() -> None:
             strong = sum(any(hit.tier == "strong" for hit in hits) for hits in answers)
             table(("unanswerable questions", "with a strong hit"), [(len(unanswerable), strong)])
         if llm:
+            asked = [*cases, *unanswerable]
             with closing(llm):
-                answer(running, [*cases, *unanswerable], stored, llm)
+                answer(running, random.Random(0).sample(asked, min(args.sample or len(asked), len(asked))), stored, llm)
 
 
 if __name__ == "__main__":
