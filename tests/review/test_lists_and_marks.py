@@ -121,12 +121,12 @@ def test_the_commands_show_a_mark_with_its_successor(memory, monkeypatch, capsys
 
 
 def test_the_report_names_the_truth_note_that_is_out_of_date(memory):
-    relay(memory, kind="document", tags=["truth"])
+    relay(memory, kind="document", tags=["truth", "dated"], folder="vault/Relay.md")
 
     for written in written_report(memory):
         assert "1 note of yours out of date" in written
-        section = written.partition("Your notes that are out of date")[2].partition("Learned")[0]
-        assert all(words in section for words in ("s-1", "7000", "7100"))
+        section = written.partition("your notes that are out of date")[2].partition("Learned")[0]
+        assert all(words in section for words in ("vault/Relay.md", "7000", "7100"))
 
 
 def test_the_report_gives_the_shares_that_have_been_measured(memory):

@@ -29,6 +29,7 @@ MOST_RECORDS = 2000  # Of a busier period, records are read at even intervals.
 HEADING_LENGTH, LINE_LENGTH = 60, 90
 STATEMENTS_EACH = 3
 CHAPTER_DISCOUNT = 0.7  # The n-th subject of a chapter counts less by n to this power.
+ROUTINE = 0.9  # A statement that is this sure to tell nothing is left out, even if its record has no other.
 LEAST_WORTH = 0.1  # Among statements that all tell little, the first is taken.
 
 # Words that ask for an account of a period without naming a subject.
@@ -114,7 +115,8 @@ def _told(record: Record, read: Sequence[Statement], search: Search) -> Iterator
     for statement in read:
         tells = sum(share * statement.reading.chance(role) for role, share in _TELLS.items())
         has_changed = any(mark.touches(*statement.span) for mark in record.marks_at(search.now))
-        if not has_changed and (statement.lasts or not any(other.lasts for other in read)):
+        is_all_there_is = not any(other.lasts for other in read) and statement.reading.chance(Role.NOTHING) < ROUTINE
+        if not has_changed and (statement.lasts or is_all_there_is):
             yield _Told(tells * statement.reading.importance, statement.text, record)
 
 
