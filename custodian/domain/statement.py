@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from custodian.domain.reading import InContext, Reading, Role
@@ -17,6 +17,8 @@ LONGEST_STATEMENT = 1200
 _CONTEXT_CHARACTERS = 160
 _SUBJECT_WORDS = 6
 _LEADS_ON = re.compile(r"(?i)\W*(?:s?he|it|its|they|his|her|their|this|that|these|those)\b")
+# An import writes a ticked box as "Done: ".
+_TICK = re.compile(r"(?:\[[xX]\]|[☑✅]\ufe0f?|Done:) ")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -44,6 +46,19 @@ class Statement:
     @property
     def lasts(self) -> bool:
         return self.reading.role is not Role.NOTHING
+
+
+def ticked_off(text: str) -> str | None:
+    """Return the words behind a ticked box, if the text begins with one."""
+    return text[tick.end() :] if (tick := _TICK.match(text)) else None
+
+
+def minding_a_tick(text: str, reading: Reading) -> Reading:
+    """A ticked item keeps the wording of a task, but tells of something that has happened."""
+    if not ticked_off(text):
+        return reading
+    done = {Role.TASK: 0.0, Role.HAPPENING: reading.chance(Role.TASK, Role.HAPPENING)}
+    return replace(reading, roles={**reading.roles, **done})
 
 
 def split(record: Record) -> list[tuple[Span, InContext]]:

@@ -24,7 +24,7 @@ from custodian.domain.changes import (
 )
 from custodian.domain.decision import Decision
 from custodian.domain.errors import RefusedError
-from custodian.domain.record import Kind, Record, Status
+from custodian.domain.record import How, Kind, Record, Status
 from custodian.store import digests, echoes, log, overtakings, statements
 from custodian.store.database import get_meta, insert, scalar, set_meta
 from custodian.store.entities import entity_index, grouping
@@ -105,6 +105,9 @@ class Writer(Reader):
                     raise StaleError(
                         f"The marks on {change.overtaking.record_id} have changed meanwhile. Look at it again."
                     )
+                # The successor can now be overtaken in its turn, perhaps by a statement that is already stored.
+                if change.on and change.overtaking.how is How.OVERTAKEN and change.overtaking.by:
+                    statements.enqueue(self, self.get(change.overtaking.by).n)
             case Settle():
                 sql = "UPDATE proposals SET state = ? WHERE id = ? AND state = ?"
                 if not self.db.conn.execute(sql, [change.after, change.proposal_id, change.before]).rowcount:

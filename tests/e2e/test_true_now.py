@@ -32,11 +32,23 @@ def agenda(memory):
 @pytest.mark.parametrize(
     ("state", "change", "question"),
     [
-        ("The gateway's fallback model is Sparrow.", "Removed Sparrow from the gateway.", "What is the gateway's fallback model?"),
-        ("The gateway runs version 4.1.", "Upgraded the gateway from 4.1 to 4.3.", "Which version does the gateway run?"),
-        ("The Heron deploy is blocked on a missing API token.", "Got the API token and deployed Heron.", "Is the Heron deploy blocked?"),
+        (
+            "The gateway's fallback model is Sparrow.",
+            "Removed Sparrow from the gateway.",
+            "What is the gateway's fallback model?",
+        ),
+        (
+            "The gateway runs version 4.1.",
+            "Upgraded the gateway from 4.1 to 4.3.",
+            "Which version does the gateway run?",
+        ),
+        (
+            "The Heron deploy is blocked on a missing API token.",
+            "Got the API token and deployed Heron.",
+            "Is the Heron deploy blocked?",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_later_log_line_marks_the_earlier_and_leads_search(memory, state, change, question):
     old = memory.submit(state, kind="event", days_ago=14)
     memory.submit(change, kind="event", days_ago=7)
@@ -135,3 +147,23 @@ def test_a_long_automated_report_is_skipped_unless_one_sentence_tells_something(
     assert memory.submit(text, automated=True).outcome == "skipped"
     for news in ("The certificate expires in 3 days.", "Backup failed: disk full.", "Restarted nginx."):
         assert memory.submit(f"{text} {news}", automated=True).outcome != "skipped"
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_second_upgrade_overtakes_the_first(memory, together):
+    texts = ["The wiki is on version 3.2.", "Upgraded the wiki to 4.0.", "Upgraded the wiki to 4.4."]
+    sent = [submission(text, kind="event", days_ago=days) for days, text in zip((9, 6, 3), texts, strict=True)]
+    results = memory.feed(*sent) if together else [memory.feed(one)[0] for one in sent]
+
+    assert [overtaken(memory, result) for result in results] == [texts[:1], texts[1:2], []]
+    assert memory.found("Which version is the wiki on?")[0] == texts[-1]
+    assert "4.0" not in memory.read("context.context")["text"]
+
+
+@pytest.mark.parametrize("tick", ["Done: ", "[x] ", "✅ "])
+def test_a_ticked_box_closes_its_task_and_is_no_task_itself(memory, tick):
+    tasks = ["Post the spare key to Runa", "Post the spare key to Edda"]
+    memory.feed(*(submission(text, kind="task", days_ago=3) for text in tasks))
+    memory.submit(tick + tasks[0], kind="event")
+
+    assert [task.text for task in agenda(memory)] == tasks[1:]

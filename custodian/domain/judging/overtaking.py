@@ -48,10 +48,15 @@ _VALUES = {
 
 @dataclass(frozen=True)
 class Said:
-    """A statement with the record that it is in."""
+    """A statement with the record that it is in.
+
+    One that `has_overtaken` a state now stands for that state, whatever its own role: "Upgraded it to 4.3" is the only
+    word on the version until the next upgrade.
+    """
 
     record: Record
     statement: Statement
+    has_overtaken: bool = False
 
     @cached_property
     def is_task(self) -> bool:
@@ -71,7 +76,7 @@ class Said:
         # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
         if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
             return False
-        return self.is_task or self.statement.reading.chance(Role.STATE) >= FLAGGED
+        return self.is_task or self.has_overtaken or self.statement.reading.chance(Role.STATE) >= FLAGGED
 
     @cached_property
     def can_overtake(self) -> bool:

@@ -26,7 +26,7 @@ MOST_CHARACTERS = 2000
 # A token's part is the sum of those of these that hold for it.
 SHARED, IN_CONTEXT, IN_NEWER = 1, 2, 4
 PARTS = 8
-_EMPHASIS = re.compile(r"\*\*|`")
+_EMPHASIS = re.compile(r"\*\*|`|\[\[|\]\]")
 
 
 @dataclass(frozen=True)

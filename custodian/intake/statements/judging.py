@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 from custodian.domain.judging.findings import SURE, PairScores, checked
 from custodian.domain.judging.overtaking import LINKED, OVERTAKES
+from custodian.domain.record import same_text_key
+from custodian.domain.statement import ticked_off
 from custodian.inference.models import Models, as_model_error
 from custodian.intake.statements.pairing import Pair
+
+TICKED = "ticked box"
+_CERTAIN = PairScores(duplicate=0, updates=1, extends=0, new=0)
 
 
 class Judged(NamedTuple):
@@ -26,10 +31,19 @@ def judge(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
         texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
         scores = checked(models.statement_judge.compare(texts), len(pairs))
     judged = [Judged(pair, one, models.statement_judge.version) for pair, one in zip(pairs, scores, strict=True)]
+    judged = [Judged(one.pair, _CERTAIN, TICKED) if _is_ticked_off(one.pair) else one for one in judged]
     return sorted(
         _with_conflicts_explained(models, judged),
         key=lambda one: (one.pair.new.record.current_as_of, one.pair.new.record.n, -one.scores.updates),
     )
+
+
+def _is_ticked_off(pair: Pair) -> bool:
+    """Return whether the newer is the very same task with its box ticked, and not one under another heading."""
+    old, new = pair.old.statement, pair.new.statement
+    if not pair.old.is_task or not (done := ticked_off(new.text)) or new.context not in ("", old.context):
+        return False
+    return same_text_key(done) == same_text_key(old.text.removeprefix("[ ] "))
 
 
 def _with_conflicts_explained(models: Models, judged: list[Judged]) -> list[Judged]:

@@ -13,6 +13,7 @@ from custodian.intake.statements.reading import models_in_use, read_stored
 from custodian.runtime.process import Runtime
 from custodian.store import statements
 from custodian.store.index.neighbours import nearest
+from custodian.store.queries import overtaking
 from custodian.store.reader import Reader
 
 # For each new statement, the statements of this many records are looked at.
@@ -82,10 +83,10 @@ def _closest(point: _Point, records: Sequence[tuple[list[_Point], Vectors]]) -> 
 
 def _points(reader: Reader, records: Sequence[Record]) -> dict[int, list[_Point]]:
     live = [record for record in records if record.status is Status.ACTIVE]
-    found = statements.embedded(reader, live)
+    found, successors = statements.embedded(reader, live), overtaking.successors(reader, live)
     return {
         record.n: [
-            _Point(Said(record, statement), vector)
+            _Point(Said(record, statement, (record.id, statement.start) in successors), vector)
             for statement, vector in found.get(record.id, ())
             if vector is not None and not record.is_overtaken(statement.start, statement.end)
         ]

@@ -68,9 +68,10 @@ def _step(runtime: Runtime) -> int | None:
     judged = judge(runtime.models, pairs_for(runtime, records))
     settings, made = runtime.settings, 0
     with runtime.writing() as writer:
+        # This comes first, because a mark queues its successor again.
+        statements.dequeue(writer, [record.n for record in records])
         for pair, scores, method in judged:
             if decision := decide(pair, scores, ApprovalPolicy(writer, settings.approval), settings.zone, method):
                 writer.apply(decision)
                 made += 1
-        statements.dequeue(writer, [record.n for record in records])
     return made

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.overtaking import Said
 from custodian.domain.record import Record
-from custodian.domain.statement import Statement, split
+from custodian.domain.statement import Statement, minding_a_tick, split
 from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import statements
@@ -28,8 +28,8 @@ def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None 
     if len(readings) != len(parts):
         raise ModelError("The reading model left statements unread. Restart the daemon.")
     found = [
-        Said(record, Statement(*span, text.text, "" if text.spoken else text.context, reading))
-        for (record, span, text), reading in zip(parts, readings, strict=True)
+        Said(record, Statement(*span, text.text, "" if text.spoken else text.context, minding_a_tick(text.text, one)))
+        for (record, span, text), one in zip(parts, readings, strict=True)
     ]
     compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}
     known = dict(passages or {})

@@ -1,10 +1,12 @@
 """What deciding on an overtaking needs to know."""
 
+import json
+from collections.abc import Iterable
 from datetime import datetime
 
 from custodian.domain.changes import Link, LinkType, Overtake
 from custodian.domain.record import Overtaking, Record
-from custodian.store.database import rows, scalar
+from custodian.store.database import AMONG, rows, scalar
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 from custodian.text.respelling import is_respelling
@@ -70,6 +72,12 @@ def lifting_conflict(reader: Reader, one: Record, other: Record) -> list[Link]:
     """
     found = reader.db.conn.execute(sql, {"one": one.id, "other": other.id})
     return [Link(source=source, type=LinkType.CONFLICTS, target=target, on=False) for source, target in found]
+
+
+def successors(reader: Reader, records: Iterable[Record]) -> set[tuple[str, int]]:
+    """The record's id and the start of each of their statements that has overtaken a state."""
+    sql = f"SELECT by, by_start FROM overtakings WHERE by {AMONG} AND how = 'overtaken' AND undone_at IS NULL"
+    return set(reader.db.conn.execute(sql, [json.dumps([record.id for record in records])]))
 
 
 def come_due(reader: Reader, now: datetime) -> list[str]:
