@@ -58,6 +58,15 @@ def write_home(command):
         submission(op="feedback", target="shed", verdict="helpful"),
         submission("The gate code changes monthly.", expires_at="2026-01-01"),
     )
+    # A statement that is overtaken, and a task that a later statement closes.
+    feed(
+        command,
+        "log.json",
+        submission("The gateway runs version 4.1. Its logs are kept for 30 days.", kind="event", days_ago=9),
+        submission("Order a second kettle.", kind="task", days_ago=9),
+        submission("Upgraded the gateway to version 4.3.", kind="event", days_ago=2),
+        submission("Ordered a second kettle.", kind="event", days_ago=2),
+    )
     command.run("approve", rule)
     command.run("purge", results[0]["record_id"])
     command.run("undo", command.json("forget", results[1]["record_id"])[0]["id"])
