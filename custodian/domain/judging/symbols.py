@@ -35,8 +35,9 @@ def differ_in_symbols(old: str, new: str) -> bool:
 def differ_in_status(old: str, new: str) -> bool:
     """Return whether the two have different status marks, or a mark is all that tells them apart."""
     before, after = ({mark.lastgroup for mark in _STATUS.finditer(text)} for text in (old, new))
-    have_one_wording = _letters(_STATUS.sub("", old)) == _letters(_STATUS.sub("", new))
-    return before != after and (bool(before and after) or have_one_wording)
+    if before == after:
+        return False
+    return bool(before and after) or _letters(_STATUS.sub("", old)) == _letters(_STATUS.sub("", new))
 
 
 def near_twins(old: str, new: str) -> set[tuple[str, str]]:
