@@ -38,7 +38,7 @@ def epoch(written: Sequence[Pair], rng: random.Random) -> list[Pair]:
         (0.01, _strangers(written, rng)),
         (0.06, _swapped(written, rng)),
         (0.06, _compound(written, rng)),
-        (0.06, renumbered(written, rng)),
+        (0.06, _renumbered(written, rng)),
         (0.03, _corrected_twice(written, rng)),
     ):
         pool = list(derived)
@@ -125,7 +125,7 @@ def _swapped(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
                 yield from (replace(pair, old=old, new=new, labels="UNP") for new in swaps)
 
 
-def renumbered(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
+def _renumbered(written: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
     """A restatement with one digit changed is none, however alike the two numbers look."""
     for pair in written:
         if pair.labels == "D":

@@ -44,7 +44,7 @@ class ViewUpdater:
         self._failure: tuple[Exception, float] | None = None
 
     def look(self) -> None:
-        """Rebuild the views if it is time. When nothing has changed, this costs two indexed queries."""
+        """Rebuild the views if it is time. When nothing has changed, this costs a few indexed queries."""
         now = clock.now()
         with self._runtime.reading() as reader:
             edition = reader.last_decision() + entity_index.edition(reader)
