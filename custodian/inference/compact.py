@@ -16,7 +16,9 @@ from typing import Any
 from custodian.inference.devices import worker_count
 from custodian.inference.original import Feed, Output
 
-RECIPE = 1  # Part of the folder's name: raise it when the conversion changes.
+RECIPE = 2  # Part of the folder's name: raise it when the conversion changes.
+# onnxruntime's joint operator for adding and normalising takes three times as long as the two that it replaces.
+_SLOWER = {"SkipLayerNormFusion"}
 
 
 class CompactModel:
@@ -30,7 +32,9 @@ class CompactModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "model.onnx"), options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER
+        )
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._pool = ThreadPoolExecutor(worker_count(), thread_name_prefix="model")
 

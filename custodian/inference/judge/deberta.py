@@ -8,6 +8,7 @@ computes only the token that the classifier reads.
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors import safe_open
@@ -20,6 +21,17 @@ from custodian.inference.downloads import WEIGHTS
 # Up to this length each distance between two tokens has an embedding of its own; beyond it DeBERTa shares them.
 EXACT_DISTANCES = 128
 MAX_TOKENS = 512
+
+
+class _Reach(NamedTuple):
+    """What every layer needs to know about the input.
+
+    It is worked out once, since an exported graph would otherwise ask each tensor for its shape.
+    """
+
+    length: int
+    positions: Mapping[str, Tensor]  # The rows of the position table that keys and queries need.
+    mask: Tensor | None
 
 
 class Deberta(Adapted):
@@ -39,8 +51,8 @@ class Deberta(Adapted):
         positions = self.norm(self.weights["rel_embeddings.weight"], "LayerNorm")[None]
         for layer in (f"layer.{number}.attention.self" for number in range(self.depth)):
             for part in ("key", "query"):
-                projected = self._split(self.linear(positions, f"{layer}.{part}_proj"))
-                self.weights[f"{layer}.position_{part}"] = projected[0].transpose(0, 1).contiguous()
+                projected = self.linear(positions, f"{layer}.{part}_proj")
+                self.weights[f"{layer}.position_{part}"] = self._split(projected, positions.shape[1])[0]
         self.weights["buckets"] = _buckets(positions.shape[1] // 2)
 
     def pooled(self, inputs: Mapping[str, Tensor]) -> Tensor:
@@ -52,40 +64,46 @@ class Deberta(Adapted):
         if "parts" in inputs:
             words = words + functional.embedding(inputs["parts"], self.weights["parts"])
         length = words.shape[1]
-        steps = torch.arange(length, device=words.device)
         mask = None if real is None else (1 - real[:, None, None]).to(words.dtype) * -1e4
-        in_reach = self.weights["buckets"][MAX_TOKENS - length + 1 : MAX_TOKENS + length]
-        distances = steps[:, None] - steps + length - 1
+        steps, buckets = torch.arange(1 - length, length + 1, device=words.device), self.weights["buckets"]
+        reach = _Reach(length, {"key": buckets[MAX_TOKENS - steps], "query": buckets[MAX_TOKENS + steps]}, mask)
         hidden = self.norm(words, "embeddings.LayerNorm")
         for number in range(self.depth):
             layer, is_last = f"layer.{number}", number == self.depth - 1
-            wanted, its_distances = (hidden[:, :1], distances[:1]) if is_last else (hidden, distances)
-            context = self._attend(f"{layer}.attention.self", wanted, hidden, mask, its_distances, in_reach)
+            wanted, count = (hidden[:, :1], 1) if is_last else (hidden, length)
+            context = self._attend(f"{layer}.attention.self", wanted, count, hidden, reach)
             hidden = self.add(wanted, context, f"{layer}.attention.output")
             hidden = self.add(
                 hidden, functional.gelu(self.linear(hidden, f"{layer}.intermediate.dense")), f"{layer}.output"
             )
         return functional.gelu(self.linear(hidden[:, 0], "pooler.dense"))
 
-    def _attend(
-        self, layer: str, wanted: Tensor, hidden: Tensor, mask: Tensor | None, distances: Tensor, in_reach: Tensor
-    ) -> Tensor:
-        """Attend from content to content, content to position and position to content."""
-        query = self._split(self.linear(wanted, f"{layer}.query_proj"))
-        key = self._split(self.linear(hidden, f"{layer}.key_proj"))
-        value = self._split(self.linear(hidden, f"{layer}.value_proj"))
+    def _attend(self, layer: str, wanted: Tensor, count: int, hidden: Tensor, reach: _Reach) -> Tensor:
+        """Attend from content to content, content to position and position to content. `wanted` has `count` tokens."""
+        query = self._split(self.linear(wanted, f"{layer}.query_proj"), count)
+        key = self._split(self.linear(hidden, f"{layer}.key_proj"), reach.length)
+        value = self._split(self.linear(hidden, f"{layer}.value_proj"), reach.length)
         keys, queries = (
-            self.weights[f"{layer}.position_{part}"].index_select(0, in_reach).permute(1, 2, 0)
+            self.weights[f"{layer}.position_{part}"].index_select(1, reach.positions[part]).transpose(1, 2)
             for part in ("key", "query")
         )
-        index = distances.expand(query.shape[0], self.heads, -1, -1)
-        to_position = (query @ keys).gather(3, index)
-        from_position = (key @ queries).gather(3, index.transpose(2, 3)).transpose(2, 3)
+        to_position = self._by_token(query @ keys, count, reach.length, reach.length)
+        from_position = self._by_token(key @ queries, reach.length, count, reach.length).transpose(2, 3)
         scores = (query @ key.transpose(2, 3) + to_position + from_position) * (3 * self._head_width) ** -0.5
-        return ((scores if mask is None else scores + mask).softmax(-1) @ value).transpose(1, 2).flatten(2)
+        weights = (scores if reach.mask is None else scores + reach.mask).softmax(-1)
+        return (weights @ value).transpose(1, 2).reshape(-1, count, self.heads * self._head_width)
 
-    def _split(self, values: Tensor) -> Tensor:
-        return values.reshape(values.shape[0], -1, self.heads, self._head_width).transpose(1, 2).contiguous()
+    def _split(self, values: Tensor, count: int) -> Tensor:
+        return values.reshape(-1, count, self.heads, self._head_width).transpose(1, 2).contiguous()
+
+    def _by_token(self, scores: Tensor, rows: int, columns: int, length: int) -> Tensor:
+        """Turn each token's scores for the distances from 1 - length to length into its scores for the other tokens.
+
+        Read in rows that are one shorter, each row starts one distance earlier. That is quicker than picking by index.
+        """
+        width = length if scores.shape[2] == 1 else 2 * length - 1
+        shifted = scores.reshape(-1, rows * 2 * length)[:, length - 1 : length - 1 + rows * width]
+        return shifted.reshape(-1, self.heads, rows, width)[..., :columns]
 
 
 def _buckets(span: int) -> Tensor:
