@@ -12,6 +12,7 @@ import torch
 from custodian.domain.judging.findings import Relation, Thresholds, relate
 from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
 from custodian.inference.judge.nli import CAREFUL, QUICK, NliJudge
+from custodian.inference.judge.statements import NliStatementJudge
 from custodian.text.numbers.spelling import respell_pair
 from training import augment
 from training.corpus import LABELS, PAIRS, Pair, read_pairs
@@ -87,7 +88,7 @@ def _temperature(logits: torch.Tensor, pairs: Sequence[Pair]) -> float:
 def measure(held_out: Sequence[Pair]) -> None:
     """Print what the judge, with its thresholds and guards, does with each label of the held-out pairs."""
     bystanders = list(augment.bystanders(held_out))
-    judge = NliJudge(SMALL_NLI.name)
+    judge = NliJudge(SMALL_NLI.name, second=NliStatementJudge())
     counts: dict[tuple[str, str], Counter[Relation]] = defaultdict(Counter)
     for pairs in (held_out, bystanders):
         for pair, scores in zip(pairs, judge.compare([(pair.old, pair.new) for pair in pairs]), strict=True):

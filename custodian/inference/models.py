@@ -34,12 +34,13 @@ class Models:
         from custodian.inference.reranker import CrossReranker
 
         device = device_named(settings.device)
+        statement_judge = NliStatementJudge(settings.judge, device, settings.careful_judge)
         return cls(
             SentenceEmbedder(settings.embedder, device),
             CrossReranker(settings.reranker, device),
-            NliJudge(settings.judge, device, settings.careful_judge),
+            NliJudge(settings.judge, device, settings.careful_judge, second=statement_judge),
             EncoderReadingModel(reading_base(settings), device),
-            NliStatementJudge(settings.judge, device, settings.careful_judge),
+            statement_judge,
             open_llm(settings),
             device=lambda: device.in_use,
             device_problem=lambda: device.problem,

@@ -23,6 +23,7 @@ from custodian.intake.reconcile import NotJudgedYetError, Reconciler
 from custodian.intake.statements import in_part, reading
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
+from custodian.store.statements import Readings
 from custodian.store.writer import Passages, Writer
 
 
@@ -88,7 +89,7 @@ class _Batch:
 
     runtime: Runtime
     passages: Passages
-    readings: reading.Readings
+    readings: Readings
     reconciler: Reconciler
     deferred_files: set[str] = field(default_factory=set)
 
@@ -140,9 +141,7 @@ class _Batch:
                 return None
             decision, fingerprint = outcomes.rejected(entry.place, str(error)), None
         decision = with_origin(decision, entry, draft, writer, accepted=fingerprint is not None)
-        writer.apply(decision, self.passages, fingerprint)
-        if draft and draft.record.id in self.readings:
-            reading.keep(self.runtime, writer, {draft.record.id: self.readings[draft.record.id]})
+        writer.apply(decision, self.passages, fingerprint, self.readings)
         return result_of(decision, writer.spell_out(decision.reason))
 
     def _decide(self, draft: Draft, memory: Reader) -> Decision:
@@ -158,7 +157,7 @@ class _Batch:
         if draft.skip and not any(c.finding.relation is Relation.UPDATES for c in comparisons):
             return draft.skip
         method, zone = self.reconciler.method, self.runtime.settings.zone
-        parts = [part.statement for part in self.readings.get(new.id, ())]
+        parts = [part.statement for part in self.readings.by_record.get(new.id, ())]
         comparisons = in_part.with_leftovers_doubted(comparisons, parts, memory)
         timed = in_part.for_a_time(new, parts, comparisons, approvals, zone, method)
         return timed or by_judgement(new, comparisons, memory, approvals, method)

@@ -29,6 +29,13 @@ class Embedded(NamedTuple):
     vector: NDArray[np.float32] | None
 
 
+class Readings(NamedTuple):
+    """The statements of some records by their ids, and the version of the models that read them."""
+
+    by_record: dict[str, list[Embedded]]
+    models: str
+
+
 def of(reader: Reader, records: Iterable[Record]) -> dict[str, list[Statement]]:
     """Return each record's statements in order, by its id.
 

@@ -32,6 +32,7 @@ from custodian.store.index import search_index
 from custodian.store.index.search_index import Passage
 from custodian.store.reader import Reader
 from custodian.store.rows import to_column, to_row
+from custodian.store.statements import Readings
 from custodian.text.dates.times import utc_text
 
 Passages = Mapping[str, Sequence[Passage]]
@@ -53,15 +54,21 @@ class Writer(Reader):
     def close(self) -> None:
         self.db.close()
 
-    def apply(self, decision: Decision, passages: Passages | None = None, fingerprint: str | None = None) -> None:
+    def apply(
+        self,
+        decision: Decision,
+        passages: Passages | None = None,
+        fingerprint: str | None = None,
+        readings: Readings | None = None,
+    ) -> None:
         """Make a decision's changes and log it, together or not at all.
 
         `passages` holds, by text, the embedded passages of every record that the decision creates. With a
-        `fingerprint`, the decision uses up its submission's id.
+        `fingerprint`, the decision uses up its submission's id. `readings` are kept for those records that it creates.
         """
         now = clock.now()
         with self.transaction():
-            made = [self._make(change, decision, passages or {}, now) for change in decision.changes]
+            made = [self._make(change, decision, passages or {}, readings, now) for change in decision.changes]
             n = log.append(self.db, decision, made, now)
             if fingerprint:
                 row = {"agent": decision.agent, "id": decision.submission_id, "fingerprint": fingerprint}
@@ -79,11 +86,13 @@ class Writer(Reader):
             set_meta(self.db, "embedder", name)
             set_meta(self.db, "embedder_size", str(size))
 
-    def _make(self, change: Change, decision: Decision, passages: Passages, now: datetime) -> Change:
+    def _make(
+        self, change: Change, decision: Decision, passages: Passages, readings: Readings | None, now: datetime
+    ) -> Change:
         """Make one change, and return it as the log keeps it."""
         match change:
             case Create():
-                return self._create(change.record, passages, now)
+                return self._create(change.record, passages, readings, now)
             case Set():
                 self._set(change, now)
                 if _withdraws(change, decision):
@@ -122,7 +131,7 @@ class Writer(Reader):
                 raise ValueError("a record that the log says was created cannot be created again")
         return change
 
-    def _create(self, record: Record, passages: Passages, now: datetime) -> Created:
+    def _create(self, record: Record, passages: Passages, readings: Readings | None, now: datetime) -> Created:
         row = to_row(record)
         if not record.purged:
             row |= {"salt": secrets.token_hex(16), "text_key": self.text_key(record.text)}
@@ -130,7 +139,11 @@ class Writer(Reader):
         insert(self.db, "record_states", {"record_n": n, "status": row["status"], "at": utc_text(now)})
         if not record.purged:
             search_index.add(self, n, record.text, passages[record.text])
-            entity_index.add(self, record := record.model_copy(update={"n": n}))
+            record = record.model_copy(update={"n": n})
+            if readings and record.id in readings.by_record:
+                self.keep_statements(record, readings.by_record[record.id], readings.models)
+            else:
+                entity_index.add(self, record)
             if record.kind in (Kind.TURN, Kind.EXPERIENCE):
                 echoes.note_arrival(self, record, [record.text[p.start : p.end] for p in passages[record.text]])
             statements.enqueue(self, n)

@@ -35,6 +35,7 @@ _NEXT_CLAUSE = re.compile(
 )
 _HAS_PREDICATE = re.compile(r"\b(?:I|is|are|has|have|was|were|[a-z]{2,}s) \S")
 _FEWEST_WORDS = 3
+_NEXT_ITEM = re.compile(r"[,;]\s+(?:and )?|\s+(?:[|/·•+]|and)\s+")
 
 
 def lines(text: str) -> list[Span]:
@@ -67,6 +68,13 @@ def clauses(text: str, sentence: Span) -> list[Span]:
             parts.append(Span(sentence.start + start, sentence.start + end))
             start = resume
     return [*parts, Span(sentence.start + start, sentence.end)]
+
+
+def listed(text: str, clause: Span) -> list[Span]:
+    """Return the items of a clause, taking it for a list. They need not be able to stand alone."""
+    breaks = [edge for match in _NEXT_ITEM.finditer(_without_enclosed(clause.of(text))) for edge in match.span()]
+    edges = [clause.start, *(clause.start + edge for edge in breaks), clause.end]
+    return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
 def _lines(text: str) -> Iterator[tuple[Span, bool]]:

@@ -6,9 +6,11 @@ import pytest
 
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.findings import Thresholds
+from custodian.inference.downloads import SMALL_NLI
 from custodian.inference.judge.classifier import ADAPTERS
 from custodian.inference.judge.nli import CAREFUL_MODEL, NliJudge
 from custodian.intake.exam import grading
+from tests.support.fakes import ScriptedStatementJudge
 from tests.support.memory import submission
 
 pytestmark = pytest.mark.models
@@ -54,6 +56,21 @@ def test_a_fact_may_return_to_an_earlier_value(real_memory):
 def test_a_pair_that_was_not_read_whole_is_neither_duplicate_nor_update(real_models, text):
     (scores,) = real_models.judge.compare([(text, text + " ")])
     assert (scores.duplicate, scores.updates) == (0, 0)
+
+
+def test_the_statement_judge_tips_only_a_verdict_that_is_unsure(monkeypatch):
+    second = ScriptedStatementJudge()
+    second.tell("", "agreed", "updates")
+    judge = NliJudge(SMALL_NLI.name, "cpu", second=second)
+    chances = [[0, 0.75, 0, 0.25, 0], [0, 0.75, 0, 0.25, 0], [0, 0.99, 0, 0.01, 0]]
+    for model in (judge._quick, judge._careful):
+        monkeypatch.setattr(model, "classify", lambda rows: chances)
+
+    agreed, denied, sure = judge.compare([("The fee is 5.", new) for new in ("agreed", "denied", "sure")])
+
+    assert denied.updates < 0.75 < Thresholds().updates < agreed.updates
+    assert sure.updates == pytest.approx(0.99)
+    assert len(second.seen) == 2
 
 
 def test_support_is_found_anywhere_in_long_evidence(real_models):

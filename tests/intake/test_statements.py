@@ -10,6 +10,7 @@ from custodian import clock
 from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.domain.errors import ModelError
+from custodian.domain.judging.findings import PairScores
 from custodian.domain.reading import Name
 from custodian.intake.statements import queue
 from custodian.recall.tasks import lapsed_tasks, open_tasks
@@ -287,27 +288,36 @@ def test_a_home_of_format_1_opens_with_no_decision_and_is_read_in_resumable_step
     assert progress()[0] == logged and progress()[1] > 2 and progress()[2] == 0
 
 
-def test_a_conflict_that_the_statement_judge_cannot_explain_is_put_to_the_pair_judge(memory):
-    memory.judge.tell(PARAGRAPH, MOVED, "conflict")
-    memory.judge.tell("listens on port 7000", MOVED, "updates")
-    old = memory.submit(PARAGRAPH, days_ago=7)
-    memory.submit(MOVED)
-
-    assert marks(memory, old) == [("listens on port 7000", MOVED)]
-    assert memory.record(old.record_id).conflicts_with == []
-
-
-def test_the_pair_judge_marks_nothing_in_records_that_are_not_at_odds(memory):
-    memory.judge.tell("listens on port 7000", MOVED, "updates")
-    old = memory.submit(PARAGRAPH, days_ago=7)
-    memory.submit(MOVED)
-
-    assert marks(memory, old) == []
-
-
 def test_a_change_to_one_clause_marks_no_part_of_the_next(memory, judge):
     judge.tell("keeps its data", "port 7100", "conflict")
     old = memory.submit("The relay listens on port 7000 and keeps its data on disk 2 in SQLite.", days_ago=7)
     memory.submit(MOVED)
 
     assert marks(memory, old) == [("The relay listens on port 7000", MOVED)]
+
+
+def test_a_change_to_the_first_words_of_an_entry_marks_no_later_statement_that_is_read_under_them(memory, judge):
+    judge.tell("keeps its data", "port 7100", PairScores(duplicate=0, updates=0.85, extends=0, new=0.15))
+    old = memory.submit("The relay listens on port 7000 and keeps its data on disk 2.", kind="event", days_ago=7)
+    memory.submit(MOVED, kind="event")
+
+    assert marks(memory, old) == [("The relay listens on port 7000", MOVED)]
+
+
+def test_an_undated_line_yields_to_what_is_said_after_it_was_stored(memory, judge, travel):
+    judge.tell("02:00", "03:30", "updates")
+    copied = memory.submit("Backup time: 02:00", kind="document", tags=["undated"])
+    travel(hours=1)
+    memory.submit("Backup time is now 03:30.")
+
+    assert marks(memory, copied) == [("Backup time: 02:00", "Backup time is now 03:30.")]
+
+
+def test_lines_that_share_only_their_heading_are_not_judged(memory, judge):
+    filed = {"kind": "event", "tags": ["curated", "dated"], "folder": "log/Night shift status report"}
+    memory.submit("Night shift status report: Queue is empty.", days_ago=7, **filed)
+    memory.submit("Night shift status report: Disk is full.", days_ago=3, **filed)
+    assert judge.seen == []
+
+    memory.submit("Night shift status report: Disk is cleared.", **filed)
+    assert [(old.text, new.text) for old, new in judge.seen] == [("Disk is full.", "Disk is cleared.")]

@@ -54,6 +54,11 @@ class PairScores:
     new: float
     partial: float = 0.0
 
+    @property
+    def change(self) -> float:
+        """The probability that all or a part of the older statement is out of date."""
+        return self.updates + self.partial
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -105,7 +110,7 @@ def _by_thresholds(old: str, new: str, scores: PairScores, thresholds: Threshold
         if doubt is None:
             return Finding(Relation.UPDATES, scores.updates, "same subject, newer value")
         return Finding(Relation.CONFLICT, scores.updates, f"it reads like a correction, but {doubt}")
-    clash = scores.updates + scores.partial
+    clash = scores.change
     if clash >= thresholds.conflict and (
         clash >= STRONG_CONFLICT or not (share_little(old, new) or _language_doubt(old, new))
     ):

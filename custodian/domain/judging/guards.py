@@ -82,19 +82,18 @@ def why_not_duplicate(old: str, new: str) -> str | None:
 
 def why_not_replace(old: str, new: str) -> str | None:
     """Return a clause saying why `old` may still hold something true, if its wording suggests so."""
-    before, after = _words(old), _words(new)
-    if _other_subject(before, after) or _describes_a_twin(old, new):
+    if is_about_a_sibling(old, new):
         return "they may be about different things"
     spans = [clause for sentence in sentences(old) for clause in clauses(old, sentence)]
     parts = [stems for span in spans if len(stems := content_stems(span.of(old))) > 1]
-    if len(parts) > 1 and any(len(part & _stems(after)) / len(part) < LEAST_TOUCHED for part in parts):
+    if len(parts) > 1 and any(len(part & content_stems(new)) / len(part) < LEAST_TOUCHED for part in parts):
         return "it changes only part of the older one"
     return None
 
 
 def is_about_a_sibling(old: str, new: str) -> bool:
-    """Return whether the two have one frame and another subject, as ticket AB-17 and ticket AB-18 do."""
-    return _other_subject(_words(old), _words(new))
+    """Return whether the two are about things that only look alike, as tickets AB-17 and AB-18 do, or -d and -D."""
+    return _other_subject(_words(old), _words(new)) or _describes_a_twin(old, new)
 
 
 @lru_cache(4096)

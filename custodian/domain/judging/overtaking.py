@@ -51,12 +51,14 @@ class Said:
     """A statement with the record that it is in.
 
     One that `has_overtaken` a state now stands for that state, whatever its own role: "Upgraded it to 4.3" is the only
-    word on the version until the next upgrade.
+    word on the version until the next upgrade. Nor does the role matter if its record `is_disputed`, since a judge has
+    found the two records at odds.
     """
 
     record: Record
     statement: Statement
     has_overtaken: bool = False
+    is_disputed: bool = False
 
     @cached_property
     def is_task(self) -> bool:
@@ -76,14 +78,16 @@ class Said:
         # A rule changes only as a whole and with the owner's approval, and so does what the owner's agents learned.
         if self.record.kind is Kind.RULE and (self.record.approved or CURATED not in self.record.tags):
             return False
-        return self.is_task or self.has_overtaken or self.statement.reading.chance(Role.STATE) >= FLAGGED
+        is_a_state = self.has_overtaken or self.is_disputed or self.statement.reading.chance(Role.STATE) >= FLAGGED
+        return self.is_task or is_a_state
 
     @cached_property
     def can_overtake(self) -> bool:
         reading = self.statement.reading
         if self.record.kind is Kind.TURN or self.is_task or not self.is_dated:
             return False
-        return reading.chance(Role.STATE, Role.HAPPENING) >= LIKELY_ROLE and reading.supposed < FLAGGED
+        tells = self.is_disputed or reading.chance(Role.STATE, Role.HAPPENING) >= FLAGGED
+        return tells and reading.supposed < FLAGGED
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,8 @@ def comes_after(new: Said, old: Said) -> bool:
     if not _could_change(new, old):
         return False
     if not old.is_dated:
-        return _is_a_change_of(new.statement, old)
+        # Whenever the line was written, that was before it was stored.
+        return one.current_as_of > other.recorded_at or _is_a_change_of(new.statement, old)
     # Entries under one heading of one file were held true side by side.
     if one.folder and (one.provenance, one.folder) == (other.provenance, other.folder):
         return False
@@ -155,7 +160,11 @@ def _is_a_change_of(new: Statement, old: Said) -> bool:
     return new.reading.role is Role.HAPPENING and names_it
 
 
-def leeway(old: Said, new: Said) -> float:
+def may_retire(old: Said, new: Said, scores: PairScores) -> bool:
+    return scores.updates >= RETIRES - _leeway(old, new)
+
+
+def _leeway(old: Said, new: Said) -> float:
     """Return how much less is asked of the statement judge, because the other judge has seen a link too."""
     return LINKED if old.record.id in (*new.record.conflicts_with, *new.record.extends) else 0.0
 
@@ -164,7 +173,7 @@ def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overta
     """Return the mark that the judge's scores justify, if any, for a pair in which `new` comes after `old`."""
     before, after = old.statement, new.statement
     least = OVERTAKES if old.is_dated else OVERTAKES_UNDATED
-    if scores.updates + scores.partial < least - leeway(old, new) or is_about_a_sibling(before.text, after.text):
+    if scores.change < least - _leeway(old, new) or is_about_a_sibling(before.text, after.text):
         return None
     if not (is_measured(before.text) and is_measured(after.text)):
         return None

@@ -1,19 +1,24 @@
 """The pair judge: two NLI cross-encoders, each with an adapter of Custodian's own.
 
 The quick one reads every pair, and settles those where both statements plainly stay. Nothing is merged or replaced
-without the careful one, which is four times its size.
+without the careful one, which is four times its size. Where they are unsure of a correction, the statement judge, which
+learned from other text, tips the balance.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from itertools import starmap
 from pathlib import Path
 
 from custodian.domain.judging.findings import PairScores
+from custodian.domain.reading import InContext
 from custodian.inference.compact import short_digest
 from custodian.inference.devices import Device
 from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
 from custodian.inference.judge.classifier import ADAPTERS, PairClassifier
+from custodian.inference.protocols import StatementJudge
+from custodian.text.language import looks_continental
 from custodian.text.numbers.spelling import respell_pair
 
 CAREFUL_MODEL = LARGE_NLI.name
@@ -22,6 +27,10 @@ QUICK, CAREFUL = ADAPTERS / "quick.safetensors", ADAPTERS / "careful.safetensors
 SETTLED = 0.95
 # The careful model's share in a joint verdict. The two err on different pairs, so the quick one keeps a vote.
 CAREFUL_SHARE = 0.75
+# Between these probabilities of an update, the statement judge is asked too. It knows only English.
+UNSURE_FROM, UNSURE_TO = 0.3, 0.97
+# Its probability, less the one at which it is neutral, is added to the log-odds with this weight.
+NEUTRAL, SECOND_WEIGHT = 0.45, 2.0
 # The adapters have seen no longer pair, and a small difference is easily missed in more text than this.
 PAIR_TOKENS = 256
 # Evidence is read in overlapping windows, so that no sentence is only ever seen cut in two.
@@ -35,8 +44,15 @@ class NliJudge:
     """
 
     def __init__(
-        self, model_name: str, device: str | Device = "auto", careful_name: str = CAREFUL_MODEL, *, checked: bool = True
+        self,
+        model_name: str,
+        device: str | Device = "auto",
+        careful_name: str = CAREFUL_MODEL,
+        *,
+        second: StatementJudge | None = None,
+        checked: bool = True,
     ) -> None:
+        self._second = second
         self._names = f"{Path(model_name).name}+{Path(careful_name).name}"
         small, large = (SMALL_NLI, LARGE_NLI) if checked else (None, None)
         self._plain = PairClassifier(model_name, small, "entailment model", device, precise=True)
@@ -45,7 +61,8 @@ class NliJudge:
 
     @property
     def version(self) -> str:
-        return f"{self._names}+{short_digest(QUICK, CAREFUL)}"
+        own = f"{self._names}+{short_digest(QUICK, CAREFUL)}"
+        return f"{own}+{self._second.version}" if self._second else own
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[PairScores]:
         if not pairs:
@@ -58,7 +75,8 @@ class NliJudge:
         doubtful = [index for index, score in enumerate(scores) if not is_settled(score)]
         for index, row in zip(doubtful, self._careful.classify([rows[index] for index in doubtful]), strict=True):
             scores[index] = combine(scores[index], PairScores(*row))
-        return [score if read else without_hiding(score) for score, read in zip(scores, whole, strict=True)]
+        scores = [score if read else without_hiding(score) for score, read in zip(scores, whole, strict=True)]
+        return _tipped(self._second, pairs, scores) if self._second else scores
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """Return how well each evidence supports its claim, by the quick model without its adapter.
@@ -87,7 +105,24 @@ def is_settled(quick: PairScores) -> bool:
 def combine(quick: PairScores, careful: PairScores) -> PairScores:
     """Return the weighted geometric mean, which a confident objection from either model pulls down."""
     mixed = [q ** (1 - CAREFUL_SHARE) * c**CAREFUL_SHARE for q, c in zip(astuple(quick), astuple(careful), strict=True)]
-    return PairScores(*(share / sum(mixed) for share in mixed))
+    return _scaled(mixed)
+
+
+def _tipped(second: StatementJudge, pairs: Sequence[tuple[str, str]], scores: list[PairScores]) -> list[PairScores]:
+    unsure = [
+        index
+        for index, score in enumerate(scores)
+        if UNSURE_FROM <= score.updates < UNSURE_TO and not any(map(looks_continental, pairs[index]))
+    ]
+    asked = [(InContext(pairs[index][0]), InContext(pairs[index][1])) for index in unsure]
+    for index, opinion in zip(unsure, second.compare(asked) if asked else (), strict=True):
+        updates = scores[index].updates * math.exp(SECOND_WEIGHT * (opinion.updates - NEUTRAL))
+        scores[index] = _scaled(astuple(replace(scores[index], updates=updates)))
+    return scores
+
+
+def _scaled(shares: Sequence[float]) -> PairScores:
+    return PairScores(*(share / sum(shares) for share in shares))
 
 
 def _shorten(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:

@@ -19,7 +19,7 @@ from custodian.inference.judge.nli import combine, without_hiding
 
 QUICK, CAREFUL = ADAPTERS / "statements.safetensors", ADAPTERS / "statements_careful.safetensors"
 # From this probability of a change on, the quick model does not have the last word.
-DOUBTFUL = 0.25
+DOUBTFUL = 0.45
 TEXT_TOKENS, CONTEXT_TOKENS = 96, 24
 # This is far more than those tokens can cover. It spares the tokenizer the rest of a very long text.
 MOST_CHARACTERS = 2000
@@ -67,7 +67,7 @@ class NliStatementJudge:
     def compare(self, pairs: Sequence[tuple[InContext, InContext]]) -> list[PairScores]:
         encoded = [pair_tokens(older, newer, self._quick.vocabulary) for older, newer in pairs]
         scores = _classify(self._quick, encoded)
-        doubtful = [index for index, score in enumerate(scores) if score.updates + score.partial >= DOUBTFUL]
+        doubtful = [index for index, score in enumerate(scores) if score.change >= DOUBTFUL]
         for index, second in zip(doubtful, _classify(self._careful, [encoded[n] for n in doubtful]), strict=True):
             scores[index] = combine(scores[index], second)
         return [score if pair.is_whole else without_hiding(score) for score, pair in zip(scores, encoded, strict=True)]

@@ -6,12 +6,12 @@ from datetime import tzinfo
 from custodian import clock
 from custodian.domain.changes import Change, Propose
 from custodian.domain.decision import ComparedRecord, Decision, Outcome
-from custodian.domain.judging.findings import PairScores, Relation
-from custodian.domain.judging.overtaking import RETIRES, Said, leeway, overtaking
-from custodian.domain.record import How, Overtaking, Record
+from custodian.domain.judging.findings import Relation
+from custodian.domain.judging.overtaking import Said, overtaking
+from custodian.domain.record import How, Kind, Overtaking, Record
 from custodian.intake.approval_policy import ApprovalPolicy
+from custodian.intake.statements.judging import Judged
 from custodian.intake.statements.marking import describe, marking
-from custodian.intake.statements.pairing import Pair
 from custodian.store.queries import overtaking as queries
 from custodian.store.queries.reflection import batch_of
 from custodian.store.reader import Reader
@@ -19,17 +19,14 @@ from custodian.store.reader import Reader
 ACTOR = "job:statements"
 
 
-def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzinfo, method: str) -> Decision | None:
+def decide(judged: Judged, approvals: ApprovalPolicy, zone: tzinfo) -> Decision | None:
     """What the judge's scores come to, against memory as it stands now."""
-    memory = approvals.memory
+    memory, pair, scores = approvals.memory, judged.pair, judged.scores
+    if not (mark := overtaking(pair.old, pair.new, scores, zone)):
+        return None
     old, new = (Said(memory.get(said.record.id), said.statement) for said in (pair.old, pair.new))
-    mark = overtaking(old, new, scores, zone)
-    if not mark or not _is_open(memory, old.record, new.record, mark):
+    if not _is_open(memory, old.record, new.record, mark) or _may_be_an_echo(judged, old.record, mark):
         return None
-    # A clause is read under its sentence's first words, so a change to those can look like a change to a part of it.
-    if scores.partial > scores.updates and any(other.by == mark.by for other in old.record.marks):
-        return None
-    certainty = scores.updates + scores.partial
     reason = describe(mark, old.record, new.record, zone)
     # The conflict that intake flagged between the two records is hereby explained.
     changes: list[Change] = [*queries.lifting_conflict(memory, old.record, new.record)]
@@ -42,16 +39,16 @@ def decide(pair: Pair, scores: PairScores, approvals: ApprovalPolicy, zone: tzin
         )
     else:
         outcome, reason = mark.how.value, f"{reason}."
-        changes += marking(memory, mark, may_retire=scores.updates >= RETIRES - leeway(old, new))
+        changes += marking(memory, mark, judged.retires)
     rounded = {name: round(score, 3) for name, score in asdict(scores).items()}
     return Decision(
         outcome=outcome,
         reason=reason,
         actor=ACTOR,
-        method=method,
+        method=judged.method,
         scope=old.record.scope,
         record_id=old.record.id,
-        certainty=certainty,
+        certainty=scores.change,
         candidates=[
             ComparedRecord(
                 record_id=new.record.id, similarity=round(pair.nearness, 3), relation=Relation.UPDATES, scores=rounded
@@ -73,6 +70,19 @@ def _is_open(memory: Reader, old: Record, new: Record, mark: Overtaking) -> bool
         and not queries.was_decided(memory, mark)
         and not queries.was_refused(memory, mark, old, new)
     )
+
+
+def _may_be_an_echo(judged: Judged, old: Record, mark: Overtaking) -> bool:
+    """Whether the verdict may only repeat the one for another statement of the record, which is marked already.
+
+    A statement is read under its entry's first words, so a change to those can look like a change to it.
+    """
+    if judged.pair.old.is_disputed:
+        return False
+    earlier = [other for other in old.marks if other.by == mark.by]
+    if judged.scores.partial > judged.scores.updates:
+        return bool(earlier)
+    return old.kind is not Kind.DOCUMENT and any(other.by_start == mark.by_start for other in earlier)
 
 
 def _why_ask(approvals: ApprovalPolicy, old: Said, new: Said, mark: Overtaking) -> str | None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from custodian.domain.judging.findings import SURE, PairScores, checked
-from custodian.domain.judging.overtaking import LINKED, OVERTAKES
+from custodian.domain.judging.findings import PairScores, checked
+from custodian.domain.judging.overtaking import may_retire
 from custodian.domain.record import same_text_key
 from custodian.domain.statement import ticked_off
 from custodian.inference.models import Models, as_model_error
@@ -15,27 +15,42 @@ _CERTAIN = PairScores(duplicate=0, updates=1, extends=0, new=0)
 
 
 class Judged(NamedTuple):
+    """`retires` says whether the verdict is sure enough to end the older record, once nothing else in that holds."""
+
     pair: Pair
     scores: PairScores
     method: str
+    retires: bool
 
 
-def judge(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
-    """Judge the pairs, and return them in the order of time.
+def judge(models: Models, pairs: Sequence[Pair], explained: Sequence[Judged] = ()) -> list[Judged]:
+    """Judge the pairs, and return them in the order of time, with those that are `explained` already.
 
     That way a state is overtaken by the first statement that changed it.
     """
-    if not pairs:
-        return []
-    with as_model_error("statement judge"):
-        texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
-        scores = checked(models.statement_judge.compare(texts), len(pairs))
-    judged = [Judged(pair, one, models.statement_judge.version) for pair, one in zip(pairs, scores, strict=True)]
-    judged = [Judged(one.pair, _CERTAIN, TICKED) if _is_ticked_off(one.pair) else one for one in judged]
+    settled = {one.pair.records for one in explained}
+    pairs = [pair for pair in pairs if pair.records not in settled]
+    ticked = [Judged(pair, _CERTAIN, TICKED, retires=True) for pair in pairs if _is_ticked_off(pair)]
+    asked = [pair for pair in pairs if not _is_ticked_off(pair)]
+    judged = [
+        Judged(pair, scores, models.statement_judge.version, may_retire(pair.old, pair.new, scores))
+        for pair, scores in zip(asked, by_statement_judge(models, asked), strict=True)
+    ]
     return sorted(
-        _with_conflicts_explained(models, judged),
+        [*explained, *ticked, *judged],
         key=lambda one: (one.pair.new.record.current_as_of, one.pair.new.record.n, -one.scores.updates),
     )
+
+
+def by_statement_judge(models: Models, pairs: Sequence[Pair]) -> list[PairScores]:
+    texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
+    with as_model_error("statement judge"):
+        return checked(models.statement_judge.compare(texts), len(texts)) if texts else []
+
+
+def by_pair_judge(models: Models, texts: Sequence[tuple[str, str]]) -> list[PairScores]:
+    with as_model_error("judge"):
+        return checked(models.judge.compare(texts), len(texts))
 
 
 def _is_ticked_off(pair: Pair) -> bool:
@@ -44,26 +59,3 @@ def _is_ticked_off(pair: Pair) -> bool:
     if not pair.old.is_task or not (done := ticked_off(new.text)) or new.context not in ("", old.context):
         return False
     return same_text_key(done) == same_text_key(old.text.removeprefix("[ ] "))
-
-
-def _with_conflicts_explained(models: Models, judged: list[Judged]) -> list[Judged]:
-    """Where intake found two records at odds and no statement of theirs seems to change, ask the pair judge which.
-
-    It knows more ways to word a correction. Its word is enough for a mark, and never for retiring the record.
-    """
-
-    def records(one: Judged) -> tuple[str, str]:
-        return one.pair.old.record.id, one.pair.new.record.id
-
-    explained = {records(one) for one in judged if one.scores.updates + one.scores.partial >= OVERTAKES - LINKED}
-    at_odds = [n for n, one in enumerate(judged) if one.pair.old.record.id in one.pair.new.record.conflicts_with]
-    if not (asked := [n for n in at_odds if records(judged[n]) not in explained]):
-        return judged
-    with as_model_error("judge"):
-        texts = [(judged[n].pair.old.statement.text, judged[n].pair.new.statement.text) for n in asked]
-        scores = checked(models.judge.compare(texts), len(texts))
-    enough = PairScores(duplicate=0, updates=OVERTAKES, extends=0, new=1 - OVERTAKES)
-    for n, second in zip(asked, scores, strict=True):
-        if second.updates >= SURE:
-            judged[n] = Judged(judged[n].pair, enough, models.judge.version)
-    return judged

@@ -29,9 +29,15 @@ LEAST_FOR_A_TURN = 0.55
 
 @dataclass(frozen=True)
 class Pair:
+    """`nearness` is zero for a pair that was not found by it."""
+
     old: Said
     new: Said
-    nearness: float
+    nearness: float = 0.0
+
+    @property
+    def records(self) -> tuple[str, str]:
+        return self.old.record.id, self.new.record.id
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,14 @@ class _Point:
 
     def nearness(self, other: "_Point") -> float:
         shared = len(self.stems & other.stems) / max(min(len(self.stems), len(other.stems)), 2)
+        if not shared and self._share_only_headings(other):
+            return 0.0
         return float(self.vector @ other.vector) + WORDS_WEIGHT * shared
+
+    def _share_only_headings(self, other: "_Point") -> bool:
+        """Like headings bring two vectors close, but lines under them with no word in common are about other things."""
+        mine, theirs = (content_stems(point.said.statement.context) for point in (self, other))
+        return bool(mine & theirs) and self.stems.isdisjoint(theirs) and other.stems.isdisjoint(mine)
 
 
 def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
@@ -67,7 +80,19 @@ def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
         # Within a batch, a pair is found from the side of the record that was stored later.
         numbers = [n for n, _ in row if n not in in_batch or n < point.said.record.n]
         pairs += _best(point, _closest(point, [(known[n], vectors[n]) for n in numbers if n in vectors]))
-    return pairs
+    return _nearest_of_two_records(pairs)
+
+
+def _nearest_of_two_records(pairs: Sequence[Pair]) -> list[Pair]:
+    """Keep for each statement only its nearest pair with each other record. The judge's time is most of intake's."""
+    kept, taken = [], set[tuple[str, int, str]]()
+    for pair in sorted(pairs, key=lambda pair: -pair.nearness):
+        old, new = pair.records
+        sides = {(old, pair.old.statement.start, new), (new, pair.new.statement.start, old)}
+        if sides.isdisjoint(taken):
+            kept.append(pair)
+            taken |= sides
+    return kept
 
 
 def _closest(point: _Point, records: Sequence[tuple[list[_Point], Vectors]]) -> list[_Point]:

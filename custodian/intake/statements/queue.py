@@ -12,6 +12,7 @@ from functools import partial
 from custodian.intake import naming
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.statements.deciding import decide
+from custodian.intake.statements.disputes import explain
 from custodian.intake.statements.judging import judge
 from custodian.intake.statements.pairing import pairs_for
 from custodian.intake.statements.reading import models_in_use, read_stored
@@ -65,13 +66,13 @@ def _step(runtime: Runtime) -> int | None:
             return None
         reader.check_embedder(runtime.models.embedder.name)
     read_stored(runtime, records)
-    judged = judge(runtime.models, pairs_for(runtime, records))
+    judged = judge(runtime.models, pairs_for(runtime, records), explain(runtime, records))
     settings, made = runtime.settings, 0
     with runtime.writing() as writer:
         # This comes first, because a mark queues its successor again.
         statements.dequeue(writer, [record.n for record in records])
-        for pair, scores, method in judged:
-            if decision := decide(pair, scores, ApprovalPolicy(writer, settings.approval), settings.zone, method):
+        for one in judged:
+            if decision := decide(one, ApprovalPolicy(writer, settings.approval), settings.zone):
                 writer.apply(decision)
                 made += 1
     return made

@@ -9,10 +9,8 @@ from custodian.domain.statement import Statement, minding_a_tick, split
 from custodian.inference.models import as_model_error
 from custodian.runtime.process import Runtime
 from custodian.store import statements
-from custodian.store.statements import Embedded
-from custodian.store.writer import Passages, Writer
-
-Readings = dict[str, list[Embedded]]
+from custodian.store.statements import Embedded, Readings
+from custodian.store.writer import Passages
 
 
 def models_in_use(runtime: Runtime) -> str:
@@ -21,7 +19,7 @@ def models_in_use(runtime: Runtime) -> str:
 
 
 def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:
-    """Return the statements of each record, by its id. `passages` spares embedding a record of one statement again."""
+    """Return the statements of each record. `passages` spares embedding a record of one statement again."""
     parts = [(record, span, text) for record in records for span, text in split(record)]
     with as_model_error("reading model"):
         readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
@@ -34,27 +32,25 @@ def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None 
     compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}
     known = dict(passages or {})
     known |= runtime.passages(sorted(compared - known.keys()))
-    result: Readings = {record.id: [] for record in records}
+    result: dict[str, list[Embedded]] = {record.id: [] for record in records}
     for said in found:
         vector = known[_wording(said)][0].vector if _wording(said) in compared else None
         result[said.record.id].append(Embedded(said.statement, vector))
-    return result
+    return Readings(result, models_in_use(runtime))
 
 
 def read_stored(runtime: Runtime, records: Sequence[Record]) -> None:
     """Read and keep the statements of those stored records that have none from the models in use."""
     with runtime.reading() as reader:
         unread = statements.unread(reader, records, models_in_use(runtime))
-    if readings := read(runtime, unread):
-        with runtime.writing() as writer:
-            keep(runtime, writer, readings)
-
-
-def keep(runtime: Runtime, writer: Writer, readings: Readings) -> None:
-    """Keep the readings of those records that are stored, and were not purged while the model read them."""
-    for record in writer.by_ids(readings).values():
-        if not record.purged:
-            writer.keep_statements(record, readings[record.id], models_in_use(runtime))
+    if not unread:
+        return
+    readings = read(runtime, unread)
+    with runtime.writing() as writer:
+        # A record may have been purged while the model read it.
+        for record in writer.by_ids(readings.by_record).values():
+            if not record.purged:
+                writer.keep_statements(record, readings.by_record[record.id], readings.models)
 
 
 def _wording(said: Said) -> str:

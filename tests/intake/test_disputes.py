@@ -1,0 +1,94 @@
+"""Where intake finds two records at odds, the words that changed are found and marked."""
+
+import pytest
+
+from custodian import clock
+from custodian.domain.judging.findings import PairScores
+
+PARAGRAPH = "The relay runs on birch, listens on port 7000 and keeps its data in SQLite."
+MOVED = "The relay now listens on port 7100."
+
+
+def updates(chance):
+    return PairScores(duplicate=0, updates=chance, extends=0, new=1 - chance)
+
+
+def marked(memory, old, new):
+    first = memory.submit(old, days_ago=7)
+    memory.submit(new)
+    return [mark.text for mark in memory.record(first.record_id).marks_at(clock.now())]
+
+
+def test_the_pair_judge_finds_a_change_that_the_statement_judge_misses(memory):
+    memory.judge.tell(PARAGRAPH, MOVED, "conflict")
+    memory.judge.tell("listens on port 7000", MOVED, "updates")
+
+    assert marked(memory, PARAGRAPH, MOVED) == ["listens on port 7000"]
+    assert [record["conflicts_with"] for record in memory.read("records.listing")] == [[], []]
+    assert memory.problems() == []
+
+
+def test_the_pair_judge_marks_nothing_in_records_that_are_not_at_odds(memory):
+    memory.judge.tell("listens on port 7000", MOVED, "updates")
+
+    assert marked(memory, PARAGRAPH, MOVED) == []
+
+
+def test_a_conflict_that_no_part_accounts_for_is_left_to_the_owner(memory):
+    memory.judge.tell(PARAGRAPH, MOVED, "conflict")
+
+    assert marked(memory, PARAGRAPH, MOVED) == []
+    assert all(record["conflicts_with"] for record in memory.read("records.listing"))
+
+
+@pytest.mark.parametrize(("second", "parts"), [(0.0, 1), (0.9, 2)])
+def test_a_second_part_is_marked_only_if_both_judges_say_so(memory, second, parts):
+    memory.judge.tell(PARAGRAPH, MOVED, "conflict")
+    memory.judge.tell("listens on port 7000", MOVED, "updates")
+    memory.judge.tell("keeps its data in SQLite.", MOVED, updates(second))
+    for part in ("port 7000", "SQLite"):
+        memory.runtime.models.statement_judge.tell(part, MOVED, updates(0.85))
+
+    assert len(marked(memory, PARAGRAPH, MOVED)) == parts
+
+
+def test_one_item_of_a_list_is_marked(memory):
+    old, new = "kiln: cone 6 / slow cooling / vent open", "kiln vent shut"
+    memory.judge.tell(old, new, "conflict")
+    memory.judge.tell("vent open", new, "updates")
+
+    assert marked(memory, old, new) == ["vent open"]
+
+
+def test_a_paragraph_that_is_surely_outdated_is_marked_whole_and_not_retired(memory):
+    old, new = "The ferry is out of service. Passengers must take the bridge.", "The ferry sails again."
+    memory.judge.tell(old, new, "updates")
+
+    assert marked(memory, old, new) == [old]
+    assert memory.active() == [old, new]
+
+
+def test_twins_in_code_mark_nothing_however_sure_the_judge_is(memory):
+    old, new = "git branch -d deletes a merged branch.", "git branch -D deletes any branch by force."
+    memory.judge.tell(old, new, "updates")
+
+    assert marked(memory, old, new) == []
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("old", "new", "stale"),
+    [
+        ("Tamsin lives in Leeds and works as a piano tuner.", "Tamsin has moved to York.", "Tamsin lives in Leeds"),
+        ("pool=20, timeout=30s, driver=asyncpg", "pool -> 50", "pool=20"),
+        (
+            "The shop opens at nine. It has no parking. Odile runs it.",
+            "The shop now has its own car park.",
+            "It has no parking.",
+        ),
+    ],
+)
+def test_the_real_judges_mark_the_part_that_changed_and_no_other(real_memory, old, new, stale):
+    real_memory.runtime.settings.approval = "none"
+
+    assert marked(real_memory, old, new) == [stale]
