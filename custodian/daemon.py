@@ -13,6 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
+from threadpoolctl import threadpool_limits
 
 from custodian import clock
 from custodian.domain.receipt import Result
@@ -74,6 +75,7 @@ def run_once(
 ) -> int:
     """Drain the inbox, running no job. Returns how many files are left because they are still being written."""
     with runtime.as_writer("`custodian run --once`"), _stopping_on_signals(runtime.stopping.set):
+        _leave_the_cores_to_the_models()
         _check_embedder(runtime)
         intake = IntakeQueue(runtime, on_results)
         intake.drain()
@@ -117,6 +119,7 @@ class Daemon:
         runtime = self._runtime
         sys.setswitchinterval(_SWITCH_SECONDS)
         _set_limits()
+        _leave_the_cores_to_the_models()
         with runtime.as_writer(DAEMON), _stopping_on_signals(self.stop), ExitStack() as parts:
             _check_embedder(runtime)
             # The database may be an older copy, put back by hand or by Litestream.
@@ -228,6 +231,11 @@ def _set_limits() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard))
+
+
+def _leave_the_cores_to_the_models() -> None:
+    """After each product of matrices, NumPy's helper threads would spin for longer than the product took."""
+    threadpool_limits(1, "blas")
 
 
 def _release_freed_memory() -> None:

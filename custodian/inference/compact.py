@@ -16,7 +16,7 @@ from typing import Any
 from custodian.inference.devices import worker_count
 from custodian.inference.original import Feed, Output
 
-RECIPE = 2  # Part of the folder's name: raise it when the conversion changes.
+RECIPE = 3  # Part of the folder's name: raise it when the conversion changes.
 # onnxruntime's joint operator for adding and normalising takes three times as long as the two that it replaces.
 _SLOWER = {"SkipLayerNormFusion"}
 

@@ -12,7 +12,7 @@ from custodian.config.settings import DEFAULT_EMBEDDER
 from custodian.inference.devices import Device
 from custodian.inference.original import Original, without_surrogates
 from custodian.inference.protocols import Vectors
-from custodian.inference.text_model import TextModel, as_original
+from custodian.inference.text_model import LOADING_OPTIONS, TextModel, as_original
 
 MOST_TOKENS = 256  # One vector blurs a longer passage, whatever the model could take.
 SPARE_TOKENS = 16  # For the model's markers and prompt, and for a word that is tokenised differently once cut.
@@ -72,7 +72,10 @@ class SentenceEmbedder:
 def _open(name: str, source: str, local_files_only: bool) -> Original:
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(source, device="cpu", local_files_only=local_files_only).float().eval()
+    model = SentenceTransformer(
+        source, device="cpu", local_files_only=local_files_only, model_kwargs={**LOADING_OPTIONS}
+    )
+    model = model.float().eval()
     # The E5 family needs its prompts, and does not declare them.
     e5 = "e5" in Path(name).name.lower().split("-")
     facts = {

@@ -1,14 +1,16 @@
-"""Two ways to round an ONNX model's weights to 8 bits."""
+"""Rounds an ONNX model's weights to 8 bits, in one of two ways, and its tables to 16."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 BLOCK = 128
+_TABLE_BYTES = 1 << 19
 _IN_8_BITS = 4  # The accuracy level at which onnxruntime rounds a block's inputs, too.
 _OWN_OPERATORS = "com.microsoft"
 
@@ -16,6 +18,7 @@ _OWN_OPERATORS = "com.microsoft"
 def quantise(source: Path, target: Path, *, precise: bool) -> None:
     model = onnx.load(source)
     _name_constants(model.graph)
+    _halve_tables(model.graph)
     (_by_blocks if precise else _by_text)(model, target)
 
 
@@ -58,6 +61,21 @@ def _by_blocks(model: Any, target: Path) -> None:
             node.CopyFrom(helper.make_node("MatMulNBits", given, node.output, domain=_OWN_OPERATORS, **shape))
     model.opset_import.append(helper.make_opsetid(_OWN_OPERATORS, 1))
     onnx.save(model, target)
+
+
+def _halve_tables(graph: Any) -> None:
+    """Keep the large tables, of words and of positions, in half precision, and widen only the rows that are read."""
+    uses = Counter(name for node in graph.node for name in node.input)
+    tables = {
+        weight.name: weight
+        for weight in graph.initializer
+        if weight.data_type == TensorProto.FLOAT and len(weight.raw_data) >= _TABLE_BYTES and uses[weight.name] == 1
+    }
+    for place, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "Gather" and (table := tables.get(node.input[0])):
+            table.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(table).astype(np.float16), table.name))
+            wide, node.output[0] = node.output[0], f"{node.output[0]}_half"
+            graph.node.insert(place + 1, helper.make_node("Cast", node.output, [wide], to=TensorProto.FLOAT))
 
 
 def _name_constants(graph: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from custodian.inference.devices import Device
 from custodian.inference.downloads import RERANKER
 from custodian.inference.original import Original, without_surrogates
-from custodian.inference.text_model import TextModel, as_original
+from custodian.inference.text_model import LOADING_OPTIONS, TextModel, as_original
 
 DEFAULT_RERANKER = RERANKER.name
 MOST_TOKENS = 384  # A whole passage and a long question; the cost grows faster than the length.
@@ -28,7 +28,9 @@ def _open(source: str, local_files_only: bool) -> Original:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=local_files_only)
-    model = AutoModelForSequenceClassification.from_pretrained(source, local_files_only=local_files_only)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        source, local_files_only=local_files_only, **LOADING_OPTIONS
+    )
     model = model.float().eval()
     limit = min(tokenizer.model_max_length, MOST_TOKENS)
     return as_original(model, tokenizer, lambda inputs: model(**inputs).logits, max_tokens=limit)

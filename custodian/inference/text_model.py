@@ -13,6 +13,9 @@ from custodian.inference.original import PROBES, Feed, Opener, Original, Output
 
 INPUT_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
+# Written out, attention makes a shorter and quicker 8-bit copy than torch's own operator does.
+LOADING_OPTIONS = {"attn_implementation": "eager"}
+
 Text = str | tuple[str, str]
 
 

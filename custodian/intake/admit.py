@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import lru_cache
 from typing import Any
 
 from custodian.domain.decision import Seen
@@ -11,6 +12,7 @@ from custodian.intake.inbox.parse import Item
 from custodian.text.secrets.masking import mask
 
 TOKEN_SCOPES = "token_scopes"
+_LABEL_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,19 @@ def as_kept(item: Item) -> str:
 
 def _masked(value: Any) -> Any:
     if isinstance(value, str):
-        # Half a surrogate pair is what is left of an emoji that was cut in two. It cannot be stored.
-        return mask(value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        return _masked_label(value) if len(value) <= _LABEL_CHARACTERS else _masked_text(value)
     if isinstance(value, dict):
         return {_masked(key): _masked(part) for key, part in value.items()}
     return [_masked(part) for part in value] if isinstance(value, list) else value
+
+
+def _masked_text(text: str) -> str:
+    # Half a surrogate pair is what is left of an emoji that was cut in two. It cannot be stored.
+    return mask(text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+# The names of fields, and most of their short values, are the same from one item to the next.
+_masked_label = lru_cache(64)(_masked_text)
 
 
 def _name(fields: Any, *path: str) -> str | None:

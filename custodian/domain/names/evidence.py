@@ -37,9 +37,11 @@ LEAST_AS_A_HEADING = 10
 _BEFORE, _AFTER = re.compile(r"(?:\w |[*`])[A-Z][\w-]* $"), re.compile(r" [A-Z][a-z]")
 _ANY_WORD = re.compile(r" (?!(?:is|was|has|and|or|for|to|in|on|with)\b)\w")
 _ARTICLE = re.compile(r"(?i)\b(?:the|an?) $")
-_COUNTING = r"\b(?:[Aa]n?|[Ee]ach|[Ee]very|[Aa]nother|[Pp]er)"
+_COUNTING = re.compile(r"\b(?:[Aa]n?|[Ee]ach|[Ee]very|[Aa]nother|[Pp]er) \Z")
 # The word before one of these may only describe it, as in "a heron release".
 _DESCRIBED = r"(?!(?:is|was|has|of|that|and|or|for|to|in|on|with)\b)[a-z]"
+_ENDS_A_NOUN = re.compile(rf"(?![\w-]| {_DESCRIBED})")
+_BEGINS_A_WORD, _PLURAL = re.compile(r"(?<![\w./-])"), re.compile(r"s\b")
 _SOFTWARE = ("project", "tool", "agent")
 
 
@@ -79,10 +81,8 @@ def usual_spelling(name: str, sightings: Sequence[Sighting]) -> str:
 def usage_of(name: str, excerpts: Iterable[Excerpt]) -> Usage:
     spelt = re.compile(rf"(?i)(?<![\w.-]){re.escape(name)}(?!\w|[.-]\w)")
     records: dict[str, set[int]] = {field: set() for field in Usage.__dataclass_fields__}
-    lower = re.escape(name.lower())
-    counted = re.compile(rf"{_COUNTING} {lower}(?![\w-]| {_DESCRIBED})|(?<![\w./-]){lower}s\b")
     for record, text, body in excerpts:
-        if counted.search(text):
+        if _is_counted(name.lower(), text):
             records["as_a_noun"].add(record)
         for found in spelt.finditer(prose(text)):
             if found.start() < (body or 0):
@@ -97,6 +97,18 @@ def usage_of(name: str, excerpts: Iterable[Excerpt]) -> Usage:
             if is_mid_sentence(text, found.start()):
                 records["in_lower_case" if _is_lowered(found[0], name) else "with_capital"].add(record)
     return Usage(**{field: len(numbers) for field, numbers in records.items()})
+
+
+def _is_counted(word: str, text: str) -> bool:
+    """Compiling one pattern for each name would take longer than all of the search."""
+    start = -1
+    while (start := text.find(word, start + 1)) >= 0:
+        end = start + len(word)
+        if _COUNTING.search(text, max(0, start - len("another ")), start) and _ENDS_A_NOUN.match(text, end):
+            return True
+        if _BEGINS_A_WORD.match(text, start) and _PLURAL.match(text, end):
+            return True
+    return False
 
 
 def weigh(name: str, sightings: Sequence[Sighting], usage: Usage, *, believed: bool, begins_a_name: bool) -> Verdict:

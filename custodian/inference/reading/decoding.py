@@ -57,8 +57,9 @@ def _mentions(statement: InContext, tokens: Tokens, output: Output) -> Iterator[
 def _runs(statement: InContext, tokens: Tokens, boundaries: Output) -> list[list[int]]:
     """Return the tokens of each name. A word is in a name whole or not at all."""
     runs: list[list[int]] = []
+    outside = boundaries[:, layout.OUTSIDE].tolist()
     for word in _words(statement, tokens):
-        if boundaries[word, layout.OUTSIDE].mean() > 1 - LEAST_NAME:
+        if sum(outside[token] for token in word) / len(word) > 1 - LEAST_NAME:
             continue
         continues = boundaries[word[0], layout.CONTINUES] > boundaries[word[0], layout.BEGINS]
         if continues and runs and runs[-1][-1] == word[0] - 1:

@@ -1,11 +1,13 @@
 """What a passage is measured against: all those that passed the filters, even if only some of them are weighed."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from custodian.runtime.background import in_background
 from custodian.store.index.arrays import Mask, Rows, Scores
 from custodian.store.index.cache import Snapshot
 from custodian.store.index.vectors import ExactVectors
@@ -21,14 +23,25 @@ class Meaning:
     unrelated: float  # The embedder's usual cosine for texts that have nothing to do with each other.
 
 
+def scan_bits(snapshot: Snapshot, meaning: Meaning | None) -> Future[Scores] | None:
+    """In a very large store, begin to find each row's distance in bits, while the caller looks the keywords up."""
+    if not meaning or isinstance(snapshot.vectors, ExactVectors):
+        return None
+    return in_background("scan", partial(snapshot.vectors.distances, meaning.vector))
+
+
 @dataclass(frozen=True)
 class Census:
-    """`postings` has the wanted rows about each keyword. `meaning` is None in a search by keyword only."""
+    """`postings` has the wanted rows about each keyword. `meaning` is None in a search by keyword only.
+
+    `bits` is from `scan_bits`.
+    """
 
     snapshot: Snapshot
     wanted: Mask
     postings: Mapping[str, Rows]
     meaning: Meaning | None
+    bits: Future[Scores] | None = None
 
     @cached_property
     def passages(self) -> int:

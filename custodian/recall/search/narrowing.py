@@ -15,17 +15,16 @@ from custodian.recall.search.question import Question, Route
 from custodian.recall.search.weights import Weights
 from custodian.store.index.arrays import Mask, Rows, Scores, among, least, union
 from custodian.store.index.cache import Snapshot
-from custodian.store.index.vectors import RoundedVectors
 
-LIKELY, LIKELY_OF_A_GROUP = 3000, 1000  # Passages that are weighed alone.
+LIKELY, LIKELY_OF_A_GROUP = 5000, 1000  # Passages that are weighed alone.
 LIKELY_FOR_EACH = 20  # At least so many, for each record that is asked for.
-LEADING, LEADING_OF_A_GROUP = 100, 10  # Of those, records that are weighed again, with the passages around them.
+LEADING, LEADING_OF_A_GROUP = 150, 10  # Of those, records that are weighed again, with the passages around them.
 
 
 def groups(snapshot: Snapshot, question: Question, recent: Rows) -> Iterator[Mask]:
     """The sorts of passage that may have a lead which their words and meaning do not show."""
     yield routing.judged(snapshot)
-    if (crowded := np.logical_or.reduce(routing.crowds(snapshot))).any():
+    if (crowded := np.logical_or(*routing.crowds(snapshot))).any():
         yield ~crowded
     if question.route is not Route.TRUTH:
         favoured: list[Kind] = [kind for kind, lead in routing.PREFERENCES[question.route].items() if lead > 0]
@@ -48,15 +47,16 @@ def likely_rows(
         return np.flatnonzero(eligible)
     distances = _rough_distances(census, weights, by_keyword)
     of_groups = (least(distances, eligible & group, LIKELY_OF_A_GROUP) for group in favoured)
-    return union(least(distances, eligible, count), *of_groups)
+    likely, snapshot = least(distances, eligible, count), census.snapshot
+    # A turn also scores by the words of those beside it.
+    return union(likely, snapshot["before"][likely], snapshot.after[likely], *of_groups)
 
 
 def _rough_distances(census: Census, weights: Weights, by_keyword: bool) -> Scores:
     """Minus what the keywords and the meaning are likely to score, give or take a constant."""
     snapshot = census.snapshot
-    if census.meaning and isinstance(snapshot.vectors, RoundedVectors):
-        distances = snapshot.vectors.distances(census.meaning.vector)
-        distances *= _worth_of_a_bit(census, distances, weights)
+    if census.bits:
+        distances = census.bits.result() * _worth_of_a_bit(census, census.bits.result(), weights)
     else:
         distances = np.zeros(len(snapshot), np.float32)
     for word, rows in census.postings.items() if by_keyword else ():

@@ -33,14 +33,13 @@ def route_signal(snapshot: Snapshot, route: Route, weights: Weights) -> Scores:
 
 def judged(snapshot: Snapshot) -> Mask:
     """What was judged, and holds until it is replaced: facts and their like, and the pages compiled from them."""
-    judged: Mask = (~snapshot.of_kinds(DATED) & ~snapshot["from_file"]) | snapshot.compiled()
-    return judged
+    return snapshot.kept("judged", lambda: (~snapshot.of_kinds(DATED) & ~snapshot["from_file"]) | snapshot.compiled())
 
 
 def crowds(snapshot: Snapshot) -> list[Mask]:
     """What comes by the thousand: the output of scheduled jobs, and the passages of notes."""
     routine = _routine(snapshot)
-    return [routine, snapshot.of_kinds([Kind.DOCUMENT]) & ~routine]
+    return [routine, snapshot.kept("notes", lambda: snapshot.of_kinds([Kind.DOCUMENT]) & ~routine)]
 
 
 def crowding_signal(crowd: Mask, relevance: Scores) -> Scores:
@@ -58,6 +57,9 @@ def crowding(place: int) -> float:
 
 
 def _routine(snapshot: Snapshot) -> Mask:
-    unscheduled = snapshot.by_custodian() | snapshot.of_kinds([Kind.RULE, Kind.TASK, Kind.PROFILE])
-    routine: Mask = snapshot["automated"] & ~unscheduled
-    return routine
+    def make() -> Mask:
+        unscheduled = snapshot.by_custodian() | snapshot.of_kinds([Kind.RULE, Kind.TASK, Kind.PROFILE])
+        routine: Mask = snapshot["automated"] & ~unscheduled
+        return routine
+
+    return snapshot.kept("routine", make)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from custodian.recall.search import narrowing, routing, signals
 from custodian.recall.search.candidate import Candidate
-from custodian.recall.search.census import Census, Meaning
+from custodian.recall.search.census import Census, Meaning, scan_bits
 from custodian.recall.search.question import About, Question, names_in
 from custodian.recall.search.weights import Weights
 from custodian.store.index import filters
@@ -63,8 +63,9 @@ class Shortlist:
         self.wanted = wanted
         self._reader = reader
         self._question = question
+        bits = scan_bits(snapshot, meaning)
         self._postings = {word: self._rows_about(word) for word in question.keywords}
-        self._census = Census(snapshot, wanted, self._postings, meaning)
+        self._census = Census(snapshot, wanted, self._postings, meaning, bits)
         self._reachable = wanted
         if meaning is None:
             self._reachable = np.zeros_like(wanted)

@@ -8,7 +8,7 @@ import re
 import threading
 from array import array
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -114,11 +114,19 @@ class Snapshot:
         return lengths
 
     def of_kinds(self, kinds: Sequence[Kind] | frozenset[Kind]) -> Mask:
-        return among(self["kind"], [KINDS[kind] for kind in kinds])
+        return self.kept(frozenset(kinds), lambda: among(self["kind"], [KINDS[kind] for kind in kinds]))
+
+    def kept(self, name: Hashable, make: Callable[[], Mask]) -> Mask:
+        """A mask that is the same for every search of this snapshot, and so is made once. It cannot be written to."""
+        if name not in self._masks:
+            mask = make()
+            mask.flags.writeable = False
+            self._masks[name] = mask
+        return self._masks[name]
 
     def compiled(self) -> Mask:
         """Custodian's own summaries, which are drawn from other records."""
-        return self.by_custodian() & self.of_kinds([Kind.SUMMARY])
+        return self.kept("compiled", lambda: self.by_custodian() & self.of_kinds([Kind.SUMMARY]))
 
     def by_custodian(self) -> Mask:
         return among(self["agent"], self.agents.known([OWN_AGENT]))
@@ -166,6 +174,10 @@ class Snapshot:
             return held
         rows: Rows = self._row_by_number.take(held)
         return rows.compress(rows > 0)
+
+    @cached_property
+    def _masks(self) -> dict[Hashable, Mask]:
+        return {}
 
     @cached_property
     def _row_by_number(self) -> Rows:

@@ -15,7 +15,7 @@ from custodian.store.database import AMONG, AMONG_IDS
 from custodian.store.entities import entity_index
 from custodian.store.index import search_index
 from custodian.store.index.arrays import Mask, Rows, among, union
-from custodian.store.index.cache import STATUSES, Snapshot
+from custodian.store.index.cache import KINDS, STATUSES, Snapshot
 from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 from custodian.text.words import words
@@ -52,7 +52,7 @@ def eligible(reader: Reader, snapshot: Snapshot, query: Query, statuses: NDArray
     in_scopes = among(snapshot["scope"], snapshot.scopes.known([CANARY_SCOPE] if scopes is None else scopes))
     wanted &= ~in_scopes if scopes is None else in_scopes
     if query.kinds:
-        wanted &= snapshot.of_kinds(query.kinds)
+        wanted &= among(snapshot["kind"], [KINDS[kind] for kind in query.kinds])
     if query.agent:
         wanted &= among(snapshot["agent"], snapshot.agents.known([query.agent]))
     if query.since:

@@ -1,7 +1,6 @@
 """The records that a new statement might repeat, extend or replace."""
 
 from collections.abc import Sequence
-from functools import cache as remember
 
 import numpy as np
 
@@ -41,36 +40,35 @@ def nearest(
     matrix = np.asarray(vectors, np.float32)
     if snapshot.lacks_vectors or matrix.shape[1] != snapshot.vectors.size:
         raise StoreError(f"The vector index is incomplete, or was built with another embedder. {search_index.REPAIR}")
-
-    @remember
-    def rare_rows(word: str) -> Rows:
-        numbers = search_index.passages_with(reader, word, RARE + 1)
-        rows = snapshot.rows_of(numbers if len(numbers) <= RARE else numbers[:0])
-        return rows[wanted[rows]]
-
+    asked = [keywords(text)[:MOST_WORDS] for text in texts]
+    rare = {}
+    for word, numbers in search_index.rare_words(reader, set().union(*asked), RARE).items():
+        if len(rows := (held := snapshot.rows_of(np.array(numbers, np.int64)))[wanted[held]]):
+            rare[word] = rows
     results = []
     by_meaning = snapshot.vectors.nearest(matrix, wanted, k * PASSAGE_MARGIN)
-    for text, vector, (rows, cosines) in zip(texts, matrix, by_meaning, strict=True):
+    for words, vector, (rows, cosines) in zip(asked, matrix, by_meaning, strict=True):
         found: dict[int, float] = {}
-        for place in np.argsort(-cosines, kind="stable"):
+        order = np.argsort(-cosines, kind="stable")
+        for record, cosine in zip(snapshot["record"][rows[order]].tolist(), cosines[order].tolist(), strict=True):
             if len(found) < k:
-                found.setdefault(int(snapshot["record"][rows[place]]), float(cosines[place]))
-        found |= _by_keyword(snapshot, [rare_rows(word) for word in keywords(text)[:MOST_WORDS]], vector, found)
+                found.setdefault(record, cosine)
+        found |= _by_keyword(snapshot, [rare[word] for word in words if word in rare], vector, found)
         results.append(sorted(found.items(), key=lambda pair: -pair[1]))
     return results
 
 
 def _by_keyword(snapshot: Snapshot, postings: list[Rows], vector: Scores, found: dict[int, float]) -> dict[int, float]:
     """The records not yet found that share the rarest words; the nearer in meaning wins a tie."""
-    rarity: dict[int, float] = {}
-    for rows in postings:
-        for row in rows.tolist():
-            rarity[row] = rarity.get(row, 0) + 1 / len(rows)
-    rows = np.array(sorted(rarity), np.int64)
-    cosine = dict(zip(rows.tolist(), np.vecdot(snapshot.vectors.at(rows), vector).tolist(), strict=True))
+    if not postings:
+        return {}
+    rows, places = np.unique(np.concatenate(postings), return_inverse=True)
+    sizes = np.array([len(posting) for posting in postings])
+    rarity, cosines = np.bincount(places, np.repeat(1 / sizes, sizes)), np.vecdot(snapshot.vectors.at(rows), vector)
     extra: dict[int, float] = {}
-    for row in sorted(rarity, key=lambda row: -rarity[row] - cosine[row]):
-        record = int(snapshot["record"][row])
-        if record not in found and len(extra) < BY_KEYWORD:
-            extra.setdefault(record, cosine[row])
+    for place in np.argsort(-rarity - cosines, kind="stable"):
+        if (record := int(snapshot["record"][rows[place]])) not in found:
+            extra.setdefault(record, float(cosines[place]))
+        if len(extra) == BY_KEYWORD:
+            break
     return extra

@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -146,6 +146,14 @@ def passages_with(reader: Reader, word: str, limit: int = -1) -> NDArray[np.int6
         [_quoted(word), limit],
     ).fetchone()
     return parse_numbers(listed)
+
+
+def rare_words(reader: Reader, among: Collection[str], most: int) -> dict[str, list[int]]:
+    """Return the numbers of the passages that hold a word, for each of these words that is in no more than `most`."""
+    sql = """SELECT json_group_object(word.key, json((SELECT json_group_array(rowid) FROM (
+        SELECT rowid FROM passage_words WHERE passage_words MATCH word.value LIMIT ?)))) FROM json_each(?) word"""
+    (found,) = reader.db.conn.execute(sql, [most + 1, json.dumps({word: _quoted(word) for word in among})]).fetchone()
+    return {word: numbers for word, numbers in json.loads(found).items() if len(numbers) <= most}
 
 
 def parse_numbers(listed: str | None) -> NDArray[np.int64]:

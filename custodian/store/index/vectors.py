@@ -6,8 +6,7 @@ repair. Rows are only ever added, in blocks, so that growing copies none and ear
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +84,7 @@ class ExactVectors:
 class RoundedVectors:
     """Each vector twice: a byte for each number, which gives a cosine to about 0.001, and a bit, which gives a hint.
 
-    The bits say on which side of `centre` the numbers lie. Only they are ever scanned whole, by NumKong's kernels.
+    The bits say on which side of `centre` the numbers lie. Only they are ever scanned whole.
     """
 
     size: int
@@ -93,21 +92,16 @@ class RoundedVectors:
     count: int = 0
     blocks: tuple[NDArray[np.int8], ...] = ()
     scales: tuple[Scores, ...] = ()
-    full_signs: tuple[Any, ...] = ()  # Of each full block, packed for the kernel.
-    last_signs: tuple[NDArray[np.uint8], ...] = ()  # The block that is still being filled, if there is one.
+    signs: tuple[NDArray[np.uint64], ...] = ()  # Stored by column, which NumPy scans twice as fast.
 
     def extended(self, matrix: Scores) -> "RoundedVectors":
         rounded, scales = _in_bytes(matrix)
-        filled = self.count % ROUNDED_BLOCK
-        signs = _written(self.last_signs, ROUNDED_BLOCK, filled, self._signs(matrix))
-        full = (filled + len(matrix)) // ROUNDED_BLOCK
         return replace(
             self,
             count=self.count + len(matrix),
             blocks=_written(self.blocks, ROUNDED_BLOCK, self.count, rounded),
             scales=_written(self.scales, ROUNDED_BLOCK, self.count, scales),
-            full_signs=(*self.full_signs, *map(_packed, signs[:full])),
-            last_signs=signs[full:],
+            signs=_written(self.signs, ROUNDED_BLOCK, self.count, self._signs(matrix), order="F"),
         )
 
     def at(self, rows: Rows) -> Scores:
@@ -126,12 +120,13 @@ class RoundedVectors:
 
     def distances(self, vector: Scores) -> Scores:
         """For every row, in how many bits it differs from the vector. The fewer, the higher its cosine tends to be."""
-        import numkong
-
-        signs, found = self._signs(vector[None]), np.empty(self.count, np.float32)
-        for first, block in zip(range(0, self.count, ROUNDED_BLOCK), self._all_signs, strict=True):
-            found[first : first + ROUNDED_BLOCK] = np.asarray(numkong.hammings_packed(signs, block))[0]
-        return found
+        (signs,), found = self._signs(vector[None]), np.empty(len(self.signs) * ROUNDED_BLOCK, np.float32)
+        for block, part in zip(self.signs, found.reshape(-1, ROUNDED_BLOCK), strict=True):
+            differing = np.zeros(ROUNDED_BLOCK, np.uint16)
+            for column, word in zip(block.T, signs, strict=True):
+                differing += np.bitwise_count(column ^ word)
+            part[:] = differing
+        return found[: self.count]
 
     def nearest(self, matrix: Scores, wanted: Mask, count: int) -> Nearest:
         few = np.flatnonzero(wanted) if np.count_nonzero(wanted) <= 4 * NEAREST_BY_SIGNS else None
@@ -144,12 +139,9 @@ class RoundedVectors:
             found.append((rows[best], cosines[best]))
         return found
 
-    @cached_property
-    def _all_signs(self) -> tuple[Any, ...]:
-        return (*self.full_signs, *(_packed(block[: self.count % ROUNDED_BLOCK]) for block in self.last_signs))
-
-    def _signs(self, matrix: Scores) -> NDArray[np.uint8]:
-        return np.packbits(matrix > self.centre, axis=1)
+    def _signs(self, matrix: Scores) -> NDArray[np.uint64]:
+        bits = np.pad(matrix > self.centre, ((0, 0), (0, -self.size % 64)))
+        return np.packbits(bits, axis=1).view(np.uint64)
 
 
 Vectors = ExactVectors | RoundedVectors
@@ -161,20 +153,14 @@ def _in_bytes(matrix: Scores) -> tuple[NDArray[np.int8], Scores]:
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
 
 
-def _packed(signs: NDArray[np.uint8]) -> Any:
-    import numkong
-
-    return numkong.hammings_pack(signs, dtype="uint1")
-
-
 def _written(
-    blocks: tuple[NDArray[Any], ...], block_rows: int, used: int, values: NDArray[Any]
+    blocks: tuple[NDArray[Any], ...], block_rows: int, used: int, values: NDArray[Any], order: Literal["C", "F"] = "C"
 ) -> tuple[NDArray[Any], ...]:
     """The blocks with the values after their first `used` rows, and with more blocks if those are needed."""
     while len(values):
         number, start = divmod(used, block_rows)
         if number == len(blocks):
-            blocks = (*blocks, np.zeros((block_rows, *values.shape[1:]), values.dtype))
+            blocks = (*blocks, np.zeros((block_rows, *values.shape[1:]), values.dtype, order))
         taken, values = values[: block_rows - start], values[block_rows - start :]
         blocks[number][start : start + len(taken)] = taken
         used += len(taken)

@@ -15,7 +15,7 @@ from custodian.upkeep.views.building import MANIFEST, build
 TASK = "Writing the views"
 LOOK_SECONDS = 1.0
 # While decisions keep coming, the views are no further behind than this, unless a pass takes long.
-PATIENCE_SECONDS = 20.0
+PATIENCE_SECONDS = 60.0
 # The longest stretch of rendering; a first build of thousands of files takes many.
 SLICE_SECONDS = 2.0
 # While decisions keep coming, the rest after a pass is this many times its length.
