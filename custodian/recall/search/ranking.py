@@ -23,7 +23,7 @@ MATCH = ("keywords", "meaning", "hop")
 PLAIN_LOGIT = -2.0  # From here on, a text plainly bears on the question.
 # A candidate that scores `SPREAD` below another is e times less evidence. Logs that hold less of it than
 # `LEAST_EVIDENCE` say little about each other. What is no line of a log stands level with one at `USUALLY_NEWER`.
-SPREAD, LEAST_EVIDENCE, USUALLY_NEWER = 2.0, 0.4, 0.2
+SPREAD, LEAST_EVIDENCE, USUALLY_NEWER = 2.0, 0.4, 0.4
 LEAD = 0.1  # By this much a statement leads the one whose place it takes.
 TRUTH = "truth"  # This tag marks a note that the owner keeps as the truth about its subject.
 

@@ -41,7 +41,7 @@ class Weights:
     match_kept: float = 0.4
     section: float = 0.2  # This is for each logit of the entry's section, which may answer where no line alone does.
     # This share of those two is left for logs that plainly bear on a question about the present.
-    beyond_plain: float = 0.4
+    beyond_plain: float = 0.3
 
     # These count against a kind that does not suit the question, and for one that does.
     off_route: float = 1.0
