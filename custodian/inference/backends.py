@@ -96,6 +96,7 @@ class LazyModel:
     def _load_copy(self) -> Backend:
         folder = compact.copy_folder(self._name, self._role, self._adapter)
         if folder.is_dir():
+            compact.note_use(folder)
             try:
                 return CompactModel(folder)
             except Exception as error:

@@ -4,11 +4,14 @@ A copy is made once from the downloaded model and kept in the Hugging Face asset
 and loading it needs no torch, which saves seconds at every start.
 """
 
+import glob
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,7 @@ from custodian.inference.devices import worker_count
 from custodian.inference.original import Feed, Output
 
 RECIPE = 3  # Part of the folder's name: raise it when the conversion changes.
+_UNUSED_SECONDS = 30 * 86400
 # onnxruntime's joint operator for adding and normalising takes three times as long as the two that it replaces.
 _SLOWER = {"SkipLayerNormFusion"}
 
@@ -61,6 +65,15 @@ def copy_folder(name: str, role: str, adapter: Path | None = None) -> Path:
 @cache
 def short_digest(*adapters: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in adapters)).hexdigest()[:8]
+
+
+def note_use(folder: Path) -> None:
+    """Mark a copy as in use, and remove those that nothing has loaded for long, such as an earlier release's."""
+    with suppress(OSError):  # The cache may be read-only.
+        folder.touch()
+        for other in folder.parent.glob(f"{glob.escape(folder.name.rpartition('-')[0])}-*"):
+            if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                discard(other)
 
 
 def discard(folder: Path) -> None:

@@ -139,7 +139,9 @@ def _about(record: Record, outcome: Outcome, reason: str, method: str, changes: 
 def _filed_like(new: Record, old: Record) -> Record:
     """Give a new version the filing and protection of the old one, unless it says otherwise."""
     importance = old.importance if new.importance == DEFAULT_IMPORTANCE else new.importance
-    filing = {"tags": new.tags or old.tags, "folder": new.folder or old.folder, "importance": importance}
+    # The new version has a time of its own, whatever was known of the old one's.
+    tags = new.tags or [DATED if tag == UNDATED else tag for tag in old.tags]
+    filing = {"tags": tags, "folder": new.folder or old.folder, "importance": importance}
     # A name that only the old text had, such as the former owner's, went out of date with it.
     about = [name for name in old.about if name in new.text or name not in old.text]
     return new.model_copy(update={**filing, "about": new.about or about, "pinned": old.pinned})

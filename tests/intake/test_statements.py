@@ -321,3 +321,19 @@ def test_lines_that_share_only_their_heading_are_not_judged(memory, judge):
 
     memory.submit("Night shift status report: Disk is cleared.", **filed)
     assert [(old.text, new.text) for old, new in judge.seen] == [("Disk is full.", "Disk is cleared.")]
+
+
+@pytest.mark.parametrize(("state", "closes"), [("The van is booked.", True), ("The van is blue.", False)])
+def test_a_state_closes_a_task_only_if_it_has_the_tasks_verb(memory, judge, state, closes):
+    judge.tell("Book the van", "The van", "updates")
+    memory.submit("Book the van.", kind="task", days_ago=2)
+    memory.submit(state)
+
+    assert (agenda(memory) == []) is closes
+
+
+def test_the_correction_of_an_undated_line_has_a_date(memory):
+    memory.judge.tell("Backup time: 02:00", "Backup time: 03:30", "updates")
+    memory.submit("Backup time: 02:00", tags=["ops", "undated"], days_ago=2)
+
+    assert memory.record(memory.submit("Backup time: 03:30").record_id).tags == ["ops", "dated"]

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from custodian import clock
+from custodian.domain.reading import Name
 from custodian.operations import dispatch
 from custodian.recall.briefing import Briefing
 from custodian.store.pages import candidates
@@ -49,6 +50,14 @@ def test_the_owner_comes_first_in_the_files_order_and_a_colleague_goes_to_people
     assert "Fridays" not in user and "90 an hour" not in user and "## Cy Voss" in page(memory, "people")
     assert "## Bo Lind" in page(memory, "people") and "Ana Reis" not in page(memory, "people")
     assert briefing(memory).index("Lisbon") < briefing(memory).index("## People\n- Bo Lind: Reviews")
+
+
+def test_a_project_that_one_line_reads_as_a_person_is_not_among_the_people(memory, reading):
+    reading.tell("sorts the photos", about_person=0.9, names=(Name("Puffin", "person"),))
+    memory.submit("The repository is private.", about=["project:Puffin"])
+    memory.submit("Puffin sorts the photos.")
+
+    assert "photos" in briefing(memory) and "## People" not in briefing(memory)
 
 
 def test_the_name_in_the_settings_tells_the_owners_facts_from_others(memory):

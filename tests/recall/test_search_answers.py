@@ -149,7 +149,9 @@ def test_a_list_of_machines_cites_a_record_for_each(memory):
 def test_the_rules_that_need_approval_are_listed(memory, question):
     rules = ["Ask before spending money.", "Never send mail without my permission.", "Always write tests."]
     results = memory.feed(*(submission(text, kind="rule") for text in rules))
-    assert hits(memory, question)[0]["cites"] == [result.record_id for result in results[:2]]
+    listed = hits(memory, question)[0]
+    assert listed["cites"][:2] == [result.record_id for result in results[:2]]
+    assert "tests" not in listed["note"] and listed["note"].endswith("`custodian waiting` lists: 1")
 
 
 def test_a_task_inside_a_log_line_is_listed_without_the_rest_of_it(memory):

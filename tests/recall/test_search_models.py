@@ -1,6 +1,8 @@
 """The real embedder and reranker."""
 
 import json
+import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -47,6 +49,17 @@ def test_a_damaged_copy_is_made_again(monkeypatch, tmp_path):
     monkeypatch.setattr(compact, "copy_folder", lambda *_: tmp_path / "copy")
     assert np.argmax(CrossReranker(device="cpu").score("Where is the key?", TEXTS)) == 0
     assert (tmp_path / "copy" / "model.onnx").exists()
+
+
+def test_a_copy_that_nothing_has_loaded_for_a_month_is_removed(tmp_path):
+    ages = {"embedder-m-now": 90, "embedder-m-old": 40, "embedder-m-recent": 3, "reranker-m-old": 40}
+    for name, days in ages.items():
+        (tmp_path / name).mkdir()
+        os.utime(tmp_path / name, (time.time() - days * 86400,) * 2)
+
+    compact.note_use(tmp_path / "embedder-m-now")
+
+    assert {path.name for path in tmp_path.iterdir()} == ages.keys() - {"embedder-m-old"}
 
 
 def test_a_folder_without_a_model_is_a_model_error(tmp_path):

@@ -37,6 +37,7 @@ _FOR_A_WHILE = re.compile(
     rf"(?i)\b(?:{_SOON} only|(?:only|just) (?:for )?{_SOON}"
     r"|just this once|temporarily|for the next \w+ (?:days|weeks))\b"
 )
+_PARTICIPLE = re.compile(r"\b(?:is|are) (?:now |all )?(\w+ed)\b")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _PHRASE_BREAK = re.compile(r",\s+|\s+[|—–+]\s+|\s+(?=(?:on|at|through|via|with|using|in|for|from) )")
 _VALUES = {
@@ -142,12 +143,16 @@ def comes_after(new: Said, old: Said) -> bool:
 def _could_change(new: Said, old: Said) -> bool:
     """Return whether `new` is the sort of statement that could end `old`.
 
-    A task ends only when something has happened, and a problem does not end with another problem.
+    A task ends only when something has happened, or a state has its verb, as "The van is booked" has. A problem does
+    not end with another problem.
     """
     before, after = old.statement.reading, new.statement.reading
     if after.blocker >= FLAGGED and (old.is_task or before.blocker >= FLAGGED):
         return False
-    return not old.is_task or after.chance(Role.HAPPENING) >= LIKELY_ROLE
+    if not old.is_task or after.chance(Role.HAPPENING) >= LIKELY_ROLE:
+        return True
+    verb = content_stems(" ".join(old.statement.text.removeprefix("[ ] ").split()[:1]))
+    return not verb.isdisjoint(content_stems(" ".join(_PARTICIPLE.findall(new.statement.text))))
 
 
 def _is_a_change_of(new: Statement, old: Said) -> bool:

@@ -81,7 +81,7 @@ def digest_of(
     items = with_their_people(with_their_places(with_leads_as_headings([item for item, _ in found])), who)
     names = MainNames(items, named_in(reader, by_number))
     scale, weighed = Scale(items, who, names, in_use, settings.zone), []
-    for item, (_, task) in zip(items, found, strict=True):
+    for item, (_, task) in zip(map(names.without_false_people, items), found, strict=True):
         is_open = task and (task.due or is_plainly_a_task(item, who))
         weighed.append(scale.weigh(item, Topic.OPEN if is_open else topic_of(item, who)))
         weighed[-1].holds_a_task = task is not None

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from custodian.domain.names.sightings import is_a_known_tool
 from custodian.recall.pages.items import PageItem
 from custodian.store.entities.lookup import Named
-from custodian.text.names.spelling import folded
+from custodian.text.names.spelling import folded, name_key
 
 # A name is a main one once this many other files or conversations have it.
 _SOURCES_OF_A_MAIN_NAME = 4
@@ -37,6 +38,12 @@ class MainNames:
             if others := self._sources[one.entity] - 1:
                 found[one.entity] = MainName(min(others / _SOURCES_OF_A_MAIN_NAME, 1), one.name)
         return sorted(found.values(), reverse=True)
+
+    def without_false_people(self, item: PageItem) -> PageItem:
+        """In one line, the reading model may take a project for a person. Its entity has all lines' evidence."""
+        things = {one.key for one in self._named.get(item.record.n, ())}
+        names = tuple(one for one in item.reading.names if one.type != "person" or name_key(one.text) not in things)
+        return item if names == item.reading.names else replace(item, reading=replace(item.reading, names=names))
 
     def in_words(self, item: PageItem, words: str) -> set[int]:
         """The entities that some of an item's words name, however seldom other records do."""

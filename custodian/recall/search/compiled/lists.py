@@ -82,7 +82,7 @@ def _described(search: Search, entity: Entity) -> Line | None:
 
 
 def _needing_approval(search: Search) -> Iterator[Line]:
-    """Return the rules that make an agent ask first, and then the changes to memory that wait for the owner."""
+    """Return the rules that make an agent ask first, then the changes and other rules that wait for the owner."""
     reader, zone = search.reader, search.settings.zone
     rules = reader.records(scope=search.query.scope, kinds=[Kind.RULE], unexpired_at=search.now)
     for rule in sorted(filter(_asks_first, rules), key=lambda rule: (not rule.approved, rule.n)):
@@ -94,6 +94,8 @@ def _needing_approval(search: Search) -> Iterator[Line]:
             change = f'become "{excerpt(proposal.text, LINE_LENGTH)}"' if proposal.text else "be retracted"
             old = excerpt(proposal.target_text, LINE_LENGTH)
             yield Line(f'Waiting since {day_text(proposal.at, zone)}: "{old}" would {change}', target)
+    if others := [rule for rule in rules if not (rule.approved or _asks_first(rule))]:
+        yield Line(f"Other rules that are not approved yet, which `custodian waiting` lists: {len(others)}", others[0])
 
 
 def _asks_first(rule: Record) -> bool:
