@@ -20,6 +20,7 @@ import numpy as np
 from custodian import Client
 from custodian.config.home import Home
 from custodian.runtime.process import Runtime
+from custodian.store.entities import names
 from custodian.store.statements import queue_length
 
 COMMAND = str(Path(sys.executable).with_name("custodian"))
@@ -61,11 +62,14 @@ class Daemon:
         return results
 
     def await_statements(self) -> None:
-        """Return once the statements of every stored record have been judged, which happens after its receipt."""
+        """Return once the statements of every stored record have been judged, and its names weighed.
+
+        Both happen after its receipt.
+        """
         with closing(Runtime(Home(self.home))) as runtime:
             while True:
                 with runtime.reading() as reader:
-                    if not queue_length(reader):
+                    if not queue_length(reader) and not names.has_work(reader):
                         return
                 self._pause()
 

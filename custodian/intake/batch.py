@@ -27,12 +27,15 @@ from custodian.store.statements import Readings
 from custodian.store.writer import Passages, Writer
 
 
-def take(runtime: Runtime, entries: Sequence[Entry]) -> list[Result | None]:
-    """Decide and commit entries in order. A deferred entry gets None, as do those after it from the same file."""
+def take(runtime: Runtime, entries: Sequence[Entry], embedded: Passages | None = None) -> list[Result | None]:
+    """Decide and commit entries in order. A deferred entry gets None, as do those after it from the same file.
+
+    `embedded` has the passages of texts that need not be embedded again.
+    """
     with runtime.demand.serving():
         drafts, fresh, repeats = _draft(runtime, entries)
         _withhold_private(runtime, fresh)
-        passages = runtime.passages(draft.record.text for draft in fresh)
+        passages = runtime.passages((draft.record.text for draft in fresh), embedded)
         _skip_junk(runtime, fresh, passages)
         unsettled = [draft for draft in fresh if draft.compared and draft.record.id not in repeats]
         readings = reading.read(runtime, [d.record for d in unsettled if d.record.kind not in VERBATIM], passages)

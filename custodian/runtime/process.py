@@ -24,7 +24,7 @@ from custodian.store.lock import writer_lock
 from custodian.store.open_files import OpenFiles
 from custodian.store.reader import Reader
 from custodian.store.tally import LookupCounter
-from custodian.store.writer import Writer
+from custodian.store.writer import Passages, Writer
 
 log = structlog.get_logger()
 
@@ -142,17 +142,17 @@ class Runtime:
                 writer.apply(decision, passages)
             return [writer.decision(decision.id) for decision in decisions]
 
-    def passages(self, texts: Iterable[str]) -> dict[str, list[Passage]]:
-        """Split and embed texts, in one batch."""
-        if not (distinct := list(dict.fromkeys(texts))):
-            return {}
+    def passages(self, texts: Iterable[str], known: Passages | None = None) -> dict[str, list[Passage]]:
+        """Split and embed texts, in one batch, but for those that are `known`."""
+        passages = {text: list(known.get(text, ())) if known else [] for text in texts}
+        if not (distinct := [text for text, found in passages.items() if not found]):
+            return passages
         embedder = self.models.embedder
         with as_model_error("embedder"):
             spans = [(text, start, end) for text in distinct for start, end in embedder.split(text)]
             vectors = embedder.embed([text[start:end] for text, start, end in spans])
             if vectors.shape != (len(spans), embedder.size) or not np.isfinite(vectors).all():
                 raise ModelError(f"The embedder {embedder.name} returned unusable vectors. Restart the daemon.")
-        passages: dict[str, list[Passage]] = {text: [] for text in distinct}
         for (text, start, end), vector in zip(spans, vectors, strict=True):
             passages[text].append(Passage(start, end, vector))
         return passages

@@ -197,10 +197,10 @@ def test_a_crash_after_the_commit_gives_the_same_answers_and_no_second_decision(
 def test_an_item_that_crashes_the_daemon_cannot_block_the_queue(memory, monkeypatch, death):
     real = queue.take
 
-    def take(runtime, entries):
+    def take(runtime, entries, *more):
         if any(entry.submission and entry.submission.text == "poison" for entry in entries):
             raise death
-        return real(runtime, entries)
+        return real(runtime, entries, *more)
 
     monkeypatch.setattr(queue, "take", take)
     (memory.home.inbox / "a.jsonl").write_text(turns(2) + line("poison") + turns(2, "later"))

@@ -66,6 +66,26 @@ def test_the_first_batch_of_a_long_import_is_small_and_shared_with_a_newcomer(me
     assert len(memory.read("records.log")) < 10
 
 
+@pytest.mark.parametrize("fails_ahead", [False, True])
+def test_the_turns_of_a_long_file_are_embedded_ahead_and_once_each(memory, monkeypatch, fails_ahead):
+    texts, embed, done = [f"Turn {n}." for n in range(400)], memory.runtime.models.embedder.embed, {False: [], True: []}
+
+    def noting(batch):
+        is_ahead = threading.current_thread() is not threading.main_thread()
+        if is_ahead and fails_ahead:
+            raise MemoryError
+        done[is_ahead] += batch
+        return embed(batch)
+
+    monkeypatch.setattr(memory.runtime.models.embedder, "embed", noting)
+    write(memory, "logger-1.json", *(submission(text, kind="turn") for text in texts))
+    IntakeQueue(memory.runtime).drain()
+
+    assert sorted(done[False] + done[True]) == sorted(texts)
+    assert bool(done[True]) is not fails_ahead
+    assert memory.active() == texts and memory.problems() == []
+
+
 @pytest.fixture
 def embedded(memory, monkeypatch):
     """The embedder does not finish a huge text until this is set."""
@@ -112,7 +132,9 @@ def test_a_correction_waits_for_its_target_behind_an_oversized_entry(memory, emb
 def test_an_oversized_entry_that_always_fails_is_rejected_in_the_end(memory, monkeypatch):
     take = queue.take
     monkeypatch.setattr(queue, "_FIRST_RETRY_SECONDS", 0.0)
-    monkeypatch.setattr(queue, "take", lambda runtime, batch: 1 / 0 if batch[0].submission else take(runtime, batch))
+    monkeypatch.setattr(
+        queue, "take", lambda runtime, batch, *_: 1 / 0 if batch[0].submission else take(runtime, batch)
+    )
     write(memory, "logger-1.json", submission(HUGE, kind="turn"))
     IntakeQueue(memory.runtime, batch_seconds=0.5).drain()
 

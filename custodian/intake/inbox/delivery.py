@@ -58,6 +58,7 @@ class Delivery:
         self._retries = 0
         self._status = status
         self._items: list[Item] = []
+        self._upcoming: dict[int, Entry] = {}
         self._content = _Content.ITEMS
         self._attempts = Attempts(claim) if claim else None
 
@@ -101,13 +102,22 @@ class Delivery:
             self._attempts.count(start)
         entries: list[Entry] = []
         for index in range(start, min(start + count, len(self._items))):
-            entry = self._entry(index, self._items[index])
+            entry = self._upcoming.pop(index, None) or self._entry(index, self._items[index])
             if pace.is_oversized(entry):
                 return entries or [entry]
             entries.append(entry)
             if (room := room - pace.weigh(entry)) <= 0:
                 break
         return entries
+
+    def upcoming(self, in_hand: int, pace: Pace) -> list[Entry]:
+        """Return the entries that will probably make the slice after the one in hand. A suspect file has none."""
+        if self._attempts or not self.results or self.results[-1].replay:
+            return []
+        start = len(self.results) + in_hand
+        indexes = range(start, min(start + in_hand, len(self._items)))
+        self._upcoming = {index: self._entry(index, self._items[index]) for index in indexes}
+        return [entry for entry in self._upcoming.values() if not pace.is_oversized(entry)]
 
     def advance(self, results: list[Result], *, deferred: bool) -> None:
         self.results += results
@@ -123,6 +133,7 @@ class Delivery:
 
     def fail(self, *, outage: bool) -> None:
         """Make it a suspect. In an outage, free its memory too: its decisions so far are found again in the log."""
+        self._upcoming = {}
         if outage:
             self.clear_attempts()
             self.state, self._items, self.results = State.ARRIVED, [], []

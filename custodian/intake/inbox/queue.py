@@ -14,6 +14,7 @@ from custodian.domain.receipt import Result
 from custodian.inference.models import as_model_error
 from custodian.intake.admit import Entry
 from custodian.intake.batch import take
+from custodian.intake.inbox.ahead import EmbeddingAhead
 from custodian.intake.inbox.delivery import Delivery, State
 from custodian.intake.inbox.folder import Inbox
 from custodian.intake.inbox.lanes import Lanes, age
@@ -59,6 +60,7 @@ class IntakeQueue:
         self._pace = Pace(batch_seconds)
         self._inboxes = Inbox.all_of(runtime.home)
         self._lanes = Lanes()
+        self._ahead = EmbeddingAhead(runtime)
         self._by_name: dict[tuple[str, str], list[Delivery]] = {}
         # A later file of the same name has its receipt already, which these must not overwrite.
         self._outdated: set[Delivery] = set()
@@ -105,7 +107,7 @@ class IntakeQueue:
             return
         self._lanes.recall_waiting()
         if slices := self._gather():
-            self._settle(slices, partial(self._take_timed, self._batch(slices)))
+            self._settle(slices, partial(self._take_timed, slices))
 
     def drain(self) -> None:
         """Take in all that can be now. Files that are still being written stay; an outage is raised."""
@@ -117,6 +119,7 @@ class IntakeQueue:
             raise CustodianError(f"{self.fault} Nothing is lost: the files wait in the inbox.")
 
     def close(self) -> None:
+        self._ahead.collect()
         if self._oversized:
             (delivery, _), answers = self._oversized
             wait([answers], _PARTING_SECONDS)
@@ -226,9 +229,11 @@ class IntakeQueue:
             batch += [replace(entry, may_defer=True) for entry in entries] if may_defer else entries
         return batch
 
-    def _take_timed(self, batch: list[Entry]) -> Answers:
-        began = time.monotonic()
-        answers = take(self._runtime, batch)
+    def _take_timed(self, slices: list[Slice]) -> Answers:
+        began, batch = time.monotonic(), self._batch(slices)
+        embedded = self._ahead.collect()
+        self._ahead.begin([entry for file, in_hand in slices for entry in file.upcoming(len(in_hand), self._pace)])
+        answers = take(self._runtime, batch, embedded)
         # Replays cost next to nothing, and would make the next batch of new entries too large.
         if all(answer and not answer.replay for answer in answers):
             self._pace.learn(batch, time.monotonic() - began)

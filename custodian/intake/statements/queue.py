@@ -5,6 +5,7 @@ So the work survives a crash, covers every way in, and never holds up a receipt.
 """
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -24,6 +25,7 @@ TASK = "Comparing statements"
 
 _RECORDS_AT_ONCE = 48
 _LOOK_SECONDS = 0.5
+_NAMING_SECONDS = 10.0
 # The daemon's thread and the nightly pass must not judge the same records twice.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -39,12 +41,16 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> int:
     Return how many decisions were made.
     """
     _queue_unread(runtime)
-    made = 0
+    made, named_at = 0, time.monotonic()
     while not runtime.stopping.is_set() and go_on():
-        naming.catch_up(runtime)
         with _ONE_AT_A_TIME:
-            if (count := _step(runtime)) is None:
-                break
+            count = _step(runtime)
+        # In a long import a name's evidence keeps growing, and each weighing would soon be repeated.
+        if count is None or time.monotonic() > named_at + _NAMING_SECONDS:
+            naming.catch_up(runtime)
+            named_at = time.monotonic()
+        if count is None:
+            break
         made += count
         # Models leave the interpreter free, so the two together keep more cores busy than each in its turn.
         runtime.demand.wait_until_idle(beside_intake=True)

@@ -30,8 +30,7 @@ def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None 
         for (record, span, text), one in zip(parts, readings, strict=True)
     ]
     compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}
-    known = dict(passages or {})
-    known |= runtime.passages(sorted(compared - known.keys()))
+    known = runtime.passages(sorted(compared), passages)
     result: dict[str, list[Embedded]] = {record.id: [] for record in records}
     for said in found:
         vector = known[_wording(said)][0].vector if _wording(said) in compared else None

@@ -28,6 +28,8 @@ def tie(writer: Reader, record_n: int, key: str, name: str, entity_n: int) -> No
 
 
 def untie(writer: Reader, record_n: int, keys: Collection[str]) -> None:
+    if not keys:
+        return
     among = json.dumps(list(keys))
     sql = f"DELETE FROM entity_relations WHERE record_n = ? AND (subject {AMONG} OR object {AMONG})"
     writer.db.conn.execute(sql, [record_n, among, among])

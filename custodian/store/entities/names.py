@@ -46,9 +46,9 @@ def note(writer: Reader, record: Record, sightings: Sequence[Sighting], sources:
         if one.source is Source.ABOUT:  # It counts at once. Weighing it then finds it in earlier records.
             sql = "UPDATE names SET believed = 1, weighed = 0, name = ?, type = ? WHERE n = ? AND NOT believed"
             writer.db.conn.execute(sql, [one.name, one.type, n])
-    writer.db.conn.execute(f"UPDATE names SET seen = seen + 1 WHERE n {AMONG}", [json.dumps(list(after - before))])
-    writer.db.conn.execute(f"UPDATE names SET weighed = 0 WHERE n {AMONG}", [json.dumps(list(before - after))])
+    writer.db.conn.executemany("UPDATE names SET seen = seen + 1 WHERE n = ?", [[n] for n in after - before])
     for n in before - after:
+        writer.db.conn.execute("UPDATE names SET weighed = 0 WHERE n = ?", [n])
         erase_if_unfounded(writer, record.scope, scalar(writer.db, "SELECT key FROM names WHERE n = ?", [n]))
 
 
@@ -99,6 +99,8 @@ def first_words(reader: Reader, scope: str, among: Collection[str]) -> set[str]:
 
 
 def believed(reader: Reader, scope: str, keys: Collection[str]) -> dict[str, Believed]:
+    if not keys:
+        return {}
     sql = f"SELECT key, name, type FROM names WHERE scope = ? AND key {AMONG} AND +believed"
     return {key: Believed(*rest) for key, *rest in reader.db.conn.execute(sql, [scope, json.dumps(list(keys))])}
 

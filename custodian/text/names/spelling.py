@@ -3,7 +3,8 @@
 import errno
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from custodian.text.names import lexicon
@@ -59,12 +60,13 @@ def prose(text: str) -> str:
     return _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text[:MOST_CHARACTERS])
 
 
-def words_of(text: str) -> list[Word]:
+@lru_cache(8)  # Several steps read the same record in turn.
+def words_of(text: str) -> Sequence[Word]:
     """Return a text's words. An identifier such as `db-01` or `panel.app` is one word."""
-    return [Word(found[0], *found.span()) for found in _WORD.finditer(prose(text))]
+    return tuple(Word(found[0], *found.span()) for found in _WORD.finditer(prose(text)))
 
 
-def runs_from(text: str, words: list[Word], first: int) -> Iterator[tuple[int, str]]:
+def runs_from(text: str, words: Sequence[Word], first: int) -> Iterator[tuple[int, str]]:
     """Yield the last index and the text of each run of words that begins here, with one space between them.
 
     The longest is first.
