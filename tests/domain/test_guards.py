@@ -180,6 +180,17 @@ def test_respelling_leaves_other_values_and_identifiers_alone():
     assert respell_pair(*pair) == pair
 
 
+def test_an_update_that_may_be_the_same_value_in_other_units_retires_nothing():
+    pair = "The uplink has 1 Gbit/s.", "uplink 1000mbps"
+    assert relation(*pair, PairScores(duplicate=0.06, updates=0.9, extends=0, new=0.04)) is Relation.CONFLICT
+    assert relation(*pair, PairScores(duplicate=0, updates=0.9, extends=0, new=0.1)) is Relation.UPDATES
+
+
+def test_a_command_that_has_lost_an_option_is_no_duplicate():
+    same = PairScores(duplicate=1, updates=0, extends=0, new=0)
+    assert relation("Pack it with tar -czf.", "Pack it with tar -cf.", same) is Relation.CONFLICT
+
+
 def test_a_wordy_near_repeat_is_kept_unless_the_judge_is_nearly_certain():
     old, new = "Imke loves time with her kids.", "Imke enjoys unplugging outdoors and hanging around with her kids."
     assert relation(old, new, PairScores(duplicate=0.9, updates=0, extends=0, new=0.1)) is Relation.EXTENDS

@@ -58,6 +58,14 @@ def test_a_pair_that_was_not_read_whole_is_neither_duplicate_nor_update(real_mod
     assert (scores.duplicate, scores.updates) == (0, 0)
 
 
+def test_an_emoji_stops_no_correction_and_a_change_of_emoji_is_no_duplicate(real_models):
+    pairs = [("nightly export: 🔴 failing", "nightly export: 🟢 passing"), ("bin lid: 🟤", "bin lid: 🟣")]
+    corrected, other_colour = real_models.judge.compare(pairs)
+
+    assert corrected.updates >= Thresholds().updates
+    assert other_colour.duplicate == 0
+
+
 def test_the_statement_judge_tips_only_a_verdict_that_is_unsure(monkeypatch):
     second = ScriptedStatementJudge()
     second.tell("", "agreed", "updates")

@@ -60,6 +60,14 @@ def test_one_item_of_a_list_is_marked(memory):
     assert marked(memory, old, new) == ["vent open"]
 
 
+def test_a_part_that_neither_judge_knows_alone_is_found_by_leaving_it_out(memory):
+    old, new = "kiln: cone 6 / slow cooling / vent open", "the kiln now cools fast"
+    for text in (old, "kiln: cone 6 / slow cooling / "):
+        memory.judge.tell(text, new, "conflict")
+
+    assert marked(memory, old, new) == ["slow cooling"]
+
+
 def test_a_paragraph_that_is_surely_outdated_is_marked_whole_and_not_retired(memory):
     old, new = "The ferry is out of service. Passengers must take the bridge.", "The ferry sails again."
     memory.judge.tell(old, new, "updates")

@@ -16,11 +16,13 @@ STRONG_CONFLICT = 0.85
 WORDY_DUPLICATE = 0.95
 # Among many notes on one topic, the judge's false alarms are mostly between distant ones. So its certainty plus the
 # cosine must reach the relation's EVIDENCE, and a wordy duplicate must reach WORDY_SIMILARITY.
-DUPLICATE_EVIDENCE, CONFLICT_EVIDENCE, WORDY_SIMILARITY, ALL_BUT_CERTAIN = 1.5, 1.2, 0.75, 0.995
+DUPLICATE_EVIDENCE, CONFLICT_EVIDENCE, WORDY_SIMILARITY, ALL_BUT_CERTAIN = 1.35, 1.2, 0.7, 0.995
 # An update needs such a sum too, unless the judge's certainty alone reaches SURE.
 UPDATE_EVIDENCE, SURE = 1.4, 0.95
 # Below this cosine statements hardly share a word. An implied correction may lie there, but no extension does.
 FAR = 0.3
+# The judge can take a value in other units for a new one. It then leaves at least this much chance of a duplicate.
+MAY_BE_THE_SAME = 0.04
 # A correction is nearly always about one record, so a second one is replaced only if the judge is this certain.
 SECOND_UPDATE = 0.97
 
@@ -107,6 +109,8 @@ def _by_thresholds(old: str, new: str, scores: PairScores, thresholds: Threshold
         return Finding(Relation.CONFLICT, scores.duplicate, f"they read alike, but {doubt}")
     if scores.updates >= thresholds.updates:
         doubt = _language_doubt(old, new) or why_not_replace(old, new)
+        if doubt is None and scores.duplicate >= MAY_BE_THE_SAME:
+            doubt = "it may be the same value in other words"
         if doubt is None:
             return Finding(Relation.UPDATES, scores.updates, "same subject, newer value")
         return Finding(Relation.CONFLICT, scores.updates, f"it reads like a correction, but {doubt}")

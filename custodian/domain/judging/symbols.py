@@ -25,9 +25,11 @@ def differ_in_symbols(old: str, new: str) -> bool:
     """Return whether one has an option, a path, an operator or a unit where the other has one that is written
     otherwise.
     """
+    before, after = _short_options(old), _short_options(new)
     return (
         bool(near_twins(old, new))
-        or any(own(old) - own(new) and own(new) - own(old) for own in (_operators, _short_options))
+        or bool(before and after and before != after)
+        or bool(_operators(old) - _operators(new) and _operators(new) - _operators(old))
         or _other_unit(old, new)
     )
 

@@ -6,6 +6,7 @@ learned from other text, tips the balance.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from itertools import starmap
@@ -16,7 +17,7 @@ from custodian.domain.reading import InContext
 from custodian.inference.compact import short_digest
 from custodian.inference.devices import Device
 from custodian.inference.downloads import LARGE_NLI, SMALL_NLI
-from custodian.inference.judge.classifier import ADAPTERS, PairClassifier
+from custodian.inference.judge.classifier import ADAPTERS, PairClassifier, Vocabulary
 from custodian.inference.protocols import StatementJudge
 from custodian.text.language import looks_continental
 from custodian.text.numbers.spelling import respell_pair
@@ -35,6 +36,7 @@ NEUTRAL, SECOND_WEIGHT = 0.45, 2.0
 PAIR_TOKENS = 256
 # Evidence is read in overlapping windows, so that no sentence is only ever seen cut in two.
 WINDOW_TOKENS, WINDOW_STEP, CLAIM_TOKENS = 320, 240, 180
+_PICTURE = re.compile("[\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 
 
 class NliJudge:
@@ -69,13 +71,12 @@ class NliJudge:
             return []
         words = self._quick.vocabulary
         sides = [(words.tokens(old), words.tokens(new)) for old, new in starmap(respell_pair, pairs)]
-        whole = [len(old) + len(new) <= PAIR_TOKENS and words.unknown not in {*old, *new} for old, new in sides]
         rows = [words.join(*_shorten(old, new)) for old, new in sides]
         scores = [PairScores(*row) for row in self._quick.classify(rows)]
         doubtful = [index for index, score in enumerate(scores) if not is_settled(score)]
         for index, row in zip(doubtful, self._careful.classify([rows[index] for index in doubtful]), strict=True):
             scores[index] = combine(scores[index], PairScores(*row))
-        scores = [score if read else without_hiding(score) for score, read in zip(scores, whole, strict=True)]
+        scores = [_as_far_as_read(*each, words) for each in zip(scores, pairs, sides, strict=True)]
         return _tipped(self._second, pairs, scores) if self._second else scores
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -106,6 +107,22 @@ def combine(quick: PairScores, careful: PairScores) -> PairScores:
     """Return the weighted geometric mean, which a confident objection from either model pulls down."""
     mixed = [q ** (1 - CAREFUL_SHARE) * c**CAREFUL_SHARE for q, c in zip(astuple(quick), astuple(careful), strict=True)]
     return _scaled(mixed)
+
+
+def _as_far_as_read(
+    scores: PairScores, texts: tuple[str, str], tokens: tuple[list[int], list[int]], words: Vocabulary
+) -> PairScores:
+    """The model cannot read most emoji. They seldom hold a fact of their own, but may be all that differs."""
+    if sum(map(len, tokens)) > PAIR_TOKENS:
+        return without_hiding(scores)
+    if all(words.unknown not in side for side in tokens):
+        return scores
+    old, new = (_PICTURE.sub("", text).split() for text in texts)
+    if words.unknown in words.tokens(" ".join([*old, *new])):
+        return without_hiding(scores)
+    before, after = (set(_PICTURE.findall(text)) for text in texts)
+    may_differ = old == new or (before - after and after - before)
+    return replace(scores, duplicate=0.0, extends=scores.extends + scores.duplicate) if may_differ else scores
 
 
 def _tipped(second: StatementJudge, pairs: Sequence[tuple[str, str]], scores: list[PairScores]) -> list[PairScores]:

@@ -39,7 +39,7 @@ REASONS = {
 # docs/benchmarks.md gives the errors at these thresholds.
 DOUBTFUL_FROM = -0.15
 # The least score, and for words alone the least probability, at which a text is skipped.
-SKIP_AT = 1.0
+SKIP_AT = 1.5
 SKIP_AUTOMATED_AT = 0.6
 SKIP_UNFAMILIAR_AT = 1.8
 SKIP_BY_WORDS_AT = 0.95
@@ -56,8 +56,8 @@ _MAX_WORDS = 60
 _MAX_CHARACTERS = 600
 # So the longer report of an automated run is read a sentence at a time, if it has no more than this many.
 _MAX_SENTENCES = 30
-# One sentence with a lower score saves the report.
-LEAST_OF_A_REPORT = 0.0
+# One sentence with a score below the first saves the report, and so does a mean below the second.
+LEAST_OF_A_REPORT, USUAL_OF_A_REPORT = 0.0, 1.0
 # Shares of a text's words: that are English, and that are English or familiar from junk.
 _ENGLISH = 0.5
 _WELL_KNOWN = 0.75
@@ -124,7 +124,7 @@ class Door:
         if _NOT_LATIN.search("".join(words_of(" ".join(parts)))):
             return False
         scores = list(map(self.score, parts, vectors))
-        return min(scores) >= LEAST_OF_A_REPORT and fmean(scores) >= SKIP_AT
+        return min(scores) >= LEAST_OF_A_REPORT and fmean(scores) >= USUAL_OF_A_REPORT
 
     def score(self, text: str, vector: Vectors) -> float:
         """The higher, the surer that it is junk."""
