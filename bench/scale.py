@@ -34,6 +34,7 @@ from custodian.recall.search.searcher import Searcher
 from custodian.runtime.process import Runtime
 from custodian.store.index.cache import VectorCache
 from custodian.store.index.vectors import EXACT_UP_TO
+from custodian.upkeep import views
 
 QUESTIONS = 100
 VERBATIM_ITEMS, JUDGED_ITEMS = 500, 100
@@ -54,6 +55,9 @@ def fill(home: Path, size: int) -> None:
 
     items = corpus.items(size, seed=0)
     preload(home, (varied(n, item) | {"parts": parts} for n, (item, parts) in enumerate(items)), vector_of)
+    # A store that has grown to this size has its views. Otherwise each daemon would write them during the measurement.
+    with closing(Runtime(Home(home), Settings(timezone="UTC"))) as runtime, runtime.as_writer("a benchmark"):
+        views.rebuild(runtime)
 
 
 def varied(n: int, item: Json) -> Json:

@@ -36,9 +36,12 @@ def by_day(reader: Reader) -> dict[date, Rows]:
     """The records that occurred or were completed on each day in UTC."""
     days: dict[date, Rows] = {}
     for column in ("ordered_at", "completed_at"):
-        sql = f"SELECT substr({column}, 1, 10), group_concat(n) FROM records WHERE {column} IS NOT NULL GROUP BY 1"
-        for written, listed in reader.db.conn.execute(sql):
-            day, numbers = date.fromisoformat(written), parse_numbers(listed)
+        # Each day is read by itself, since grouping would sort all records in memory.
+        first, start = f"SELECT substr(min({column}), 1, 10) FROM records WHERE {column} >= ?", ""
+        while written := scalar(reader.db, first, [start]):
+            day, start = date.fromisoformat(written), f"{written}~"
+            sql = f"SELECT group_concat(n) FROM records WHERE {column} >= ? AND {column} < ?"
+            numbers = parse_numbers(scalar(reader.db, sql, [written, start]))
             days[day] = np.concatenate([days[day], numbers]) if day in days else numbers
     return days
 
