@@ -113,8 +113,8 @@ def _too_alike(one: Weighed) -> float:
         return 2.0
     if one.item.record.kind is Kind.PROFILE:
         return _SAME_WORDS
-    is_a_logs_rule = one.topic is Topic.RULES and one.origin is Origin.LOG and one.item.record.kind is not Kind.RULE
-    return RELATED if one.topic in (Topic.BLOCKED, Topic.LATELY) or is_a_logs_rule else SAME_MATTER
+    is_a_logs_rule = one.topic is Topic.RULES and one.origin is Origin.LOG and not one.item.record.approved
+    return RELATED if one.topic in (Topic.BLOCKED, Topic.LATELY, Topic.LESSONS) or is_a_logs_rule else SAME_MATTER
 
 
 def _for_length(one: Weighed) -> float:

@@ -210,7 +210,7 @@ class Scale:
         says_what_it_is = item.opens_its_section and (_is_marked(item) or self._names.is_about_one(item))
         if item.reading.role is Role.HAPPENING:
             one.scale(_DETAIL, "it is history")
-        elif item.reading.role is Role.KNOWLEDGE and not says_what_it_is:
+        elif item.reading.role in (Role.KNOWLEDGE, Role.NOTHING) and not says_what_it_is:
             one.scale(_DETAIL, "it is background")
         elif (
             self._sizes[item.record.provenance.session] > LONG_FILE
