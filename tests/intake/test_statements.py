@@ -337,3 +337,22 @@ def test_the_correction_of_an_undated_line_has_a_date(memory):
     memory.submit("Backup time: 02:00", tags=["ops", "undated"], days_ago=2)
 
     assert memory.record(memory.submit("Backup time: 03:30").record_id).tags == ["ops", "dated"]
+
+
+@pytest.mark.parametrize(("fields", "count"), [({}, 1), ({"tags": ["curated", "dated"]}, 0)])
+def test_what_was_sent_also_marks_on_the_pair_judges_word_and_a_line_of_a_file_does_not(memory, judge, fields, count):
+    before, after = "The disk is 91% full.", "The disk is 40% full."
+    judge.tell(before, after, PairScores(duplicate=0, updates=0.4, extends=0, new=0.6))
+    memory.judge.tell(before, after, "updates")
+    old = memory.submit(before, kind="event", days_ago=7)
+    memory.submit(after, kind="event", **fields)
+
+    assert len(marks(memory, old)) == count
+
+
+def test_each_labelled_cell_of_a_status_line_is_a_statement(memory, judge):
+    judge.tell("Scheduler is", "running", "updates")
+    old = memory.submit("Gateway: v2.4 | State: Scheduler is paused", kind="event", days_ago=7)
+    memory.submit("State: Scheduler is running", kind="event")
+
+    assert marks(memory, old) == [("State: Scheduler is paused", "State: Scheduler is running")]

@@ -211,3 +211,12 @@ def test_a_rule_for_a_project_that_the_logs_no_longer_name_is_worth_less(memory)
         weighed = Briefing(reader, memory.runtime.settings, None, 1000).digest.weighed
     doubted = [one.item.heading for one in weighed if "the recent logs do not name its subject" in one.reasons]
     assert doubted == ["Zorvik"]
+
+
+def test_a_sent_look_alike_does_not_push_a_kept_line_out(memory):
+    log(memory, 9, "Hosts", "The cellar has a spare switch.")
+    filing = {"tags": ["curated", "dated"], "folder": "MEMORY/Set-up", "days_ago": 5}
+    memory.submit("Set-up: Staging Redis listens on port 6380.", **filing)
+    memory.submit("Production Redis listens on port 6379.")
+
+    assert "6380" in briefing(memory) and "6379" in briefing(memory)

@@ -149,3 +149,27 @@ def test_being_returned_by_a_search_does_not_lift_a_record(memory):
     with memory.runtime.writing() as writer:
         memory.runtime.tally.flush(writer)
     assert {hit["id"]: hit["score"] for hit in hits(memory, "hall")} == before
+
+
+def test_a_marked_item_of_a_list_does_not_count_against_the_other_items(memory):
+    old, new = "The host birch runs Grafana, Loki, Prometheus and Caddy.", "Loki was removed from birch."
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(old, new, "conflict")
+    memory.judge.tell("Loki", new, "updates")
+    memory.submit(old, days_ago=5)
+    memory.submit(new)
+
+    assert memory.found("Does birch run Grafana?")[0] == old
+    assert memory.found("Is Loki on birch?")[0] == new
+
+
+def test_a_page_gives_the_end_of_a_chain_as_what_holds_now(memory):
+    texts = [f"The relay runs version {number}." for number in ("4.1", "4.2", "4.3")]
+    memory.runtime.models.statement_judge.tell("4.1", "4.2", "updates")
+    memory.judge.tell(texts[1], texts[2], "updates")
+    memory.submit(f"{texts[0]} It keeps its data in SQLite.", days_ago=9, about=["project:relay"])
+    for days_ago, text in ((5, texts[1]), (0, texts[2])):
+        memory.submit(text, days_ago=days_ago, about=["project:relay"])
+
+    notes = " ".join(hit["note"] for hit in memory.read("search.search", query={"text": "status of relay"})["hits"])
+    assert f"Now: {texts[2]}" in notes and f"Now: {texts[1]}" not in notes

@@ -77,3 +77,21 @@ def test_answers_come_first_and_unanswerable_questions_get_no_strong_hit(memory,
     for row in rows:
         results = memory.read("search.search", query={"text": row["unanswerable"], "fast": fast})
         assert [hit["text"] for hit in results["hits"] if hit["tier"] == "strong"] == [], row["unanswerable"]
+
+
+@pytest.mark.parametrize(
+    ("logged", "sent", "question"),
+    [
+        (
+            "Staging Redis listens on port 6380.",
+            "Production Redis listens on port 6379.",
+            "Which port does staging Redis use?",
+        ),
+        ("PR #213 is waiting for review.", "PR #212 was merged.", "Is PR 213 merged?"),
+    ],
+)
+def test_a_fact_about_a_look_alike_does_not_lead_the_line_that_was_asked_for(real_memory, logged, sent, question):
+    real_memory.submit(logged, kind="event", days_ago=3)
+    real_memory.submit(sent)
+
+    assert real_memory.found(question)[0] == logged

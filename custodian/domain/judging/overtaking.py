@@ -65,6 +65,11 @@ class Said:
     def is_task(self) -> bool:
         return is_task(self.record, self.statement)
 
+    @property
+    def was_sent(self) -> bool:
+        """Whether someone told memory this, unlike the many lines that a file merely has."""
+        return CURATED not in self.record.tags and self.record.kind is not Kind.DOCUMENT
+
     @cached_property
     def is_dated(self) -> bool:
         """Whether this statement has a real date.
@@ -87,7 +92,8 @@ class Said:
         reading = self.statement.reading
         if self.record.kind is Kind.TURN or self.is_task or not self.is_dated:
             return False
-        tells = self.is_disputed or reading.chance(Role.STATE, Role.HAPPENING) >= FLAGGED
+        least = LIKELY_ROLE if self.was_sent else FLAGGED
+        tells = self.is_disputed or reading.chance(Role.STATE, Role.HAPPENING) >= least
         return tells and reading.supposed < FLAGGED
 
 

@@ -67,7 +67,7 @@ def _pairs(old: Record, before: Sequence[Statement], new: Record, after: Sequenc
     if len(before) * len(after) > MOST_PAIRS:
         return []
     pairs = [Pair(Said(old, a, is_disputed=True), Said(new, b, is_disputed=True)) for a in before for b in after]
-    return [pair for pair in pairs if comes_after(pair.new, pair.old) and not is_about_a_sibling(*_texts(pair))]
+    return [pair for pair in pairs if comes_after(pair.new, pair.old) and not is_about_a_sibling(*pair.texts)]
 
 
 def _explain(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
@@ -97,13 +97,9 @@ def _votes(models: Models, pairs: Sequence[Pair], whole: PairScores) -> list[_Vo
     # Only what sets one part apart from the others counts.
     usual = max(rest.change for rest in rests) if len(rests) > 1 else whole.change
     reliefs = {span: max(usual - rest.change, 0) for span, rest in zip(later, rests, strict=True)}
-    bare, in_context = by_pair_judge(models, list(map(_texts, pairs))), by_statement_judge(models, pairs)
+    bare, in_context = by_pair_judge(models, [pair.texts for pair in pairs]), by_statement_judge(models, pairs)
     votes = map(_Vote, pairs, bare, in_context, (reliefs.get(pair.old.statement.span, 0.0) for pair in pairs))
     return sorted(votes, key=lambda vote: -vote.evidence)
-
-
-def _texts(pair: Pair) -> tuple[str, str]:
-    return pair.old.statement.text, pair.new.statement.text
 
 
 def _narrowed(models: Models, vote: _Vote, whole: PairScores) -> _Vote:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from custodian.domain.judging.findings import PairScores, checked
-from custodian.domain.judging.overtaking import may_retire
+from custodian.domain.judging.overtaking import OVERTAKES, may_retire
 from custodian.domain.record import same_text_key
 from custodian.domain.statement import ticked_off
 from custodian.inference.models import Models, as_model_error
 from custodian.intake.statements.pairing import Pair
 
 TICKED = "ticked box"
+# The statement judge's probability must reach the first, and the pair judge's the second.
+_POSSIBLE, _SURE_ENOUGH = 0.2, 0.9
 _CERTAIN = PairScores(duplicate=0, updates=1, extends=0, new=0)
 
 
@@ -37,9 +39,18 @@ def judge(models: Models, pairs: Sequence[Pair], explained: Sequence[Judged] = (
         for pair, scores in zip(asked, by_statement_judge(models, asked), strict=True)
     ]
     return sorted(
-        [*explained, *ticked, *judged],
+        [*explained, *ticked, *_with_a_second_opinion(models, judged)],
         key=lambda one: (one.pair.new.record.current_as_of, one.pair.new.record.n, -one.scores.updates),
     )
+
+
+def _with_a_second_opinion(models: Models, judged: list[Judged]) -> list[Judged]:
+    """The statement judge is wary, as logs need. What was sent to memory also marks if the pair judge is sure."""
+    asked = [n for n, one in enumerate(judged) if one.pair.new.was_sent and _POSSIBLE <= one.scores.updates < OVERTAKES]
+    for n, scores in zip(asked, by_pair_judge(models, [judged[n].pair.texts for n in asked]), strict=True):
+        if scores.updates >= _SURE_ENOUGH:
+            judged[n] = Judged(judged[n].pair, scores, models.judge.version, retires=False)
+    return judged
 
 
 def by_statement_judge(models: Models, pairs: Sequence[Pair]) -> list[PairScores]:

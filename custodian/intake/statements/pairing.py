@@ -39,6 +39,10 @@ class Pair:
     def records(self) -> tuple[str, str]:
         return self.old.record.id, self.new.record.id
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.old.statement.text, self.new.statement.text
+
 
 @dataclass(frozen=True)
 class _Point:

@@ -9,6 +9,7 @@ from custodian.domain.entity import Entity
 from custodian.domain.record import Mark, Record, excerpt
 from custodian.domain.statement import heading_of
 from custodian.recall.pages.items import without_markup
+from custodian.recall.successors import Successors
 from custodian.store.entities import lookup
 from custodian.store.reader import Reader
 
@@ -37,7 +38,8 @@ class NoteLine(NamedTuple):
 
 
 def note_lines(reader: Reader, entity: Entity, now: datetime) -> list[NoteLine]:
-    return [line for record in lookup.own_notes(reader, entity) for line in _lines(record, record.marks_at(now))]
+    notes = map(Successors(reader, now, None).followed, lookup.own_notes(reader, entity))
+    return [line for record in notes for line in _lines(record, record.marks_at(now))]
 
 
 def _lines(record: Record, marks: list[Mark]) -> Iterator[NoteLine]:

@@ -10,12 +10,14 @@ from datetime import date, datetime
 
 import numpy as np
 
+from custodian.domain.judging.guards import content_stems
 from custodian.domain.judging.overtaking import is_dated
 from custodian.recall.pages import cues
 from custodian.recall.pages.likeness import RELATED, SAME_MATTER, TOUCHED, Likeness, likeness
 from custodian.recall.pages.topics import Origin, Topic
 from custodian.recall.pages.worth import Weighed
 from custodian.text.names.spelling import is_ordinary
+from custodian.text.sentences import sentences
 
 _UNFINISHED = (Topic.BLOCKED, Topic.OPEN)
 _OUTDATES = (Topic.STANDING, Topic.LATELY, *_UNFINISHED)
@@ -60,9 +62,19 @@ def _may_outdate(other: Weighed, one: Weighed) -> bool:
         return False  # Both say that it is still open.
     if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
         return False
+    if other.origin is Origin.SENT and not (one.is_passing or _is_all_about(other, one)):
+        return False
     if not is_dated(old):
         return one.is_passing
     return _order(other) > _order(one)
+
+
+def _is_all_about(sent: Weighed, one: Weighed) -> bool:
+    """The judges have compared what was sent. It outdates a lasting line besides only if it takes up all of that."""
+    text = one.item.text.removeprefix(f"{one.item.label}: ")
+    if len(sentences(text)) > 1 or one.item.record.marks:
+        return False
+    return content_stems(text.partition(" ")[0]) <= content_stems(sent.item.text)
 
 
 def _by_a_section(weighed: Sequence[Weighed]) -> None:

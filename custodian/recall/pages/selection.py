@@ -8,6 +8,7 @@ from custodian.domain.entity import Entity
 from custodian.domain.record import DEFAULT_SCOPE, Kind, Record
 from custodian.recall import derived
 from custodian.recall.pages.text import escape
+from custodian.recall.successors import Successors
 from custodian.store.pages import queries
 from custodian.store.reader import Reader
 
@@ -26,9 +27,10 @@ class Selection:
         self.now, self.zone = clock.now(), settings.zone
         self.today = self.now.astimezone(self.zone).date()
         self.queries = queries.PageQueries(reader, scope, self.now, limit)
+        self.followed = Successors(reader, self.now, None).followed
 
     def by_importance(self, records: Iterable[Record]) -> list[Record]:
-        """Return each record once: pinned ones, then by importance.
+        """Return each record once, with its marks pointing to what holds now: pinned ones, then by importance.
 
         Among equals, rules lead, then the surer, then the newer.
         """
@@ -37,7 +39,7 @@ class Selection:
             when = record.current_as_of.timestamp()
             return record.pinned, record.importance, record.kind is Kind.RULE, record.confidence, when, record.n
 
-        return sorted({record.id: record for record in records}.values(), key=standing, reverse=True)
+        return sorted(map(self.followed, {one.id: one for one in records}.values()), key=standing, reverse=True)
 
     def still_true(self, records: list[Record]) -> list[Record]:
         stale = derived.outdated(self.reader, records, self.now)

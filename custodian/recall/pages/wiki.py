@@ -90,7 +90,7 @@ def _related(stated: Stated, entity: Entity, files: Mapping[str, str]) -> Line:
 
 
 def _past(record: Record, selection: Selection) -> Line:
-    plain = line(TIMELINE, record, selection.zone)
+    plain = line(TIMELINE, selection.followed(record), selection.zone)
     return plain._replace(text=f"~~{plain.text}~~") if record.status is Status.SUPERSEDED else plain
 
 

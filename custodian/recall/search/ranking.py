@@ -13,6 +13,7 @@ from custodian.recall.search import routing
 from custodian.recall.search.candidate import Candidate
 from custodian.recall.search.question import About, Asks, Question, Route
 from custodian.recall.search.shortlist import Shortlist
+from custodian.recall.search.siblings import is_about_another
 from custodian.recall.search.standing import standing
 from custodian.recall.search.tiers import says_when
 from custodian.recall.search.weights import Weights
@@ -48,7 +49,7 @@ class Ranking:
             verdicts = self.verdicts.get(one.record.id, {})
             one.parts |= standing(one.record, verdicts, self.now, self.settings.monthly_decay, self.weights)
             one.parts["says when"] = self.weights.says_when * self._says_when(one)
-            one.parts["answers"] = self.weights.answers * self._is_judged_answer(one)
+            one.parts["answers"] = self.weights.answers * self._is_judged_answer(one, candidates)
         self._add_the_rerankers_opinion(candidates)
         self._recount_crowds(candidates)
         self._prefer_the_last_word(candidates)
@@ -80,9 +81,11 @@ class Ranking:
         from_file = self.shortlist.snapshot["from_file"][candidate.row]
         return self.question.asks is Asks.WHEN and not from_file and says_when(candidate)
 
-    def _is_judged_answer(self, candidate: Candidate) -> bool:
+    def _is_judged_answer(self, candidate: Candidate, candidates: list[Candidate]) -> bool:
         is_routed = self.settings.routing and self.question.route is Route.TRUTH
-        return is_routed and candidate.is_judged and candidate.is_strong
+        if not (is_routed and candidate.is_judged and candidate.is_strong):
+            return False
+        return not is_about_another(candidate, self.question, candidates)
 
     def _prefer_the_last_word(self, candidates: list[Candidate]) -> None:
         """Marks are incomplete, so a line of a log also yields to later lines that bear on the question as much."""

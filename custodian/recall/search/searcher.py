@@ -16,7 +16,7 @@ from custodian.domain.record import Record, Status
 from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Embedder, Reranker
 from custodian.recall import derived
-from custodian.recall.search import conflicts, excerpts, successors
+from custodian.recall.search import conflicts, excerpts, marks
 from custodian.recall.search.calibration import unrelated_cosine
 from custodian.recall.search.candidate import Candidate
 from custodian.recall.search.census import Meaning
@@ -27,6 +27,7 @@ from custodian.recall.search.rerank import rerank, rerank_sections
 from custodian.recall.search.shortlist import Shortlist
 from custodian.recall.search.tiers import is_strong
 from custodian.recall.search.weights import WEIGHTS, Weights
+from custodian.recall.successors import Successors
 from custodian.store.index import filters, search_index
 from custodian.store.index.arrays import Mask
 from custodian.store.index.cache import STATUSES, VectorCache
@@ -62,7 +63,7 @@ class Search:
         self.degraded = [gap] if (gap := filters.index_gap(reader, self.snapshot)) else []
         self._statuses = filters.statuses_at(reader, self.snapshot, query.as_of)
         self.wanted = filters.eligible(reader, self.snapshot, query, self._statuses, self.now)
-        self._successors = successors.Successors(reader, self.now, query.as_of)
+        self._successors = Successors(reader, self.now, query.as_of)
 
     def keep_to(self, rows: Mask) -> None:
         """For a question that has no subject, and so gives the reranker nothing to judge by."""
@@ -148,10 +149,10 @@ class Search:
         wants_history = question.route is Route.CONVERSATION or question.asks in (Asks.WHY, Asks.ACCOUNT)
         wants_present = question.about in (About.PRESENT, About.ANY_TIME) and not wants_history
         for one in candidates:
-            one.overtaken = successors.on_the_match(one, shortlist.shares, self.now)
+            one.overtaken = marks.on_the_match(one, shortlist.shares, self.now)
             has_changed = bool(one.overtaken or one.replaced_by)
             one.is_outdated = not one.record.is_current(self.now) or (has_changed and wants_present)
-            one.was_asked_for = has_changed and not one.is_outdated and successors.held_then(one, question)
+            one.was_asked_for = has_changed and not one.is_outdated and marks.held_then(one, question)
         ended = {mark.by for one in candidates for mark in one.record.marks if mark.until and mark.until <= self.now}
         for exception in (one for one in candidates if wants_present and one.record.id in ended):
             exception.is_outdated |= len(exception.record.text) <= excerpts.WHOLE  # A longer one says more than that.
@@ -179,7 +180,7 @@ class Search:
         by_id = {candidate.record.id: candidate for candidate in ranked}
         placed = conflicts.with_rivals(ranked, by_id, partial(conflicts.leads, self.reader, self.settings.approval))
         for candidate in ranked:
-            successors.lead_with_the_change(candidate, ranked)
+            marks.lead_with_the_change(candidate, ranked)
         presenter = Presenter(self.question, partial(self._beside, shortlist), self.settings.zone, self.now)
         # If one side of a conflict answers the question, then so does the other.
         strong = {name for one in ranked if one.is_strong for name in (one.record.id, *one.record.conflicts_with)}

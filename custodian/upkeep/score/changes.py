@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from custodian.domain.record import How, Record
 from custodian.domain.statement import heading_of
-from custodian.recall.search.successors import Successors
+from custodian.recall.successors import Successors
 from custodian.store.reader import Reader
 from custodian.text.stems import stem
 from custodian.text.words import FUNCTION_WORDS

@@ -1,14 +1,9 @@
 """What holds now in place of an overtaken statement: the end of its chain of successors."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from custodian.domain.record import How, Mark, Record, Status
-from custodian.recall.search import excerpts
-from custodian.recall.search.candidate import Candidate
-from custodian.recall.search.question import About, Question
 from custodian.store.reader import Reader
-from custodian.text.sentences import Span
 
 # A chain follows the order of time, so it has no loop. The limit only bounds the work.
 LONGEST_CHAIN = 50
@@ -53,37 +48,3 @@ class Successors:
         if not version or version.purged or (self._as_of and version.recorded_at > self._as_of):
             return None
         return {"by": version.id, "by_start": 0, "by_end": len(version.text), "by_text": version.text}
-
-
-def on_the_match(candidate: Candidate, shares: Mapping[str, float], now: datetime) -> list[Mark]:
-    """Return the marks on what the question is about.
-
-    A mark on another clause of the record does not count against it.
-    """
-    record, best = candidate.record, candidate.excerpts[0]
-    marks = [mark for mark in record.marks_at(now) if mark.touches(*best)]
-    if not marks:
-        return []
-    standing = [
-        excerpts.overlap(span.of(record.text), shares)
-        for span in excerpts.statements_in(record, best)
-        if not any(mark.touches(*span) for mark in marks)
-    ]
-    return [mark for mark in marks if not standing or excerpts.overlap(mark.text, shares) > max(standing)]
-
-
-def held_then(candidate: Candidate, question: Question) -> bool:
-    """Return whether an overtaken statement is the very one that a question about the past asks for."""
-    if question.about is About.FORMER:
-        return True
-    began = candidate.record.occurred_at
-    return any(began < when.end <= mark.since for mark in candidate.overtaken for when in question.periods[:1])
-
-
-def lead_with_the_change(successor: Candidate, candidates: list[Candidate]) -> None:
-    """A long record that is a hit for what it overtook shows those words, and not others that happen to match."""
-    if not successor.parts.get("successor"):
-        return
-    marks = (mark for one in candidates for mark in one.overtaken if mark.by == successor.record.id)
-    if (mark := next(marks, None)) and not successor.excerpts[0].start <= mark.by_start < successor.excerpts[0].end:
-        successor.excerpts = [Span(mark.by_start, mark.by_end)]
