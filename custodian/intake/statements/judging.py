@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from custodian.domain.judging.findings import PairScores, checked
 from custodian.domain.judging.overtaking import OVERTAKES, may_retire
-from custodian.domain.record import same_text_key
+from custodian.domain.record import Kind, same_text_key
 from custodian.domain.statement import ticked_off
 from custodian.inference.models import Models, as_model_error
 from custodian.intake.statements.pairing import Pair
@@ -13,6 +13,7 @@ from custodian.intake.statements.pairing import Pair
 TICKED = "ticked box"
 # The statement judge's probability must reach the first, and the pair judge's the second.
 _POSSIBLE, _SURE_ENOUGH = 0.2, 0.9
+_NOT_AT_INTAKE = (Kind.EVENT, Kind.TASK, Kind.DOCUMENT)
 _CERTAIN = PairScores(duplicate=0, updates=1, extends=0, new=0)
 
 
@@ -45,8 +46,15 @@ def judge(models: Models, pairs: Sequence[Pair], explained: Sequence[Judged] = (
 
 
 def _with_a_second_opinion(models: Models, judged: list[Judged]) -> list[Judged]:
-    """The statement judge is wary, as logs need. What was sent to memory also marks if the pair judge is sure."""
-    asked = [n for n, one in enumerate(judged) if one.pair.new.was_sent and _POSSIBLE <= one.scores.updates < OVERTAKES]
+    """The statement judge is wary, as logs need. What was sent to memory also marks if the pair judge is sure.
+
+    An older fact is left out, since that judge has read it whole at intake.
+    """
+    asked = [
+        n
+        for n, (pair, scores, *_) in enumerate(judged)
+        if pair.new.was_sent and pair.old.record.kind in _NOT_AT_INTAKE and _POSSIBLE <= scores.updates < OVERTAKES
+    ]
     for n, scores in zip(asked, by_pair_judge(models, [judged[n].pair.texts for n in asked]), strict=True):
         if scores.updates >= _SURE_ENOUGH:
             judged[n] = Judged(judged[n].pair, scores, models.judge.version, retires=False)
