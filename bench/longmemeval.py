@@ -108,7 +108,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="answer only N questions, drawn at random")
     args = parser.parse_args()
     items, cases, unanswerable = read(args.file, args.limit)
-    with scratch_home() as home, daemon(home, llm_model="") as running:
+    with scratch_home() as home, daemon(home, llm_model="", llm_url="") as running:
         llm = open_llm(load_settings(Home(home))) if args.answer else None
         if args.answer and not llm:
             parser.error("--answer needs an LLM: set CUSTODIAN_LLM_MODEL, and CUSTODIAN_LLM_URL for a server")

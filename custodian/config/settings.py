@@ -127,7 +127,7 @@ def load_settings(home: Home) -> Settings:
 def _explain(fault: Any) -> str:
     name = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
-        return f"{name}: {fault['msg'].removeprefix('Value error, ')}."
+        return ": ".join(filter(None, [name, f"{fault['msg'].removeprefix('Value error, ')}."]))
     close = difflib.get_close_matches(name, Settings.model_fields, n=1)
     return f"{name} is not a setting. " + (f"Did you mean {close[0]}?" if close else "Remove it.")
 
