@@ -126,6 +126,7 @@ def _as_far_as_read(
 
 
 def _tipped(second: StatementJudge, pairs: Sequence[tuple[str, str]], scores: list[PairScores]) -> list[PairScores]:
+    """Return the scores, with each unsure update moved towards the second judge's opinion."""
     unsure = [
         index
         for index, score in enumerate(scores)

@@ -26,7 +26,7 @@ from custodian.text.sentences import Span, listed
 AT_ODDS = 0.9
 # The three signs for the likeliest part must add up to this.
 LIKELIEST = 0.8
-# It takes both of them to mark a second part, or a phrase that neither was asked about by itself.
+# The judges' two must add up to this for a second part, or for a phrase that neither was asked about by itself.
 BOTH = 1.5
 # Below this, the judges have not said that a part is itself made of several things.
 UNCLEAR = 0.3
