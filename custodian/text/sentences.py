@@ -54,7 +54,7 @@ def clauses(text: str, sentence: Span) -> list[Span]:
     if hidden.startswith(("|", "```", "~~~")) or _is_row(hidden):
         return [sentence]
     if " | " in hidden and all(_LABELLED.match(cell) for cell in hidden.split(" | ")):
-        return _between(sentence, re.finditer(r" \| ", hidden))
+        return between(sentence, re.finditer(r" \| ", hidden))
     ends = [match.span() for match in re.finditer(r";\s+", hidden)]
     joints = [match.span() for pattern in (_NEXT_PREDICATE, _NEXT_CLAUSE) for match in pattern.finditer(hidden)]
     parts, start = list[Span](), 0
@@ -74,10 +74,11 @@ def clauses(text: str, sentence: Span) -> list[Span]:
 
 def listed(text: str, clause: Span) -> list[Span]:
     """Return the items of a clause, taking it for a list. They need not be able to stand alone."""
-    return _between(clause, _NEXT_ITEM.finditer(_without_enclosed(clause.of(text))))
+    return between(clause, _NEXT_ITEM.finditer(_without_enclosed(clause.of(text))))
 
 
-def _between(whole: Span, breaks: Iterator[re.Match[str]]) -> list[Span]:
+def between(whole: Span, breaks: Iterator[re.Match[str]]) -> list[Span]:
+    """Return the parts of a span between matches, whose offsets count from its start."""
     edges = [whole.start, *(whole.start + edge for match in breaks for edge in match.span()), whole.end]
     return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 

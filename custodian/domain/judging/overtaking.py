@@ -14,7 +14,7 @@ from custodian.domain.statement import Statement
 from custodian.text.dates import ahead
 from custodian.text.dates.calendar import MONTHS, WEEKDAYS
 from custodian.text.language import is_measured
-from custodian.text.sentences import Span
+from custodian.text.sentences import Span, between
 
 # A statement is put before the judge in a role if that role is at least this likely.
 LIKELY_ROLE = 0.3
@@ -249,9 +249,7 @@ def changed_phrase(old: Statement, new: Statement) -> Span | None:
 
 
 def _phrases(statement: Statement) -> list[Span]:
-    breaks = [edge for match in _PHRASE_BREAK.finditer(statement.text) for edge in match.span()]
-    edges = [statement.start + edge for edge in (0, *breaks, len(statement.text))]
-    return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    return between(statement.span, _PHRASE_BREAK.finditer(statement.text))
 
 
 def _words_at(statement: Statement, span: Span) -> str:

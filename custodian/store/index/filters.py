@@ -52,6 +52,7 @@ def eligible(reader: Reader, snapshot: Snapshot, query: Query, statuses: NDArray
     in_scopes = among(snapshot["scope"], snapshot.scopes.known([CANARY_SCOPE] if scopes is None else scopes))
     wanted &= ~in_scopes if scopes is None else in_scopes
     if query.kinds:
+        # `of_kinds` would keep a mask for every combination that agents ask for.
         wanted &= among(snapshot["kind"], [KINDS[kind] for kind in query.kinds])
     if query.agent:
         wanted &= among(snapshot["agent"], snapshot.agents.known([query.agent]))
