@@ -193,6 +193,21 @@ def test_a_crash_after_the_commit_gives_the_same_answers_and_no_second_decision(
     assert len(list(memory.home.rejected.iterdir())) == 2
 
 
+def test_a_file_that_another_daemon_claimed_and_left_is_taken_without_a_restart(memory):
+    running = IntakeQueue(memory.runtime)
+    (memory.home.inbox / "note.json").write_text(line(FACT))
+    inbox = Inbox.all_of(memory.home)[0]
+    inbox.claim("note.json")
+
+    running.scan()
+    running.scan()
+    assert running.backlog == 1
+    running.drain()
+
+    assert memory.receipt("note.json")[0].outcome == "stored"
+    assert inbox.claims() == []
+
+
 @pytest.mark.parametrize("death", [SystemExit, ZeroDivisionError])
 def test_an_item_that_crashes_the_daemon_cannot_block_the_queue(memory, monkeypatch, death):
     real = queue.take

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from custodian.intake.admit import Entry
 from custodian.intake.batch import take
 from custodian.intake.inbox.ahead import EmbeddingAhead
 from custodian.intake.inbox.delivery import Delivery, State
-from custodian.intake.inbox.folder import Inbox
+from custodian.intake.inbox.folder import Claim, Inbox
 from custodian.intake.inbox.lanes import Lanes, age
 from custodian.intake.inbox.pace import BATCH_ITEMS, Pace
 from custodian.runtime.background import in_background
@@ -69,8 +70,7 @@ class IntakeQueue:
         self._outages_in_a_row = 0
         self._paused_until = 0.0
         for inbox in self._inboxes:
-            for claim in inbox.recover():
-                self._enqueue(Delivery(runtime, inbox, claim.name, claim.path.lstat(), claim))
+            self._adopt(inbox.recover())
 
     @property
     def fault(self) -> str | None:
@@ -83,6 +83,9 @@ class IntakeQueue:
 
     def scan(self) -> None:
         """Queue the files that have arrived, oldest first."""
+        # A daemon that lost its lock may claim a file before it notices, and stops without finishing it.
+        for inbox in self._inboxes:
+            self._adopt(inbox.claims())
         found = [
             Delivery(self._runtime, inbox, name, status)
             for inbox in self._inboxes
@@ -129,6 +132,13 @@ class IntakeQueue:
     def _has_work_soon(self) -> bool:
         waiting = (delivery for delivery in self._lanes.waiting if delivery not in self._faults)
         return bool(self._lanes.heads) or any(not delivery.waits_for_its_writer for delivery in waiting)
+
+    def _adopt(self, claims: Sequence[Claim]) -> None:
+        """Queue the claimed files that are not in this queue yet."""
+        for claim in claims:
+            if all(known.claim != claim for known in self._by_name.get((claim.inbox.channel, claim.name), ())):
+                with suppress(FileNotFoundError):
+                    self._enqueue(Delivery(self._runtime, claim.inbox, claim.name, claim.path.lstat(), claim))
 
     def _enqueue(self, delivery: Delivery) -> None:
         self._by_name.setdefault((delivery.inbox.channel, delivery.name), []).append(delivery)
