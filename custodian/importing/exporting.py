@@ -6,7 +6,8 @@ from pathlib import Path
 
 from custodian.domain.errors import CustodianError
 from custodian.files import replacing
-from custodian.owner.transfer import export, is_export
+from custodian.owner.export_file import is_export
+from custodian.owner.transfer import export
 from custodian.runtime.process import Runtime
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from custodian import clock
 from custodian import operations as ops
 from custodian.client.local import Local
+from custodian.domain.transfer import ALREADY_THERE, NOT_EMPTY
 from custodian.hosts.scopes import Scopes
 from custodian.importing import run
 from custodian.importing.formats import detect
 from custodian.importing.plan import plan
 from custodian.importing.report import Report, Summary, report_on
 from custodian.importing.source import Options
-from custodian.intake.note_folders import notes_in
 from custodian.operations.declaring import as_typed
-from custodian.owner.transfer import NOT_EMPTY, is_export
+from custodian.owner.export_file import is_export
 from custodian.transport.device import short_digest
 
 
@@ -41,7 +41,7 @@ class Importer:
         batch = f"import-{clock.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         with self.progress("Importing", sum(not entry.known for entry in planned.entries)) as advance:
             run.send(planned.entries, batch, self.local, self.drain, advance)
-        changed = any(entry.outcome != run.ALREADY_THERE for entry in planned.entries)
+        changed = any(entry.outcome != ALREADY_THERE for entry in planned.entries)
         return report_on(planned, batch if changed else None, dry_run=False)
 
     def restore(self, path: Path) -> Summary | None:
@@ -57,10 +57,12 @@ class Importer:
 
     def follow(self, folder: Path, mark: str) -> Summary:
         if self.dry_run:
+            from custodian.intake.note_folders import notes_in
+
             return Summary(batch=None, dry_run=True, outcomes={"notes": sum(1 for _ in notes_in(folder))})
         self._make_home(folder)
         with self.progress("Reading the notes", None):
-            outcomes = ops.follow_folder(folder=folder, mark=as_typed(mark)).via(self.local.act).value
+            outcomes = ops.follow_folder(folder=folder, mark=as_typed(mark)).via(self.local.act).json
         return Summary(batch=None, dry_run=False, outcomes=outcomes)
 
     def _make_home(self, source: Path) -> None:

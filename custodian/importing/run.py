@@ -9,8 +9,8 @@ from custodian import operations as ops
 from custodian.client.local import Local
 from custodian.domain.errors import CustodianError
 from custodian.domain.receipt import Result
+from custodian.domain.transfer import ALREADY_THERE, Past, Sent
 from custodian.importing.plan import Planned, successors_first
-from custodian.owner.transfer import Past, Sent
 from custodian.transport.drop import await_receipt, drop
 
 T = TypeVar("T")
@@ -22,7 +22,6 @@ _PER_FILE = 64
 _CHARACTERS_PER_FILE = 2_000_000
 _PER_CALL = 1000
 ROLE = "`custodian import`"
-ALREADY_THERE = "already there"
 
 
 def look_up(entries: Sequence[Planned], local: Local) -> None:
@@ -30,7 +29,7 @@ def look_up(entries: Sequence[Planned], local: Local) -> None:
     with local.acting(ROLE):
         for chunk in _chunks(entries, _PER_CALL):
             names = [(entry.fields["provenance"]["agent"], entry.fields["id"]) for entry in chunk]
-            for entry, sent in zip(chunk, ops.look_up(names=names).via(local.act).value, strict=True):
+            for entry, sent in zip(chunk, _sent(names, local), strict=True):
                 entry.fields["id"], entry.known, entry.record_id = sent.id, sent.known, sent.record_id
                 entry.outcome = ALREADY_THERE if entry.known else entry.outcome
         _look_up_former([entry for entry in entries if entry.former_ids and not entry.known], local)
@@ -41,7 +40,7 @@ def _look_up_former(entries: Sequence[Planned], local: Local) -> None:
     names = list({(e.fields["provenance"]["agent"], name) for e in entries for part in e.former_ids for name in part})
     known: dict[tuple[str, str], Sent] = {}
     for chunk in _chunks(names, _PER_CALL):
-        answers = ops.look_up(names=list(chunk)).via(local.act).value
+        answers = _sent(chunk, local)
         known |= {name: sent for name, sent in zip(chunk, answers, strict=True) if sent.known}
     for entry in entries:
         agent = entry.fields["provenance"]["agent"]
@@ -50,14 +49,19 @@ def _look_up_former(entries: Sequence[Planned], local: Local) -> None:
             entry.known, entry.record_id, entry.outcome = True, parts[0][0].record_id, ALREADY_THERE
 
 
+def _sent(names: Sequence[tuple[str, str]], local: Local) -> list[Sent]:
+    """The reply's `value` would load all of intake into this process, which takes as long as reading most files."""
+    return [Sent.model_validate(sent) for sent in ops.look_up(names=list(names)).via(local.act).json]
+
+
 def settle_kinds(entries: Sequence[Planned], local: Local, progress: Progress) -> None:
     """Have the reading model correct the kinds that were guessed from headings and wording."""
     guessed = [(entry, entry.guess) for entry in entries if entry.guess and not entry.known]
     with local.acting(ROLE), progress("Reading", len(guessed)) as advance:
         for chunk in _chunks(guessed, _PER_FILE):
             asked = [(entry.fields, guess.otherwise) for entry, guess in chunk]
-            for (entry, _), kind in zip(chunk, ops.read_kinds(entries=asked).via(local.act).value, strict=True):
-                entry.fields["kind"] = kind.value
+            for (entry, _), kind in zip(chunk, ops.read_kinds(entries=asked).via(local.act).json, strict=True):
+                entry.fields["kind"] = kind
             advance(len(chunk))
 
 

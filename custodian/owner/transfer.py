@@ -1,7 +1,6 @@
 """The complete export and its way back in, and the parts of an import that only the owner may do."""
 
 import getpass
-import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
@@ -15,91 +14,32 @@ from custodian.domain.changes import Create, supersede
 from custodian.domain.decision import OWNER, Outcome, Seen
 from custodian.domain.errors import CustodianError, RefusedError
 from custodian.domain.receipt import Result
-from custodian.domain.record import Record, Status, Value
+from custodian.domain.record import Record, Status
 from custodian.domain.submission import Submission
+from custodian.domain.transfer import ALREADY_THERE, NOT_EMPTY, RESTORED, Past, Sent
 from custodian.intake.admit import admit
 from custodian.intake.inbox.parse import Item
 from custodian.intake.note_folders import Follower
 from custodian.intake.statements.queue import catch_up
 from custodian.owner.decisions import by_owner
 from custodian.owner.edit import archive
+from custodian.owner.export_file import BEGINS, ENDS, read_export
 from custodian.runtime.process import Runtime
 from custodian.store.migrations import FORMAT
 from custodian.store.reader import Reader
 from custodian.store.transfer import tables
 from custodian.store.verify import verify
 from custodian.store.writer import Passages, Writer
-from custodian.text.decode import decode
-
-_BEGINS, _ENDS = "custodian-export", "end"
-_RESTORED, _THERE, NOT_EMPTY = "restored", "already there", "not empty"
-
-
-class Sent(Value):
-    """The id under which an entry is known, or under which it can be sent."""
-
-    id: str
-    known: bool = False
-    record_id: str | None = None
-
-
-class Past(Value):
-    """An entry that its source holds outdated. `successor` is a record id, or the index of an earlier entry."""
-
-    submission: dict[str, Any]
-    successor: int | str | None = None
 
 
 def export(reader: Reader) -> Iterator[dict[str, Any]]:
     """Yield the whole memory, an object a line. The last line shows that none is missing."""
-    yield {"type": _BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader)}
+    yield {"type": BEGINS, "format": FORMAT, "at": clock.now().isoformat(), "hash": tables.last_hash(reader)}
     written = 0
     for line in tables.dump(reader):
         written += 1
         yield line
-    yield {"type": _ENDS, "lines": written}
-
-
-def is_export(path: Path) -> bool:
-    with path.open("rb") as file:
-        return f'"{_BEGINS}"' in decode(file.read(400), "ignore")
-
-
-def read_export(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each line with its number, from the heading on. Raise at the end if the file is not whole."""
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with path.open(encoding=encoding) as file:
-        seen = -1
-        for number, line in _objects(path, _lines(path, file)):
-            if line["type"] == _BEGINS and line.get("format") not in range(1, FORMAT + 1):
-                raise RefusedError(f"{path} has format {line.get('format')}, newer than {FORMAT}. Upgrade Custodian.")
-            if line["type"] == _ENDS and line.get("lines") == seen:
-                return
-            seen += 1
-            yield number, line
-    raise CustodianError(f"{path} is cut off, or lines were added or removed. Export it again.")
-
-
-def _lines(path: Path, file: Iterator[str]) -> Iterator[str]:
-    try:
-        yield from file
-    except UnicodeDecodeError as error:
-        raise CustodianError(
-            f"{path} is damaged or cut off: it is not valid {error.encoding}. Export it again."
-        ) from error
-
-
-def _objects(path: Path, file: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, text in enumerate(file, 1):
-        try:
-            value = json.loads(text) if text.strip() else []
-            # `export --json` writes the same objects as one list.
-            yield from (
-                (number, {**line, "type": line["type"]}) for line in (value if isinstance(value, list) else [value])
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise CustodianError(f"{path}, line {number} is damaged or cut off. Export it again.") from error
+    yield {"type": ENDS, "lines": written}
 
 
 def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, int]:
@@ -108,9 +48,9 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
     texts = [line.get("text", "") for line in lines if line["type"] == "records"]
     with runtime.reading() as reader:
         if reader.last_decision():
-            return _THERE if tables.has_hash(reader, heading["hash"]) else NOT_EMPTY, len(texts)
+            return ALREADY_THERE if tables.has_hash(reader, heading["hash"]) else NOT_EMPTY, len(texts)
     if dry_run:
-        return _RESTORED, len(texts)
+        return RESTORED, len(texts)
     passages = runtime.passages(filter(None, texts))
     with runtime.writing() as writer:
         if writer.last_decision():
@@ -123,7 +63,7 @@ def restore(runtime: Runtime, path: Path, dry_run: bool = False) -> tuple[str, i
             raise CustodianError(f"{path} was altered: a line lacks {error}. Nothing was imported.") from error
         if problems := verify(writer):
             raise RefusedError(f"{path} does not verify, so nothing was imported. {problems[0]} Export it again.")
-    return _RESTORED, len(texts)
+    return RESTORED, len(texts)
 
 
 def look_up(runtime: Runtime, names: list[tuple[str, str]]) -> list[Sent]:

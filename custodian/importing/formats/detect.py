@@ -18,12 +18,11 @@ from custodian.importing.formats import (
     markdown,
     mem0,
     rows,
-    sqlite_table,
     transcripts,
 )
 from custodian.importing.source import Found, Options, Source, UnreadableError
 from custodian.intake.inbox.parse import parse
-from custodian.owner.transfer import is_export
+from custodian.owner.export_file import is_export
 
 _MARKDOWN = (".md", ".markdown", ".txt")
 _TABLES = (".csv", ".tsv")
@@ -32,6 +31,7 @@ _SKIPPED_FOLDERS = ("node_modules", "tool-results")
 _ACCOUNT_FILES = frozenset({"user.json", "users.json"})
 _JSON = (".json", ".jsonl", ".ndjson")
 # Keys under which a JSON object wraps its list.
+_SQLITE = b"SQLite format 3\0"
 _WRAPPERS = ("results", "records", "memories", "entities", "relations", "data", "items", "facts")
 # A transcript may begin with summaries and snapshots.
 _RECOGNISED_WITHIN = 200
@@ -83,7 +83,9 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _entries(source: Source) -> Iterator[Found]:
     with source.path.open("rb") as file:
-        if file.read(len(sqlite_table.MAGIC)) == sqlite_table.MAGIC:
+        if file.read(len(_SQLITE)) == _SQLITE:
+            from custodian.importing.formats import sqlite_table
+
             return sqlite_table.read(source)
     suffix = source.path.suffix.lower()
     if is_export(source.path):

@@ -6,7 +6,7 @@ from typing import Any
 from custodian.domain.record import CANARY_SCOPE, Status
 from custodian.domain.submission import Submission
 from custodian.importing.source import Found, Source
-from custodian.owner.transfer import read_export
+from custodian.owner.export_file import read_export
 
 _CARRIED = Submission.model_fields.keys() - {"id"}
 

@@ -6,8 +6,6 @@ from custodian.importing.formats import hermes, rows
 from custodian.importing.source import Found, Source, UnreadableError
 from custodian.store.transfer import foreign
 
-MAGIC = b"SQLite format 3\0"
-
 
 def read(source: Source) -> Iterator[Found]:
     tables, name = foreign.tables(source.path), source.options.table
