@@ -3,7 +3,9 @@
 import pytest
 
 from custodian.domain.reading import InContext, Role, as_spoken
+from custodian.inference.backends import LazyModel
 from custodian.inference.reading import layout
+from custodian.inference.reading.model import EncoderReadingModel
 from training.reading_corpus import FLAG_LETTERS, ROLE_LETTERS, TYPE_LETTERS, read_documents
 
 
@@ -78,3 +80,15 @@ def test_any_text_gets_a_reading_whose_names_are_its_own_words(real_models, text
     (reading,) = real_models.reading.read([InContext(text, text)])
     assert sum(reading.roles.values()) == pytest.approx(1)
     assert all(name.text in text for name in reading.names)
+
+
+@pytest.mark.models
+def test_a_statement_is_read_once_and_anew_under_another_heading(monkeypatch):
+    run, counts = LazyModel.run, []
+    monkeypatch.setattr(LazyModel, "run", lambda self, feeds: counts.append(len(feeds)) or run(self, feeds))
+    model, task, done = EncoderReadingModel(), InContext("Book the van", "To do"), InContext("Book the van", "Done")
+
+    first, again = model.read([task, task]), model.read([done, task])
+
+    assert counts == [1, 1]
+    assert first[0] == first[1] == again[1] != again[0]

@@ -1,7 +1,7 @@
 """The reading model: all-MiniLM-L6-v2 with an adapter and heads of Custodian's own."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,8 @@ from custodian.inference.reading.layout import Tokens, Vocabulary
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
 # Statements that are read at once. Their inputs and outputs take 100 KB each.
 CHUNK = 256
+# So many readings are kept. An import reads its entries to settle their kinds, and intake reads ahead of its batches.
+REMEMBERED = 4096
 
 
 class EncoderReadingModel:
@@ -28,6 +30,8 @@ class EncoderReadingModel:
     ) -> None:
         self._name, self._adapter, self._checked = name, adapter, checked
         self._model = LazyModel(name, "reading model", device, self._opener, adapter)
+        # Gives a list that holds the statement's reading, or is empty until there is one.
+        self._place_for: Callable[[InContext], list[Reading]] = lru_cache(REMEMBERED)(lambda _: [])
 
     @property
     def version(self) -> str:
@@ -35,12 +39,15 @@ class EncoderReadingModel:
         return f"{Path(MINILM.name).name}+{short_digest(self._adapter)}"
 
     def read(self, statements: Sequence[InContext]) -> list[Reading]:
-        readings: list[Reading] = []
-        for start in range(0, len(statements), CHUNK):
-            chunk = statements[start : start + CHUNK]
+        places = {statement: self._place_for(statement) for statement in statements}
+        unread = [statement for statement, place in places.items() if not place]
+        for start in range(0, len(unread), CHUNK):
+            chunk = unread[start : start + CHUNK]
             tokens = [self._vocabulary.tokens(statement) for statement in chunk]
-            readings += map(decode, chunk, tokens, self._model.run([self._feed(each) for each in tokens]))
-        return readings
+            outputs = self._model.run([self._feed(each) for each in tokens])
+            for statement, its_tokens, output in zip(chunk, tokens, outputs, strict=True):
+                places[statement][:] = [decode(statement, its_tokens, output)]
+        return [places[statement][0] for statement in statements]
 
     @cached_property
     def _folder(self) -> Path:
