@@ -79,6 +79,15 @@ def run_mem0(python: Path, added: dict[str, list[Json]], scopes: dict[str, str])
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def imports(folders: list[Path], mem0: Path) -> tuple[int, float, float]:
+    """Return the number of entries, and both sides' seconds. They take turns, since a machine's speed may drift."""
+    count, ours, theirs = 0, 0.0, 0.0
+    for entries, seconds in map(imported, folders):
+        count, ours = count + len(entries), ours + seconds
+        theirs += len(entries) / run_mem0(mem0, {"entries": entries}, {})["entries"]
+    return count, ours, theirs
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="LoCoMo, for its turns and questions")
@@ -106,11 +115,9 @@ def main() -> None:
         ("fast search, median ms", fast, peer["search"]),
         ("full search, median ms", full, peer["search"]),
     ]
-    if imports := [imported(folder) for folder in args.workspaces]:
-        entries = [entry for found, _ in imports for entry in found]
-        ours = len(entries) / sum(seconds for _, seconds in imports)
-        theirs = run_mem0(args.mem0, {"entries": entries}, {})["entries"]
-        pairs.append((f"import of {len(entries)} entries of workspaces, fully judged, a second", ours, theirs))
+    if args.workspaces:
+        count, ours, theirs = imports(args.workspaces, args.mem0)
+        pairs.append((f"import of {count} entries of workspaces, fully judged, a second", count / ours, count / theirs))
     rows = [(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}") for name, ours, theirs in pairs]
     rows.append(("`custodian search`, whole process, median ms", f"{shell:.0f}", "", ""))
     rows.append(("fast search during a backlog, median / p95 ms", "{:.1f} / {:.1f}".format(*busy), "", ""))
