@@ -117,6 +117,18 @@ def test_light_commands_never_import_torch(command, words):
     assert " torch\n" not in done.stderr
 
 
+def test_an_import_leaves_intake_and_its_libraries_to_the_daemon(command, tmp_path):
+    (notes := tmp_path / "MEMORY.md").write_text("- The hall has a piano.\n")
+    command.run("init")
+    with command.daemon():
+        command.words = [sys.executable, "-X", "importtime", "-m", "custodian"]
+        done = command.call("import", str(notes))
+
+    assert "1 stored" in done.stdout
+    assert " typer\n" in done.stderr
+    assert " custodian.runtime.process\n" not in done.stderr
+
+
 def test_stored_text_cannot_steer_the_terminal(command):
     command.run("submit", "The \x1b[2J[bold red]sign[/] says \x9b1m stop.", "--kind", "document")
     command.run("run", "--once")
