@@ -38,7 +38,8 @@ def take(runtime: Runtime, entries: Sequence[Entry], embedded: Passages | None =
         passages = runtime.passages((draft.record.text for draft in fresh), embedded)
         _skip_junk(runtime, fresh, passages)
         unsettled = [draft for draft in fresh if draft.compared and draft.record.id not in repeats]
-        readings = reading.read(runtime, [d.record for d in unsettled if d.record.kind not in VERBATIM], passages)
+        to_read = [draft.record for draft in unsettled if draft.record.kind not in VERBATIM]
+        readings = reading.read(runtime, to_read, {**(embedded or {}), **passages})
         reconciler = Reconciler(runtime, [draft.record for draft in unsettled if draft.judged], passages)
         return _Batch(runtime, passages, readings, reconciler).commit(entries, drafts)
 

@@ -8,7 +8,7 @@ import pytest
 from custodian import clock
 from custodian.domain.decision import Seen
 from custodian.intake.admit import admit
-from custodian.intake.inbox import queue
+from custodian.intake.inbox import delivery, queue
 from custodian.intake.inbox.pace import Pace
 from custodian.intake.inbox.parse import Item
 from custodian.intake.inbox.queue import IntakeQueue
@@ -67,7 +67,8 @@ def test_the_first_batch_of_a_long_import_is_small_and_shared_with_a_newcomer(me
 
 
 @pytest.mark.parametrize("fails_ahead", [False, True])
-def test_the_turns_of_a_long_file_are_embedded_ahead_and_once_each(memory, monkeypatch, fails_ahead):
+@pytest.mark.parametrize("in_a_file", [400, 8])
+def test_a_backlog_is_embedded_ahead_and_once_each(memory, monkeypatch, fails_ahead, in_a_file):
     texts, embed, done = [f"Turn {n}." for n in range(400)], memory.runtime.models.embedder.embed, {False: [], True: []}
 
     def noting(batch):
@@ -78,12 +79,26 @@ def test_the_turns_of_a_long_file_are_embedded_ahead_and_once_each(memory, monke
         return embed(batch)
 
     monkeypatch.setattr(memory.runtime.models.embedder, "embed", noting)
-    write(memory, "logger-1.json", *(submission(text, kind="turn") for text in texts))
+    for n in range(0, len(texts), in_a_file):
+        write(memory, f"logger-{n:03}.json", *(submission(text, kind="turn") for text in texts[n : n + in_a_file]))
     IntakeQueue(memory.runtime).drain()
 
     assert sorted(done[False] + done[True]) == sorted(texts)
     assert bool(done[True]) is not fails_ahead
     assert memory.active() == texts and memory.problems() == []
+
+
+def test_a_file_that_fails_when_it_is_opened_ahead_harms_no_other(memory, monkeypatch):
+    parse = delivery.parse
+    monkeypatch.setattr(queue, "_FIRST_RETRY_SECONDS", 0.0)
+    monkeypatch.setattr(delivery, "parse", lambda data, **how: 1 / 0 if b"poison" in data else parse(data, **how))
+    write(memory, "logger-1.json", *(submission(f"Turn {n}.", kind="turn") for n in range(200)))
+    write(memory, "logger-2.json", submission("poison"))
+    write(memory, "logger-3.json", submission(FACT))
+    IntakeQueue(memory.runtime).drain()
+
+    outcomes = [{result.outcome for result in memory.receipt(f"logger-{n}.json")} for n in (1, 2, 3)]
+    assert outcomes == [{"stored"}, {"rejected"}, {"stored"}]
 
 
 @pytest.fixture

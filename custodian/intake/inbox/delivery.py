@@ -110,13 +110,18 @@ class Delivery:
                 break
         return entries
 
-    def upcoming(self, in_hand: int, pace: Pace) -> list[Entry]:
-        """Return the entries that will probably make the slice after the one in hand. A suspect file has none."""
-        if self._attempts or not self.results or self.results[-1].replay:
+    def upcoming(self, in_hand: int, count: int, pace: Pace) -> list[Entry]:
+        """Return at most `count` entries that follow those in hand, and open the file for it if need be.
+
+        A suspect file has none. One that cannot be opened meets the same trouble in its own turn.
+        """
+        if self._attempts or (self.results and self.results[-1].replay):
             return []
+        with suppress(Exception):
+            self.open()
         start = len(self.results) + in_hand
-        indexes = range(start, min(start + in_hand, len(self._items)))
-        self._upcoming = {index: self._entry(index, self._items[index]) for index in indexes}
+        indexes = range(start, min(start + count, len(self._items)))
+        self._upcoming = {n: self._upcoming.get(n) or self._entry(n, self._items[n]) for n in indexes}
         return [entry for entry in self._upcoming.values() if not pace.is_oversized(entry)]
 
     def advance(self, results: list[Result], *, deferred: bool) -> None:

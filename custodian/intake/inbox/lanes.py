@@ -3,6 +3,7 @@
 import re
 import time
 from collections import deque
+from itertools import islice
 
 from custodian.intake.inbox.delivery import Delivery
 
@@ -27,6 +28,9 @@ class Lanes:
 
     def head(self, name: str) -> Delivery | None:
         return self._lanes[name][0] if name in self._lanes else None
+
+    def first_in_lane_of(self, delivery: Delivery, count: int) -> list[Delivery]:
+        return list(islice(self._lanes.get(_lane(delivery), ()), count))
 
     def append(self, delivery: Delivery) -> None:
         self._lanes.setdefault(_lane(delivery), deque()).append(delivery)

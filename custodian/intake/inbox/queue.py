@@ -15,7 +15,7 @@ from custodian.domain.receipt import Result
 from custodian.inference.models import as_model_error
 from custodian.intake.admit import Entry
 from custodian.intake.batch import take
-from custodian.intake.inbox.ahead import EmbeddingAhead
+from custodian.intake.inbox.ahead import ReadingAhead
 from custodian.intake.inbox.delivery import Delivery, State
 from custodian.intake.inbox.folder import Claim, Inbox
 from custodian.intake.inbox.lanes import Lanes, age
@@ -29,6 +29,7 @@ _FIRST_RETRY_SECONDS = 0.1
 _LAST_RETRY_SECONDS = 30.0
 _UNFINISHED_RETRY_SECONDS = 1.0
 _LOOK_SECONDS = 0.05
+_BATCHES_AHEAD = 2
 # At a stop, an oversized entry gets this long to finish. Otherwise the next start takes it again.
 _PARTING_SECONDS = 10.0
 # Files written within this time of each other may have been listed in either order.
@@ -61,7 +62,7 @@ class IntakeQueue:
         self._pace = Pace(batch_seconds)
         self._inboxes = Inbox.all_of(runtime.home)
         self._lanes = Lanes()
-        self._ahead = EmbeddingAhead(runtime)
+        self._ahead = ReadingAhead(runtime)
         self._by_name: dict[tuple[str, str], list[Delivery]] = {}
         # A later file of the same name has its receipt already, which these must not overwrite.
         self._outdated: set[Delivery] = set()
@@ -122,7 +123,7 @@ class IntakeQueue:
             raise CustodianError(f"{self.fault} Nothing is lost: the files wait in the inbox.")
 
     def close(self) -> None:
-        self._ahead.collect()
+        self._ahead.close()
         if self._oversized:
             (delivery, _), answers = self._oversized
             wait([answers], _PARTING_SECONDS)
@@ -241,13 +242,24 @@ class IntakeQueue:
 
     def _take_timed(self, slices: list[Slice]) -> Answers:
         began, batch = time.monotonic(), self._batch(slices)
-        embedded = self._ahead.collect()
-        self._ahead.begin([entry for file, in_hand in slices for entry in file.upcoming(len(in_hand), self._pace)])
-        answers = take(self._runtime, batch, embedded)
+        answers = take(self._runtime, batch, self._ahead.advance(batch, self._upcoming(slices)))
         # Replays cost next to nothing, and would make the next batch of new entries too large.
         if all(answer and not answer.replay for answer in answers):
             self._pace.learn(batch, time.monotonic() - began)
         return answers
+
+    def _upcoming(self, slices: list[Slice]) -> list[Entry]:
+        """Return the entries that will probably make the next batches.
+
+        There are none during a suspect file's attempt, which must not be blamed for another file's crash.
+        """
+        in_hand = {delivery: len(entries) for delivery, entries in slices}
+        largest = max(in_hand, key=in_hand.__getitem__)
+        wanted, found = 0 if largest.is_suspect else _BATCHES_AHEAD * sum(in_hand.values()), list[Entry]()
+        for delivery in (*in_hand, *self._lanes.first_in_lane_of(largest, wanted)):
+            if len(found) < wanted:
+                found += delivery.upcoming(in_hand.get(delivery, 0), wanted - len(found), self._pace)
+        return found
 
     def _settle(self, slices: list[Slice], decide: Callable[[], Answers]) -> None:
         try:

@@ -19,23 +19,19 @@ def models_in_use(runtime: Runtime) -> str:
 
 
 def read(runtime: Runtime, records: Sequence[Record], passages: Passages | None = None) -> Readings:
-    """Return the statements of each record. `passages` spares embedding a record of one statement again."""
-    parts = [(record, span, text) for record in records for span, text in split(record)]
-    with as_model_error("reading model"):
-        readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
-    if len(readings) != len(parts):
-        raise ModelError("The reading model left statements unread. Restart the daemon.")
-    found = [
-        Said(record, Statement(*span, text.text, "" if text.spoken else text.context, minding_a_tick(text.text, one)))
-        for (record, span, text), one in zip(parts, readings, strict=True)
-    ]
-    compared = {_wording(said) for said in found if said.can_overtake or said.can_be_overtaken}
-    known = runtime.passages(sorted(compared), passages)
+    """Return the statements of each record. What is in `passages` is not embedded again."""
+    found = _statements(runtime, records)
+    known = runtime.passages(_wordings(found), passages)
     result: dict[str, list[Embedded]] = {record.id: [] for record in records}
     for said in found:
-        vector = known[_wording(said)][0].vector if _wording(said) in compared else None
+        vector = known[_wording(said)][0].vector if _wording(said) in known else None
         result[said.record.id].append(Embedded(said.statement, vector))
     return Readings(result, models_in_use(runtime))
+
+
+def wordings(runtime: Runtime, records: Sequence[Record]) -> list[str]:
+    """Return the texts that `read` embeds for these records."""
+    return _wordings(_statements(runtime, records))
 
 
 def read_stored(runtime: Runtime, records: Sequence[Record]) -> None:
@@ -50,6 +46,23 @@ def read_stored(runtime: Runtime, records: Sequence[Record]) -> None:
         for record in writer.by_ids(readings.by_record).values():
             if not record.purged:
                 writer.keep_statements(record, readings.by_record[record.id], readings.models)
+
+
+def _statements(runtime: Runtime, records: Sequence[Record]) -> list[Said]:
+    parts = [(record, span, text) for record in records for span, text in split(record)]
+    with as_model_error("reading model"):
+        readings = runtime.models.reading.read([text for *_, text in parts]) if parts else []
+    if len(readings) != len(parts):
+        raise ModelError("The reading model left statements unread. Restart the daemon.")
+    return [
+        Said(record, Statement(*span, text.text, "" if text.spoken else text.context, minding_a_tick(text.text, one)))
+        for (record, span, text), one in zip(parts, readings, strict=True)
+    ]
+
+
+def _wordings(found: Sequence[Said]) -> list[str]:
+    """Only statements that may be compared need a vector."""
+    return sorted({_wording(said) for said in found if said.can_overtake or said.can_be_overtaken})
 
 
 def _wording(said: Said) -> str:
