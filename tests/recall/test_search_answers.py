@@ -24,10 +24,17 @@ OTHERS = [f"Uploads batch {n} stalled no more." for n in range(12)]
 
 def test_a_symptom_brings_its_cause_under_one_heading(memory):
     ids = [result.record_id for result in memory.feed(*entries("Outage", *OUTAGE), *entries("Batches", *OTHERS))]
-    found = hits(memory, "Why did the uploads stall at night?")
+    found = hits(memory, "Why did the uploads stall at night?", k=2)
     assert found[0]["note"].startswith(f"[2026-03-02] Outage: {OUTAGE[0]} • {OUTAGE[1]}")
     assert found[0]["context"][0] == ids[1]
     assert " ".join(hit["note"] for hit in found).count("scratch disk") == 1
+
+
+def test_a_cause_that_ranks_second_but_is_weak_reaches_the_prompt_with_its_symptom(memory):
+    memory.feed(*entries("Outage", *OUTAGE))
+    memory.runtime.models.reranker.score = lambda _, texts: [5.0 if "stalled" in text else -9.0 for text in texts]
+
+    assert "scratch disk" in memory.read("context.context", query="Why did the uploads stall at night?")["text"]
 
 
 def test_context_keeps_to_the_filters_and_leaves_out_what_was_forgotten(memory):

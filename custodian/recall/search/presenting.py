@@ -16,7 +16,8 @@ from custodian.text.sentences import Span
 # This says how many characters the first hits may show, by what is asked. Any later hit shows only what matches.
 ROOM = {Asks.LIST: (750, 600, 450), Asks.WHY: (450, 350), Asks.ACCOUNT: (450, 350)}
 USUAL_ROOM = (260,)
-# A record that ranks this high is a hit of its own, so no note above it need repeat it.
+# A record that ranks this high is a hit of its own, so no note above it need repeat it. A weak one behind a strong one
+# does not reach a prompt by itself, and so remains context.
 OWN_HIT = 3
 SHORT_SECTION = 400  # A section of up to this many characters comes whole, since part of a list misleads.
 # Before the cells of a row, anything shorter than this many characters is the name of its first column.
@@ -41,7 +42,8 @@ class Presenter:
     def present(self, ranked: list[tuple[Candidate, float]], count: int) -> list[Presented]:
         """What a note above has shown as context is a hit again only if too few others are left."""
         rooms, shown = iter(ROOM.get(self.question.asks, USUAL_ROOM)), set[str]()
-        leaders = {one.record.id for one, _ in ranked[: min(OWN_HIT, count)] if self.question.asks is not Asks.LIST}
+        first = [one for one, _ in ranked[: min(OWN_HIT, count)] if self.question.asks is not Asks.LIST]
+        leaders = {one.record.id for one in first if one.is_strong or not first[0].is_strong}
         scores = {one.record.id: score for one, score in ranked}
         found, spare = list[Presented](), len(ranked) - count
         for candidate, score in ranked:
