@@ -105,6 +105,9 @@ def test_a_new_day_leaves_the_name_in_the_same_sentence_standing(memory, judge):
 
     assert marks(memory, old) == [("on Mondays", after)]
     assert memory.active() == [before, after]
+    memory.runtime.models.reranker.score = lambda _, texts: [5.0] * len(texts)
+    given = memory.read("context.context", query="How is the bulletin sent?")["text"]
+    assert given.index("fridays") < given.index("Postbird") < given.index("Mondays")
 
 
 @pytest.mark.parametrize("answer", ["approve", "decline"])

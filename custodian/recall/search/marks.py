@@ -37,6 +37,23 @@ def _bears_as_much_as_the_rest(record: Record, mark: Mark, shares: Mapping[str, 
     return changed >= unchanged or excerpts.overlap(f"{rest} {mark.text}", shares) > unchanged
 
 
+def holds_in_part(candidate: Candidate, now: datetime) -> bool:
+    """Return whether only a phrase of the matching statement has changed.
+
+    The question may be about the rest, which the successor does not repeat. Its note gives both.
+    """
+    record = candidate.record
+    if not record.is_current(now) or candidate.replaced_by:
+        return False
+    marks = record.marks_at(now)
+    return any(
+        record.text[at].isalnum() and not any(mark.touches(at, at + 1) for mark in marks)
+        for changed in candidate.overtaken
+        for statement in excerpts.statements_in(record, Span(changed.start, changed.end))
+        for at in range(*statement)
+    )
+
+
 def held_then(candidate: Candidate, question: Question) -> bool:
     """Return whether an overtaken statement is the very one that a question about the past asks for."""
     if question.about is About.FORMER:

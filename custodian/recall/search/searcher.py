@@ -174,7 +174,8 @@ class Search:
         answering = [c for c in candidates if is_strong(c, self.question, reranked, partial(shortlist.is_near, c))]
         strong = {name for one in answering for name in (one.record.id, *one.successors)}
         for candidate in candidates:
-            candidate.is_strong = candidate.record.id in strong and not candidate.is_outdated
+            holds = not candidate.is_outdated or marks.holds_in_part(candidate, self.now)
+            candidate.is_strong = candidate.record.id in strong and holds
 
     def _hits(self, ranked: list[Candidate], before_rerank: list[Candidate], shortlist: Shortlist) -> list[Hit]:
         by_id = {candidate.record.id: candidate for candidate in ranked}
