@@ -121,6 +121,14 @@ def test_an_sqlite_table_is_read_through_a_mapping(memory, bring, tmp_path):
     assert memory.record(entry["record_id"]).occurred_at.year == 2023
 
 
+def test_the_types_that_a_graph_declares_become_those_of_its_entities(memory, bring):
+    declared = {"Lantern": "Server", "Norvik": "organization"}
+    bring("memory.json", "\n".join(json.dumps({"name": name, "entityType": sort}) for name, sort in declared.items()))
+
+    found = {entity["name"]: entity["subtype"] for entity in memory.read("entities.listing")}
+    assert (found["Lantern"], found["Norvik"]) == ("machine", "organisation")
+
+
 def test_the_mcp_servers_graph_and_mem0s_list_are_recognised(bring):
     graph = [
         {"type": "entity", "name": "Ana_Reis", "entityType": "person", "observations": ["Speaks Czech"]},

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from custodian.domain.entity import SUBTYPES
 from custodian.importing.source import Found, Source, with_subject
 
 # The names of a relation's three parts. mem0 has two words for the last.
@@ -11,6 +12,17 @@ _RELATIONS = (
     ("source", "relationship", "target"),
     ("source", "relationship", "destination"),
 )
+# An entity's type is free text. These are the usual words for Custodian's types.
+_TYPE_OF = {name: name for name in SUBTYPES if name != "other"} | {
+    "organization": "organisation",
+    "company": "organisation",
+    "location": "place",
+    "city": "place",
+    "server": "machine",
+    "host": "machine",
+    "software": "tool",
+    "technology": "tool",
+}
 
 
 def recognises(entry: Mapping[str, Any]) -> bool:
@@ -33,7 +45,9 @@ def read(source: Source, place: str, entry: Mapping[str, Any]) -> Iterator[Found
         return
     name, sort = _words(entry["name"]), _words(entry.get("entityType") or "")
     if sort:
-        yield found(f"{name} is {'an' if sort[0].lower() in 'aeiou' else 'a'} {sort}.", name)
+        declared = _TYPE_OF.get(sort.lower())
+        about = f"{declared}:{name}" if declared else name
+        yield found(f"{name} is {'an' if sort[0].lower() in 'aeiou' else 'a'} {sort}.", about)
     yield from (found(with_subject(str(said), name), name) for said in observations if str(said).strip())
 
 

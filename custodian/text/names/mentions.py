@@ -8,7 +8,7 @@ from custodian.text.names import lexicon
 from custodian.text.names.finding import UNSURE, Name, Sentence, find_names, split_sentences
 from custodian.text.owner import is_owner
 
-TYPES = ("person", "project", "machine", "tool", "other")
+TYPES = ("person", "project", "machine", "agent", "tool", "organisation", "place", "other")
 # Names are sought this far into a text, so that a long document does not hold up the intake.
 _MAX_CHARACTERS = 20_000
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
