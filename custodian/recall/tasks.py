@@ -16,6 +16,7 @@ from custodian.store import statements
 from custodian.store.queries import tasks as queries
 from custodian.store.reader import Reader
 from custodian.text.dates.ahead import due_day
+from custodian.text.language import is_english, looks_english
 
 # After this many days in use, a task that nobody mentions again lapses. Only such days count, so that a holiday or an
 # import of old logs does not empty the agenda. A day's log is never ticked off, and the next logs repeat what is still
@@ -82,8 +83,13 @@ def _tasks_in(record: Record, parts: list[Statement]) -> list[Statement | None]:
 def _is_meant_as_a_task(record: Record, statement: Statement) -> bool:
     """In a file, instructions and lists of features read like tasks too, so its layout must say that this is one."""
     origin = origin_of(record)
-    if record.kind is Kind.TASK or origin is Origin.SENT or _UNTICKED in statement.text:
+    if record.kind is Kind.TASK or _UNTICKED in statement.text:
         return True
+    if origin is Origin.SENT:
+        # The reading model knows only English, and can take a plain fact in another language for an order.
+        return (
+            statement.reading.chance(Role.TASK) >= SURE or looks_english(statement.text) or is_english(statement.text)
+        )
     label = statement.text.partition(":")[0].replace("_", " ") if ":" in statement.text else ""
     heading = re.split(" > | / ", heading_of(record).of(record.text))[-1]
     is_sure = origin is Origin.LOG and statement.reading.chance(Role.TASK) >= SURE

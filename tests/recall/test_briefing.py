@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from custodian import clock
-from custodian.domain.reading import Name
+from custodian.domain.reading import Name, Role
 from custodian.operations import dispatch
 from custodian.recall.briefing import Briefing
 from custodian.store.pages import candidates
@@ -50,6 +50,29 @@ def test_the_owner_comes_first_in_the_files_order_and_a_colleague_goes_to_people
     assert "Fridays" not in user and "90 an hour" not in user and "## Cy Voss" in page(memory, "people")
     assert "## Bo Lind" in page(memory, "people") and "Ana Reis" not in page(memory, "people")
     assert briefing(memory).index("Lisbon") < briefing(memory).index("## People\n- Bo Lind: Reviews")
+
+
+def test_a_section_on_my_manager_goes_to_people_though_the_owners_name_is_unknown(memory):
+    keep(memory, "USER.md", "Ana Reis", "I translate for my client in Porto", kind="profile")
+    keep(memory, "USER.md", "Bo Lind", "Bo is my manager", "Works on Fridays", kind="profile")
+
+    assert "Fridays" in page(memory, "people") and "Fridays" not in page(memory, "user")
+    assert "Porto" in page(memory, "user")
+
+
+def test_a_setting_under_a_heading_for_rules_is_not_briefed_as_a_rule(memory, reading):
+    reading.tell("Falcon", roles={Role.STATE: 1.0})
+    keep(memory, "MEMORY.md", "Model policy", "Default model: Falcon 3")
+
+    assert "Falcon 3" in briefing(memory) and "## Rules" not in briefing(memory)
+
+
+def test_a_fact_in_another_language_is_no_task_unless_the_reading_is_sure(memory, reading):
+    for words in ("croissants", "notary"):
+        reading.tell(words, roles={Role.TASK: 0.6, Role.STATE: 0.4})
+    memory.feed(submission("Le café vend des croissants."), submission("Call the notary."))
+
+    assert "notary" in page(memory, "agenda") and "croissants" not in page(memory, "agenda")
 
 
 def test_a_project_that_one_line_reads_as_a_person_is_not_among_the_people(memory, reading):

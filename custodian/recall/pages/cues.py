@@ -9,6 +9,10 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _TROUBLE = r"block(?:ed|ers?)|stuck|waiting (?:on|for)|(?:open|known) (?:issues|risks|problems|bugs)"
 _TO_DO = r"next|to.?dos?|action items|open (?:items|loops|threads|questions|tasks)|pending|follow.?ups?"
+_RELATION = (
+    r"colleague|co-?worker|co-?founder|manager|boss|client|friend|partner|wife|husband|sister|brother|mother|father"
+    r"|son|daughter"
+)
 _CONSENT = r"(?:approval|permission|consent|authori[sz]ation|confirmation|sign-?off)"
 
 # These are looked for in a heading.
@@ -41,10 +45,8 @@ ASKS_FIRST = re.compile(
     rf"(?i)\b(?:ask (?:\w+ )?(?:first|before)|without (?:[\w'’]+ ){{0,3}}(?:asking|{_CONSENT})"
     rf"|(?:requires?|needs?) (?:[\w'’]+ ){{0,2}}{_CONSENT} (?:before|for)|{_CONSENT} (?:is )?required)\b"
 )
-NAMES_A_RELATION = _any_of(
-    r"colleague|co-?worker|co-?founder|manager|boss|client|friend|partner|wife|husband|sister|brother|mother|father"
-    r"|son|daughter"
-)
+NAMES_A_RELATION = _any_of(_RELATION)
+IS_MY_RELATION = _any_of(rf"is my (?:\w+ )?(?:{_RELATION})")
 IS_DONE = re.compile(r"(?i)✅|^Done: |(?<!not )(?<!until )\b(?:is|are|was|now|all) (?:resolved|fixed)\b")
 IS_CLEARED = re.compile(rf"{IS_DONE.pattern}|(?<!not )(?<!until )\bunblocked\b")
 IS_AN_OUTCOME = _any_of(

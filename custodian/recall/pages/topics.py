@@ -101,9 +101,10 @@ def is_plainly_a_task(item: PageItem, owner: Owner) -> bool:
 
 
 def _is_set_down_as_a_rule(item: PageItem, owner: Owner) -> bool:
-    """A memory file's list of rules stays whole, though one of them may read like a setting."""
+    """A memory file's list of rules stays whole, but for what is plainly a setting."""
     reading = item.reading
     is_listed = origin_of(item.record) is Origin.MEMORY_FILE and is_a_heading_for_rules(item.heading)
+    is_listed &= reading.chance(Role.STATE) < _SURE or not item.label
     # "The merge needs approval" is about one merge.
     asks_first = cues.ASKS_FIRST.search(item.text) and reading.blocker < _SURE
     if is_listed or (asks_first and reading.role is not Role.HAPPENING):
@@ -136,7 +137,12 @@ def with_their_people(items: Sequence[PageItem], owner: Owner) -> list[PageItem]
 
 def _person_of_section(entries: Sequence[PageItem], owner: Owner) -> str:
     first = entries[0]
-    if first.record.kind is not Kind.PROFILE or not (first.heading and owner.name):
+    # While the owner's name is unknown, a name in a heading may be theirs.
+    if (
+        first.record.kind is not Kind.PROFILE
+        or not first.heading
+        or not (owner.name or cues.IS_MY_RELATION.search(first.text))
+    ):
         return ""
     if owner.is_named_in(first.heading) or owner.opens(first.text) or cues.IS_THE_OWNERS.search(first.heading):
         return ""
