@@ -5,10 +5,10 @@ A mark belongs to the decision that first set it, also after a correction has ca
 
 from custodian.domain.changes import Change, Overtake
 from custodian.domain.decision import Logged
-from custodian.domain.record import Overtaking, Record
+from custodian.domain.record import Record
+from custodian.intake.statements.carrying import moved
 from custodian.store.queries import overtaking as queries
 from custodian.store.reader import Reader
-from custodian.text.respelling import same_words_in
 
 
 def carried_over(memory: Reader, old: Record, new: Record) -> list[Change]:
@@ -18,8 +18,8 @@ def carried_over(memory: Reader, old: Record, new: Record) -> list[Change]:
         # The words that the owner has corrected must not be served as another statement's successor.
         if standing.overtaking.by == old.id:
             changes.append(standing.model_copy(update={"on": False}))
-        if moved := _moved(standing.overtaking, old, new):
-            changes.append(standing.model_copy(update={"overtaking": moved}))
+        if mark := moved(standing.overtaking, old, new):
+            changes.append(standing.model_copy(update={"overtaking": mark}))
     return list({_place(change): change for change in changes}.values())
 
 
@@ -40,16 +40,6 @@ def undoing(memory: Reader, decision: Logged) -> list[Change]:
         if not change.on and (decision.undoes or not memory.decision(change.decision_id or decision.id).undone_by)
     ]
     return [*lifted.values(), *restored]
-
-
-def _moved(mark: Overtaking, old: Record, new: Record) -> Overtaking | None:
-    fields = dict(mark)
-    for record, start, end in (("record_id", "start", "end"), ("by", "by_start", "by_end")):
-        if fields[record] == old.id:
-            if not (span := same_words_in(new.text, old.text, fields[start], fields[end])):
-                return None
-            fields |= {record: new.id, start: span[0], end: span[1]}
-    return Overtaking(**fields)
 
 
 def _place(change: Overtake) -> tuple[object, ...]:

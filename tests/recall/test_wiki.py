@@ -118,6 +118,25 @@ def test_an_overtaken_line_gives_way_and_its_relation_ends_until_the_mark_is_und
     assert ("Heron", "runs_on", "Alder") in relations(memory, "Heron")
 
 
+def test_a_mark_outlasts_edits_to_other_lines_of_the_note_and_ends_with_its_own(memory, write):
+    def marked():
+        (passage,) = (r for r in memory.read("records.listing") if r["kind"] == "document" and r["status"] == "active")
+        return [(mark["text"], mark["by_text"]) for mark in passage["marks"]]
+
+    write("Heron.md", note := "# Heron\n\nPhase: beta\nVersion: 4.5\n")
+    overtake(memory, "Version: 4.5", "went up a release")
+    for phase in ("released to all", "live"):
+        write("Heron.md", note.replace("beta", phase))
+        assert marked() == [("Version: 4.5", "went up a release")]
+
+    memory.act("undo.undo", ids=[memory.read("records.log", outcome="overtaken")[-1]["id"]])
+    write("Heron.md", note)
+    assert marked() == []
+    overtake(memory, "Version: 4.5", "went up once more")
+    write("Heron.md", note.replace("4.5", "4.5.1"))
+    assert marked() == [] and memory.problems() == []
+
+
 def test_neither_a_personal_note_nor_an_agents_document_speaks_as_the_owners_truth(memory, write):
     write("Heron.md", HERON, mark="personal")
     memory.submit("Heron\nPhase: dead", kind="document", tags=["truth"], folder="Heron.md", agent="note-folders")
