@@ -132,7 +132,11 @@ def test_of_an_unpacked_export_only_the_conversations_come_in(memory, bring, tmp
     assert set(memory.active()) == {SAID, REPLY}
 
 
-@pytest.mark.parametrize(("content", "cause"), [(zipped(notes=[]), "Unpack it"), (zipped(user=1)[:20], "Download it")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(zipped(notes=[]), "Unpack it"), (zipped(user=1)[:20], "Download it")],
+    ids=["other files", "cut off"],  # An archive's bytes hold the time, and every worker must see the same ids.
+)
 def test_an_archive_without_conversations_is_explained(tmp_path, content, cause):
     (tmp_path / "export.zip").write_bytes(content)
     (found,) = detect.read(tmp_path / "export.zip", Options(UTC, "desk"))
