@@ -16,6 +16,8 @@ _ALIAS = re.compile(
     rf"|(?:call me|goes by):?){_VALUE}"
 )
 _BETWEEN_NAMES = re.compile(r"[,/()\"“”]|\b(?:or|and)\b|\s[-–—]\s|(?<=\w\w)\.(?:\s|$)")
+# A word with a capital may be a surname, and so tell of a namesake. After "and" the subject is not the owner alone.
+_AFTER_A_WHOLE_NAME = re.compile(r"['’]s |: | (?!and )[a-z]")
 _MOST_WORDS = 5
 
 
@@ -40,6 +42,11 @@ class Owner:
     def opens(self, text: str) -> bool:
         """Return whether a statement begins with one of the owner's names."""
         return bool(self.names and self._pattern.match(text.lstrip("*_ ")))
+
+    def after_name(self, text: str) -> str:
+        """Return what follows the owner's name at the start of a text, or nothing if it starts with someone else."""
+        rests = (text[len(name) :] for name in sorted(self.names, key=len, reverse=True) if text.startswith(name))
+        return rest if _AFTER_A_WHOLE_NAME.match(rest := next(rests, "")) else ""
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

@@ -40,10 +40,6 @@ class Statement:
         return Span(self.start, self.end)
 
     @property
-    def in_context(self) -> InContext:
-        return InContext(self.text, self.context)
-
-    @property
     def lasts(self) -> bool:
         return self.reading.role is not Role.NOTHING
 

@@ -9,7 +9,8 @@ from custodian.domain.judging.overtaking import is_dated
 from custodian.domain.record import Basis, Record, Status
 from custodian.intake import outcomes
 from custodian.intake.approval_policy import ApprovalPolicy
-from custodian.intake.reconcile import Comparison, was_withdrawn_after
+from custodian.intake.neighbours import was_withdrawn_after
+from custodian.intake.reconcile import Comparison
 from custodian.store.reader import Reader
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from custodian.runtime.process import Runtime
 from custodian.store.entities import entity_index, names
-from custodian.store.queries.owner import owner
 
 
 def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> None:
@@ -14,5 +13,5 @@ def catch_up(runtime: Runtime, go_on: Callable[[], bool] = lambda: True) -> None
             if not names.has_work(reader):
                 return
         with runtime.writing() as writer:
-            entity_index.advance(writer, owner(writer, runtime.settings.owner_name, runtime.settings.owner_aliases))
+            entity_index.advance(writer, runtime.owner(writer))
         runtime.demand.wait_until_idle(beside_intake=True)

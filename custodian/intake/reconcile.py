@@ -1,34 +1,23 @@
-"""Compares a judged submission with its nearest records, including the earlier items of its own batch."""
+"""Has the judge compare each submission of a batch with its neighbours."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-
-import numpy as np
 
 from custodian.domain import policy
 from custodian.domain.decision import ComparedRecord
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked, weigh_together
+from custodian.domain.judging.subject import as_judged
 from custodian.domain.judging.tuning import origin_of
-from custodian.domain.record import Record, Status
+from custodian.domain.owner import Owner
+from custodian.domain.record import Record
 from custodian.inference.models import as_model_error
+from custodian.intake.neighbours import LIVE, Near, Neighbours, arrived_late
 from custodian.runtime.process import Runtime
 from custodian.store import tuning
-from custodian.store.index.neighbours import nearest
 from custodian.store.reader import Reader
 from custodian.store.writer import Passages
 
-# Each record put before the judge costs time, and is a chance to err.
-JUDGED = 3
-# More are fetched than judged, since the batch may retire some before this item's turn.
-FETCHED = 8
-# Below this cosine two statements are about different things.
-LEAST_SIMILARITY = 0.15
-# A record whose cosine is this far below that of the nearest is not judged.
-MOST_BEHIND = 0.15
-LIVE = (Status.ACTIVE, Status.PENDING)
-
 Pair = tuple[str, str]
-Near = list[tuple[Record, float]]  # Each record is given with its cosine.
 
 
 @dataclass(frozen=True)
@@ -61,16 +50,15 @@ class Reconciler:
     """Does the models' work for a whole batch at once, before the transaction opens."""
 
     def __init__(self, runtime: Runtime, records: Sequence[Record], passages: Passages) -> None:
-        self._runtime, self._passages = runtime, passages
+        self._runtime = runtime
         self._scores: dict[Pair, PairScores] = {}
-        self._near: dict[str, Near] = {}
-        self._archived: dict[str, Near] = {}
         with runtime.reading() as reader:
             self._tuning = tuning.current(reader, runtime.models.judge.version)
+            self._owner = runtime.owner(reader) if records else Owner()
+            self._neighbours = Neighbours(runtime, passages, self._owner)
             for scope in {record.scope for record in records}:
-                self._find(reader, [record for record in records if record.scope == scope])
-        worth = ((old, new) for new in records for old, _ in _worth_judging(new, _best(self._near[new.id])))
-        self._score(pair for old, new in worth for pair in _pairs(old, new))
+                self._neighbours.find(reader, [record for record in records if record.scope == scope])
+        self._score(pair for new in records for pair in self._pairs(self._neighbours.expected(new), new))
 
     @property
     def method(self) -> str:
@@ -81,8 +69,8 @@ class Reconciler:
 
         This runs no model.
         """
-        near = self._to_compare(new, memory)
-        if new.id not in self._near or any(pair not in self._scores for old, _ in near for pair in _pairs(old, new)):
+        near = self._neighbours.to_compare(new, memory)
+        if not self._neighbours.are_found_for(new) or any(pair not in self._scores for pair in self._pairs(near, new)):
             raise NotJudgedYetError(new)
         found = [self._compare(old, new, similarity, memory) for old, similarity in near]
         found = [c for c in found if c.record.status in LIVE or c.finding.relation is Relation.DUPLICATE]
@@ -93,39 +81,16 @@ class Reconciler:
     def judge_again(self, new: Record) -> None:
         """Do the models' work that `compare` found missing."""
         with self._runtime.reading() as reader:
-            if new.id not in self._near:
-                self._find(reader, [new])
-            near = self._to_compare(new, reader)
-        self._score(pair for old, _ in near for pair in _pairs(old, new))
+            if not self._neighbours.are_found_for(new):
+                self._neighbours.find(reader, [new])
+            near = self._neighbours.to_compare(new, reader)
+        self._score(self._pairs(near, new))
 
-    def _to_compare(self, new: Record, memory: Reader) -> Near:
-        around = self._as_they_stand(new, memory)
-        return [*_worth_judging(new, _to_judge(new, around, memory)), *_retracted_since(new, around, memory)]
-
-    def _find(self, reader: Reader, records: list[Record]) -> None:
-        texts = [record.text for record in records]
-        vectors = np.stack([self._passages[text][0].vector for text in texts])
-        stored = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, FETCHED)
-        archived = nearest(reader, self._runtime.cache, records[0].scope, texts, vectors, JUDGED, [Status.ARCHIVED])
-        known = reader.by_numbers(
-            {n for row in (*stored, *archived) for n, cosine in row if cosine >= LEAST_SIMILARITY}
-        )
-        in_batch = vectors @ vectors.T
-        for i, record in enumerate(records):
-            near = [(known[n], cosine) for n, cosine in stored[i] if n in known]
-            near += [(records[j], float(in_batch[i, j])) for j in range(i)]
-            near = [(old, cosine) for old, cosine in near if cosine >= LEAST_SIMILARITY]
-            # Nothing that the batch does can give it more to be compared with, so these need not be read again.
-            if all(old.status is Status.ACTIVE for old, _ in near) and not _worth_judging(record, near):
-                near = []
-            self._near[record.id] = sorted(near, key=lambda pair: -pair[1])[: 2 * FETCHED]
-            self._archived[record.id] = [(known[n], cosine) for n, cosine in archived[i] if n in known]
-
-    def _as_they_stand(self, new: Record, memory: Reader) -> Near:
-        """Read a record's stored neighbours again, since the batch may have changed them."""
-        near = [*self._near.get(new.id, ()), *self._archived.get(new.id, ())]
-        stored = memory.by_ids(old.id for old, _ in near) if near else {}
-        return [(stored[old.id], similarity) for old, similarity in near if old.id in stored]
+    def _pairs(self, near: Near, new: Record) -> Iterator[Pair]:
+        for old, _ in near:
+            yield as_judged(self._owner, (old, new))
+            if arrived_late(new, old):
+                yield as_judged(self._owner, (new, old))
 
     def _compare(self, old: Record, new: Record, similarity: float, memory: Reader) -> Comparison:
         late = arrived_late(new, old)
@@ -138,8 +103,8 @@ class Reconciler:
         return Comparison(old, finding, similarity, scores, late)
 
     def _relate(self, old: Record, new: Record, similarity: float, memory: Reader) -> tuple[Finding, PairScores]:
-        scores = self._scores[old.text, new.text]
-        finding = self._tuning.relate(old.text, new.text, scores, origin_of(new), similarity)
+        scores = self._scores[texts := as_judged(self._owner, (old, new))]
+        finding = self._tuning.relate(*texts, scores, origin_of(new), similarity)
         if finding.relation is not Relation.NEW and (ruled := memory.ruling(old.text, new.text)):
             finding = Finding(ruled, 1.0, "the owner ruled so")
         relation = policy.permitted(finding.relation, old, new)
@@ -153,68 +118,3 @@ class Reconciler:
         with as_model_error("judge"):
             scores = checked(self._runtime.models.judge.compare(wanted), len(wanted))
         self._scores.update(zip(wanted, scores, strict=True))
-
-
-def _to_judge(new: Record, near: Near, memory: Reader) -> Near:
-    """Choose the neighbours to judge.
-
-    A pending record takes no active one's place, and brings along the record that it would replace.
-    """
-    live = _still_live(new, near, memory)
-    active, pending = (_best([pair for pair in live if pair[0].status is status]) for status in LIVE)
-    chosen = {record.id: (record, similarity) for record, similarity in (*active, *pending)}
-    for record, similarity in pending:
-        for proposal in memory.proposals(record_id=record.id):
-            if (target := memory.head(memory.get(proposal.target))).status is Status.ACTIVE:
-                chosen.setdefault(target.id, (target, similarity))
-    return list(chosen.values())
-
-
-def _still_live(new: Record, near: Near, memory: Reader) -> Near:
-    live: dict[str, tuple[Record, float]] = {}
-    for old, similarity in near:
-        record = memory.head(old)
-        if record.status in LIVE and not record.expired(new.recorded_at):
-            live.setdefault(record.id, (record, similarity))
-    return list(live.values())
-
-
-def was_withdrawn_after(old: Record, new: Record, memory: Reader) -> bool:
-    """Return whether `old` was retracted or forgotten after `new` was said."""
-    if (retracted := memory.retracted_at(old)) and policy.surely_before(new, retracted):
-        return True
-    # Forgetting does not say that it stopped being true, so only the time of saying counts.
-    said = new.model_copy(update={"occurred_at": new.provenance.at})
-    return bool((forgotten := memory.forgotten_at(old)) and policy.surely_before(said, forgotten))
-
-
-def _retracted_since(new: Record, near: Near, memory: Reader) -> Near:
-    """Return the neighbours that were retracted after this was said, so that a late repeat in other words does not
-    bring them back.
-    """
-    withdrawn = [
-        (old, similarity) for old, similarity in near if not old.purged and was_withdrawn_after(old, new, memory)
-    ]
-    return _best(sorted(withdrawn, key=lambda pair: -pair[1]))
-
-
-def _worth_judging(new: Record, near: Near) -> Near:
-    return [(old, cosine) for old, cosine in near if policy.is_worth_judging(*_in_order(old, new), cosine)]
-
-
-def _in_order(stored: Record, new: Record) -> tuple[Record, Record]:
-    return (new, stored) if arrived_late(new, stored) else (stored, new)
-
-
-def _best(near: Near) -> Near:
-    """Return those of the neighbours that are worth judging. They are given in order of similarity."""
-    return [(record, similarity) for record, similarity in near[:JUDGED] if similarity >= near[0][1] - MOST_BEHIND]
-
-
-def arrived_late(new: Record, stored: Record) -> bool:
-    return new.current_as_of < stored.current_as_of
-
-
-def _pairs(old: Record, new: Record) -> list[Pair]:
-    forward = (old.text, new.text)
-    return [forward, (new.text, old.text)] if arrived_late(new, old) else [forward]

@@ -14,6 +14,7 @@ from custodian.config.settings import Settings, load_settings
 from custodian.domain.changes import Create
 from custodian.domain.decision import Decision, Logged
 from custodian.domain.errors import CustodianError, ModelError, OlderFormatError, RefusedError
+from custodian.domain.owner import Owner
 from custodian.inference.models import Models, as_model_error
 from custodian.runtime.demand import Demand
 from custodian.store.connections import ReaderPool, open_writer
@@ -22,6 +23,7 @@ from custodian.store.index.cache import VectorCache
 from custodian.store.index.search_index import Passage
 from custodian.store.lock import writer_lock
 from custodian.store.open_files import OpenFiles
+from custodian.store.queries.owner import owner
 from custodian.store.reader import Reader
 from custodian.store.tally import LookupCounter
 from custodian.store.writer import Passages, Writer
@@ -156,6 +158,9 @@ class Runtime:
         for (text, start, end), vector in zip(spans, vectors, strict=True):
             passages[text].append(Passage(start, end, vector))
         return passages
+
+    def owner(self, reader: Reader) -> Owner:
+        return owner(reader, self.settings.owner_name, self.settings.owner_aliases)
 
     def close_readers(self) -> None:
         self._readers.close()

@@ -12,6 +12,7 @@ from custodian.domain.changes import Change, Link, LinkType, edit, next_version,
 from custodian.domain.decision import ComparedRecord, Decision, Outcome, quote
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.findings import Finding, Relation, Thresholds, relate
+from custodian.domain.judging.subject import as_judged
 from custodian.domain.record import Kind, Record, Status
 from custodian.inference.llm.base import NonsenseError
 from custodian.inference.llm.judge import LlmJudge, has_passed
@@ -116,13 +117,15 @@ class SecondOpinion:
     def _ask(self, old: Record, new: Record) -> Finding:
         if len(old.text) + len(new.text) > _MAX_CHARACTERS:
             return Finding(Relation.CONFLICT, 0, "they are too long to put to it")
+        with self._runtime.reading() as reader:
+            texts = as_judged(self._runtime.owner(reader), (old, new))
         try:
-            (scores,) = self._judge.compare([(old.text, new.text)])
+            (scores,) = self._judge.compare([texts])
         except NonsenseError:
             return Finding(Relation.CONFLICT, 0, "it gave no usable answer")
         if scores.partial:
             return Finding(Relation.CONFLICT, 0, "it is in doubt too")
-        return relate(old.text, new.text, scores, Thresholds())
+        return relate(*texts, scores, Thresholds())
 
     def _why_not_act(self, memory: Reader, finding: Finding, old: Record, new: Record) -> str | None:
         if Kind.RULE in (old.kind, new.kind) or old.pinned or new.pinned:

@@ -1,6 +1,8 @@
 import pytest
 
 from custodian.domain.judging.findings import PairScores
+from custodian.domain.judging.subject import as_judged
+from custodian.domain.owner import Owner
 from tests.support.memory import submission
 
 
@@ -45,3 +47,36 @@ def test_a_retracted_fact_has_no_hold_on_a_late_statement_that_differs_from_it(m
     memory.feed(submission(fact, id="a", days_ago=5), submission(op="retract", target="a", days_ago=1))
 
     assert memory.submit(other, days_ago=3).outcome == "stored"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "as_read"),
+    [
+        ("Editor: Vim", "Ana Reis switched from Vim to Zed.", ("Editor: Vim", "The user switched from Vim to Zed.")),
+        ("Ana lives in Porto.", "I now live in Braga.", ("The user lives in Porto.", "I now live in Braga.")),
+    ],
+)
+def test_a_correction_finds_the_owners_fact_however_each_of_them_calls_the_owner(memory, old, new, as_read):
+    memory.runtime.settings.owner_name = "Ana Reis"
+    memory.judge.tell(*as_read, "updates")
+    crowd = [f"{' '.join(new.split()[:3])} {thing}." for thing in ("tea", "jazz", "chess", "rowing", "opera")]
+    memory.feed(submission(old, kind="profile", days_ago=9), *(submission(text, days_ago=5) for text in crowd))
+
+    assert memory.submit(new).outcome == "pending"
+    assert [(p["target_text"], p["text"]) for p in memory.read("records.waiting")] == [(old, new)]
+
+
+@pytest.mark.parametrize(
+    ("old", "kind", "new"),
+    [
+        ("Editor: Vim", "profile", "Ana Roux switched from Vim to Zed."),
+        ("Editor: Vim", "profile", "Anabel switched from Vim to Zed."),
+        ("Editor: Vim", "profile", "Ana and Bo switched from Vim to Zed."),
+        ("Editor: Vim", "fact", "Ana switched from Vim to Zed."),
+        ("Bo reviews the work of Ana.", "profile", "Ana reviews the work of Bo."),
+    ],
+)
+def test_a_namesake_and_a_line_that_is_not_the_owners_are_judged_as_written(memory, old, kind, new):
+    records = tuple(memory.record(r.record_id) for r in memory.feed(submission(old, kind=kind), submission(new)))
+
+    assert as_judged(Owner("Ana Reis"), records) == (old, new)

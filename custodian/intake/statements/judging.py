@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from custodian.domain.judging.findings import PairScores, checked
 from custodian.domain.judging.overtaking import OVERTAKES, may_retire
+from custodian.domain.reading import InContext
 from custodian.domain.record import Kind, same_text_key
 from custodian.domain.statement import ticked_off
 from custodian.inference.models import Models, as_model_error
@@ -62,7 +63,10 @@ def _with_a_second_opinion(models: Models, judged: list[Judged]) -> list[Judged]
 
 
 def by_statement_judge(models: Models, pairs: Sequence[Pair]) -> list[PairScores]:
-    texts = [(pair.old.statement.in_context, pair.new.statement.in_context) for pair in pairs]
+    texts = [
+        (InContext(pair.texts[0], pair.old.statement.context), InContext(pair.texts[1], pair.new.statement.context))
+        for pair in pairs
+    ]
     with as_model_error("statement judge"):
         return checked(models.statement_judge.compare(texts), len(texts)) if texts else []
 

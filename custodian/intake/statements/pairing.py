@@ -1,12 +1,14 @@
 """Finds the few pairs of statements in which the later might overtake the earlier."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from custodian.domain.judging.guards import content_stems
 from custodian.domain.judging.overtaking import Said, comes_after
+from custodian.domain.judging.subject import as_judged
+from custodian.domain.owner import Owner
 from custodian.domain.record import Record, Status, same_text_key
 from custodian.inference.protocols import Vectors
 from custodian.intake.statements.reading import models_in_use, read_stored
@@ -34,6 +36,7 @@ class Pair:
     old: Said
     new: Said
     nearness: float = 0.0
+    owner: Owner = field(default_factory=Owner)
 
     @property
     def records(self) -> tuple[str, str]:
@@ -41,7 +44,9 @@ class Pair:
 
     @property
     def texts(self) -> tuple[str, str]:
-        return self.old.statement.text, self.new.statement.text
+        """The two statements as a judge is to read them."""
+        texts = self.old.statement.text, self.new.statement.text
+        return as_judged(self.owner, (self.old.record, self.new.record), texts)
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
     with runtime.reading() as reader:
         unread = {record.n for record in statements.unread(reader, others.values(), models_in_use(runtime))}
         known = _points(reader, [record for n, record in others.items() if n not in unread])
+        owner = runtime.owner(reader)
     vectors = {n: np.stack([point.vector for point in found]) for n, found in known.items() if found}
     in_batch = {record.n for record in records}
     pairs: list[Pair] = []
@@ -84,7 +90,7 @@ def pairs_for(runtime: Runtime, records: Sequence[Record]) -> list[Pair]:
         # Within a batch, a pair is found from the side of the record that was stored later.
         numbers = [n for n, _ in row if n not in in_batch or n < point.said.record.n]
         pairs += _best(point, _closest(point, [(known[n], vectors[n]) for n in numbers if n in vectors]))
-    return _nearest_of_two_records(pairs)
+    return [replace(pair, owner=owner) for pair in _nearest_of_two_records(pairs)]
 
 
 def _nearest_of_two_records(pairs: Sequence[Pair]) -> list[Pair]:

@@ -7,6 +7,7 @@ from functools import cache
 from custodian.domain.decision import OWNER, Decision
 from custodian.domain.errors import RefusedError
 from custodian.domain.judging.findings import PairScores, Relation
+from custodian.domain.judging.subject import as_judged
 from custodian.domain.judging.tuning import Tuning, origin_of
 from custodian.domain.record import Record, Value
 from custodian.domain.submission import Submission
@@ -82,6 +83,7 @@ def refit(runtime: Runtime) -> Refit:
     judge, present = runtime.models.judge, in_force(runtime)
     with runtime.reading() as reader:
         used, labelled = tuning.last_answer_used(reader, judge.version), _labelled(reader)
+        owner = runtime.owner(reader)
     unseen = sum(n > used for n, *_ in labelled)
     if missing := max(LEAST_ANSWERS - len(labelled), LEAST_NEW_ANSWERS - unseen, 0):
         return Refit(
@@ -90,11 +92,12 @@ def refit(runtime: Runtime) -> Refit:
 
     from custodian.review.learning import fitting
 
+    texts = [as_judged(owner, (old, new)) for _, old, new, _ in labelled]
     with as_model_error("judge"):
-        scores = judge.compare([(old.text, new.text) for _, old, new, _ in labelled])
+        scores = judge.compare(texts)
     examples = [
-        fitting.Example(n, old.text, new.text, score, origin_of(new), label)
-        for (n, old, new, label), score in zip(labelled, scores, strict=True)
+        fitting.Example(n, *read, score, origin_of(new), label)
+        for (n, _, new, label), read, score in zip(labelled, texts, scores, strict=True)
     ]
     # The tuning in force has seen the older answers, so only the newer ones compare the two fairly.
     tested = [example for example in examples if example.n > used]

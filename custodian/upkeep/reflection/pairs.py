@@ -7,6 +7,7 @@ from custodian.domain import policy
 from custodian.domain.decision import ComparedRecord
 from custodian.domain.errors import StoreError
 from custodian.domain.judging.findings import Finding, PairScores, Relation, checked
+from custodian.domain.judging.subject import as_judged
 from custodian.domain.judging.tuning import origin_of
 from custodian.domain.record import Record, same_text_key
 from custodian.inference.models import as_model_error
@@ -91,15 +92,16 @@ def _is_open(run: ReflectionRun, reader: Reader, one: Record, other: Record, cos
 
 def _judge(run: ReflectionRun, pairs: Sequence[Pair]) -> None:
     judge = run.runtime.models.judge
-    with as_model_error("judge"):
-        scores = checked(judge.compare([(old.text, new.text) for old, new, _ in pairs]), len(pairs))
-    run.counts["judged"] += len(pairs)
     with run.runtime.reading() as reader:
-        tuned = tuning.current(reader, judge.version)
+        tuned, owner = tuning.current(reader, judge.version), run.runtime.owner(reader)
+    texts = [as_judged(owner, (old, new)) for old, new, _ in pairs]
+    with as_model_error("judge"):
+        scores = checked(judge.compare(texts), len(pairs))
+    run.counts["judged"] += len(pairs)
     method = tuned.method(judge.version)
     findings = [
-        tuned.relate(old.text, new.text, s, origin_of(new), cosine)
-        for (old, new, cosine), s in zip(pairs, scores, strict=True)
+        tuned.relate(*read, score, origin_of(new), cosine)
+        for (_, new, cosine), read, score in zip(pairs, texts, scores, strict=True)
     ]
     with run.runtime.writing() as writer:
         for (older, newer, cosine), score, finding in zip(pairs, scores, findings, strict=True):
