@@ -27,6 +27,7 @@ class Candidate:
     is_outdated: bool = False  # It no longer holds, and the question is not about the past.
     was_asked_for: bool = False  # It no longer holds, but did at the time that the question is about.
     is_strong: bool = False
+    is_of_someone_else: bool = False  # The question is about the owner, and this is about another person.
     # These are the parts of its final score. Only ranking.py sets them.
     parts: dict[str, float] = field(default_factory=dict)
 

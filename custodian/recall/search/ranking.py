@@ -85,7 +85,7 @@ class Ranking:
         is_routed = self.settings.routing and self.question.route is Route.TRUTH
         if not (is_routed and candidate.is_judged and candidate.is_strong):
             return False
-        return not is_about_another(candidate, self.question, candidates)
+        return not candidate.is_of_someone_else and not is_about_another(candidate, self.question, candidates)
 
     def _prefer_the_last_word(self, candidates: list[Candidate]) -> None:
         """Marks are incomplete, so a line of a log also yields to later lines that bear on the question as much."""

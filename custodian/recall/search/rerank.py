@@ -9,6 +9,7 @@ from custodian.inference.models import as_model_error
 from custodian.inference.protocols import Reranker
 from custodian.recall.search.candidate import Candidate
 from custodian.recall.search.excerpts import body_of
+from custodian.recall.search.rewording import Rewording
 from custodian.recall.search.shortlist import RESERVED, Shortlist
 from custodian.store.reader import Reader
 from custodian.text.names.mentions import names_not_in_text
@@ -41,6 +42,18 @@ def rerank(
     for candidate, read in scored.items():
         candidate.logit = max(read.values())
         candidate.excerpts[: len(read)] = sorted(read, key=read.__getitem__, reverse=True)
+
+
+def rerank_reworded(candidates: list[Candidate], rewording: Rewording, reranker: Reranker) -> None:
+    """Give each candidate that has been read the best logit of its wordings."""
+    read = [one for one in candidates if one.logit is not None]
+    asked = [(one, other) for one in read for other in rewording.of(one.record, _as_read(one, one.excerpts[0], None))]
+    for question in {other.question for _, other in asked}:
+        some = [(one, other) for one, other in asked if other.question == question]
+        with as_model_error("reranker"):
+            logits = reranker.score(question, [other.text for _, other in some])
+        for (one, other), logit in zip(some, logits, strict=True):
+            one.logit = max(one.logit or 0.0, logit - other.discount)
 
 
 def rerank_sections(candidates: list[Candidate], question: str, reranker: Reranker, shortlist: Shortlist) -> None:

@@ -23,14 +23,17 @@ from custodian.recall.search.census import Meaning
 from custodian.recall.search.presenting import Presenter
 from custodian.recall.search.question import About, Asks, Question, Route, read_question
 from custodian.recall.search.ranking import Ranking
-from custodian.recall.search.rerank import rerank, rerank_sections
+from custodian.recall.search.rerank import rerank, rerank_reworded, rerank_sections
+from custodian.recall.search.rewording import Rewording
 from custodian.recall.search.shortlist import Shortlist
 from custodian.recall.search.tiers import is_strong
 from custodian.recall.search.weights import WEIGHTS, Weights
 from custodian.recall.successors import Successors
+from custodian.store import statements
 from custodian.store.index import filters, search_index
 from custodian.store.index.arrays import Mask
 from custodian.store.index.cache import STATUSES, VectorCache
+from custodian.store.queries.owner import owner
 from custodian.store.reader import Reader
 
 SHORTLIST = 20  # Records read whole, at least.
@@ -162,11 +165,29 @@ class Search:
         if not candidates or not is_readable or self.query.fast:
             return
         reranker, depth = self._searcher.reranker, self.settings.rerank_depth
+        rewording = Rewording(
+            self.question.text, owner(self.reader, self.settings.owner_name, self.settings.owner_aliases)
+        )
         try:
             rerank(candidates, self.question.text, reranker, shortlist, self.reader, depth)
+            rerank_reworded(candidates, rewording, reranker)
             rerank_sections(candidates, self.question.text, reranker, shortlist)
         except ModelError as error:
             self.degraded.append(f"Ranked without the reranker. {error}")
+        if rewording.asks_about_the_owner:
+            self._tell_the_owner_from_others(candidates, shortlist, rewording)
+
+    def _tell_the_owner_from_others(
+        self, candidates: list[Candidate], shortlist: Shortlist, rewording: Rewording
+    ) -> None:
+        """What is about the owner holds the question's word for them, whatever it calls them itself."""
+        names = rewording.words_for_the_owner.intersection(self.question.keywords)
+        read = statements.of(self.reader, [one.record for one in candidates if one.is_judged])
+        for one in candidates:
+            one.is_of_someone_else = any(map(rewording.is_about_someone_else, read[one.record.id][:1]))
+            if rewording.in_the_owners_name(one.record, one.best_text):
+                one.held |= names
+                one.coverage = sum(shortlist.shares[word] for word in one.held)
 
     def _set_tiers(self, candidates: list[Candidate], shortlist: Shortlist) -> None:
         """If a statement answered the question, then so does what has taken its place."""

@@ -72,7 +72,7 @@ def _least_logit(candidate: Candidate, question: Question) -> float:
     if not question.is_direct or question.asks not in _ONE_VALUE:
         return ANSWERING_LOGIT
     if not candidate.held.issuperset(question.focus) or not _has_the_sort_of_value(candidate, question):
-        return UNNAMED_FACT_LOGIT if candidate.is_judged else UNNAMED_LOGIT
+        return UNNAMED_FACT_LOGIT if candidate.is_judged or candidate.record.kind is Kind.PROFILE else UNNAMED_LOGIT
     return ANSWERING_LOGIT if question.focus or candidate.coverage >= MOST_WORDS else PARTIAL_LOGIT
 
 

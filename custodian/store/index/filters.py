@@ -20,6 +20,9 @@ from custodian.store.reader import Reader
 from custodian.text.dates.times import utc_text
 from custodian.text.words import words
 
+# Of the latest rows with a word that a search leaves out, the latest replaced ones lead to their successors.
+_MOST_LOOKED_AT, _MOST_FOLLOWED = 4096, 32
+
 
 def statuses_at(reader: Reader, snapshot: Snapshot, moment: datetime | None) -> NDArray[np.int8]:
     """Each record's status code by record number, now or as committed at `moment`. Zero: not yet recorded."""
@@ -69,9 +72,28 @@ def rows_with(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Ro
 
 
 def rows_about(reader: Reader, snapshot: Snapshot, word: str, wanted: Mask) -> Rows:
-    """The rows that hold a word, or stand under a heading that does."""
-    rows, headed = rows_with(reader, snapshot, word, wanted), snapshot.under_heading(word)
-    return union(rows, headed[wanted[headed]]) if len(headed) else rows
+    """The rows that hold a word, stand under a heading that does, or have replaced a record that did."""
+    held = snapshot.rows_of(search_index.passages_with(reader, word))
+    is_wanted = wanted[held]
+    more = np.concatenate([snapshot.under_heading(word), _in_place_of(reader, snapshot, held[~is_wanted])])
+    return union(held[is_wanted], more[wanted[more]]) if len(more) else held[is_wanted]
+
+
+def _in_place_of(reader: Reader, snapshot: Snapshot, rows: Rows) -> Rows:
+    """A correction often leaves out what it is about, as "Got a Pixel 10" does after "Phone: Pixel 7"."""
+    numbers = snapshot["record"][rows[-_MOST_LOOKED_AT:]]
+    replaced = numbers[snapshot.record_status[numbers] == STATUSES[Status.SUPERSEDED]][-_MOST_FOLLOWED:]
+    if not len(replaced):
+        return rows[:0]
+    sql = f"""
+        WITH RECURSIVE later (id) AS (
+            SELECT superseded_by FROM records WHERE n {AMONG} AND +kind IN ('fact', 'profile')
+            UNION SELECT superseded_by FROM later JOIN records USING (id)
+        ) SELECT group_concat(p.n) FROM later CROSS JOIN records r USING (id) CROSS JOIN passages p ON p.record_n = r.n
+        WHERE r.status = 'active'
+    """
+    (listed,) = reader.db.conn.execute(sql, [json.dumps(replaced.tolist())]).fetchone()
+    return snapshot.rows_of(np.sort(search_index.parse_numbers(listed)))
 
 
 def rows_of_records(snapshot: Snapshot, numbers: NDArray[np.int64]) -> Rows:
