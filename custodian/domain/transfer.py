@@ -1,5 +1,6 @@
 """What an import and the daemon say to each other."""
 
+from datetime import datetime
 from typing import Any
 
 from custodian.domain.record import Value
@@ -14,6 +15,7 @@ class Sent(Value):
     id: str
     known: bool = False
     record_id: str | None = None
+    at: datetime | None = None  # When it came in, if it is known.
 
 
 class Past(Value):

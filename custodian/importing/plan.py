@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Any
 
-from custodian.domain.record import Kind, same_text_key
+from custodian.domain.record import DATED, UNDATED, Kind, same_text_key
 from custodian.domain.submission import MalformedError, Submission, read_submission
 from custodian.importing.source import Found, Guess
 from custodian.text.secrets.masking import mask
@@ -30,6 +31,7 @@ class Planned:
     reason: str = ""
     former_ids: tuple[tuple[str, ...], ...] = ()
     guess: Guess | None = None
+    imported_at: datetime | None = None
 
 
 @dataclass
@@ -83,6 +85,22 @@ def _share_out_former_ids(pairs: Sequence[tuple[Found, Planned]]) -> None:
     for entry, planned in pairs:
         if entry.former_ids and first.setdefault(entry.former_ids, planned.fields["text"]) == planned.fields["text"]:
             planned.former_ids = entry.former_ids
+
+
+def date_edits(entries: Sequence[Planned]) -> None:
+    """Believe a file's time on disk for its new entries, if most of it was imported before that time.
+
+    They were written since, and so may overtake what the file said then.
+    """
+    by_file = defaultdict(list)
+    for entry in entries:
+        by_file[entry.place.rpartition(", ")[0]].append(entry)
+    for of_a_file in by_file.values():
+        imported = [entry.imported_at for entry in of_a_file if entry.imported_at]
+        last = max(imported) if 2 * len(imported) >= len(of_a_file) else None
+        for fields in (entry.fields for entry in of_a_file if not entry.known):
+            if last and UNDATED in fields.get("tags", ()) and datetime.fromisoformat(fields["provenance"]["at"]) > last:
+                fields["tags"] = [DATED if tag == UNDATED else tag for tag in fields["tags"]]
 
 
 def successors_first(entries: Sequence[Planned]) -> list[Planned]:

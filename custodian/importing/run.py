@@ -10,7 +10,8 @@ from custodian.client.local import Local
 from custodian.domain.errors import CustodianError
 from custodian.domain.receipt import Result
 from custodian.domain.transfer import ALREADY_THERE, Past, Sent
-from custodian.importing.plan import Planned, successors_first
+from custodian.importing.plan import Planned, date_edits, successors_first
+from custodian.store.lock import LockedError
 from custodian.transport.drop import await_receipt, drop
 
 T = TypeVar("T")
@@ -31,8 +32,10 @@ def look_up(entries: Sequence[Planned], local: Local) -> None:
             names = [(entry.fields["provenance"]["agent"], entry.fields["id"]) for entry in chunk]
             for entry, sent in zip(chunk, _sent(names, local), strict=True):
                 entry.fields["id"], entry.known, entry.record_id = sent.id, sent.known, sent.record_id
+                entry.imported_at = sent.at
                 entry.outcome = ALREADY_THERE if entry.known else entry.outcome
         _look_up_former([entry for entry in entries if entry.former_ids and not entry.known], local)
+    date_edits(entries)
 
 
 def _look_up_former(entries: Sequence[Planned], local: Local) -> None:
@@ -75,7 +78,12 @@ def send(
         for chunk in _files(fresh)
     ]
     if by_hand := bool(files) and not local.daemon_runs():
-        drain(advance)
+        try:
+            drain(advance)
+        except LockedError:
+            # A daemon that has started this moment takes the files in.
+            if by_hand := not local.daemon_runs():
+                raise
     for name, chunk in files:
         if not (receipt := await_receipt(local.home.receipts / name, math.inf, local.daemon_runs)):
             raise CustodianError(

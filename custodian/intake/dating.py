@@ -30,7 +30,7 @@ TIME = re.compile(
 )
 # A line such as "*Last updated: 2026-02-03*".
 UPDATED_LINE = re.compile(
-    rf"(?im)^[^\w\n]*(?:last )?(?:updated|modified)(?: on)?[^\w\n]+({DATE.pattern[4:]}).{{0,24}}$"
+    rf"(?im)^(?:[^\w\n]|_)*(?:last )?(?:updated|modified)(?: on)?(?:[^\w\n]|_)+({DATE.pattern[4:]}).{{0,24}}$"
 )
 _COMPACT_DATE = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:\d{4}|\d{6})?(?!\d)")
 _BEFORE_A_HEADINGS_DATE = re.compile(r"(?i)(?:\(|\b(?:updated|added|as of):? )$")

@@ -78,7 +78,7 @@ def _sent(reader: Reader, agent: str, first: str) -> Sent:
         if not (earlier := reader.earlier(agent, name)):
             break
         if not earlier.decision.undone_by:
-            return Sent(id=name, known=True, record_id=earlier.decision.record_id)
+            return Sent(id=name, known=True, record_id=earlier.decision.record_id, at=earlier.decision.at)
     return Sent(id=name)
 
 

@@ -1,11 +1,12 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 from typer.testing import CliRunner
 
+from custodian import clock
 from custodian.cli import calls, transfer
 from custodian.client.local import Local
 from custodian.config.home import Home
@@ -16,6 +17,7 @@ from custodian.intake.note_folders import Follower
 from custodian.intake.statements.queue import catch_up
 from custodian.runtime.process import Runtime
 from custodian.store import statements
+from custodian.store.lock import LockedError
 from tests.support.fakes import fake_models
 from tests.support.memory import Memory
 from tests.support.transcripts import Host, said
@@ -119,6 +121,39 @@ def test_an_sqlite_table_is_read_through_a_mapping(memory, bring, tmp_path):
         db.execute("""INSERT INTO "my facts" VALUES ('Backups run at 02:00.', 1700000000)""")
     (entry,) = bring("old.db", None, "--map", "text=claim,at=t")["entries"]
     assert memory.record(entry["record_id"]).occurred_at.year == 2023
+
+
+@pytest.mark.parametrize(
+    ("kept", "days_later", "tag"),
+    [
+        ("- The gate is red\n- The shed is blue\n", 1, "dated"),
+        ("- The gate is red\n- The shed is blue\n", -1, "undated"),
+        ("", 1, "undated"),
+    ],
+    ids=["an edit", "an older copy", "another file of that name"],
+)
+def test_a_line_that_was_edited_since_the_last_import_has_a_date(
+    memory, bring, tmp_path, travel, kept, days_later, tag
+):
+    bring("MEMORY.md", "- The gate is red\n- The shed is blue\n- CI: Jenkins\n")
+    (tmp_path / "MEMORY.md").write_text(kept + "- CI: Woodpecker\n")
+    os.utime(tmp_path / "MEMORY.md", (clock.now().timestamp() + days_later * 86400,) * 2)
+    travel(days=2)
+
+    tags = memory.record(bring("MEMORY.md")["entries"][-1]["record_id"]).tags
+    assert {"dated", "undated"} & set(tags) == {tag}
+
+
+def test_an_import_hands_over_to_a_daemon_that_starts_while_it_reads(memory, bring, monkeypatch):
+    def lose_the_lock(advance):
+        memory.drain()
+        monkeypatch.setattr(Local, "daemon_runs", lambda self: True)
+        monkeypatch.setattr(Local, "acting", lambda self, role: nullcontext())
+        raise LockedError("The lock is held by the daemon.")
+
+    monkeypatch.setattr(transfer, "_drain", lose_the_lock)
+
+    assert bring("MEMORY.md", "- The gate is red\n")["outcomes"] == {"stored": 1}
 
 
 def test_the_types_that_a_graph_declares_become_those_of_its_entities(memory, bring):

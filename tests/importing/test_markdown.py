@@ -84,6 +84,7 @@ def dates(entries):
         ("2026-02-03-plans.md", "It is live.", "02-03 00:00+0000"),
         ("20260203.md", "It is live.", "02-03 00:00+0000"),
         ("MEMORY.md", "It is live.\n\n*Last updated: 5 March 2026*", "03-05 00:00+0000"),
+        ("MEMORY.md", "It is live.\n\n__Last updated:__ _2026-03-05_", "03-05 00:00+0000"),
         ("MEMORY.md", "## Status (updated 2026-02-06)\nIt is live.", "02-06 00:00+0000"),
         ("MEMORY.md", "## The move (2026-01-12 to 2026-01-19)\nIt is live.", "01-19 00:00+0000"),
         ("MEMORY.md", "## Trip (2099-02-06)\nIt is booked.", None),
