@@ -75,6 +75,25 @@ def test_a_fact_in_another_language_is_no_task_unless_the_reading_is_sure(memory
     assert "notary" in page(memory, "agenda") and "croissants" not in page(memory, "agenda")
 
 
+def test_neither_an_exception_nor_a_change_to_come_pushes_out_what_holds_today(memory, reading):
+    rent, later = "Shop: The rent is 1,450 a month", "From next month the shop rent is 1,600 a month."
+    reading.tell("This week", temporary=0.9)
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(rent, later, "updates")
+    keep(memory, "MEMORY.md", "Shop", "The rent is 1,450 a month", "Bins go out on Thursday")
+    memory.submit(later)
+    memory.submit("This week the bins go out on Saturday.")
+
+    assert all(words in briefing(memory) for words in ("1,450", "1,600", "Thursday", "Saturday"))
+
+
+def test_a_task_stays_in_the_briefing_when_someone_else_has_done_the_like(memory):
+    keep(memory, "MEMORY.md", "", "Renew Ana's passport", kind="task")
+    memory.submit("Tom renewed his passport.")
+
+    assert "Ana's passport" in briefing(memory)
+
+
 def test_a_project_that_one_line_reads_as_a_person_is_not_among_the_people(memory, reading):
     reading.tell("sorts the photos", about_person=0.9, names=(Name("Puffin", "person"),))
     memory.submit("The repository is private.", about=["project:Puffin"])

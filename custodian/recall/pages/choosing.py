@@ -80,6 +80,9 @@ class _Chooser:
         self._too_alike = np.array([_too_alike(one) for one in self._weighed])
         self._worth = np.array([one.worth * _for_length(one) for one in self._weighed])
         self._said = np.zeros(len(self._weighed))
+        self._changed_by = np.array(
+            [next((m.by for m in one.item.record.marks if m.by), "") for one in self._weighed], np.str_
+        )
         numbers: dict[tuple[Topic, str], int] = {}
         self._groups = np.array([numbers.setdefault(_section_of(one), len(numbers)) for one in self._weighed])
 
@@ -95,7 +98,9 @@ class _Chooser:
             self._layout.add(one)
             # Whoever keeps a memory file does not say one thing twice under one heading, however alike the words.
             is_a_sibling = (self._groups == self._groups[n]) & (one.origin is Origin.MEMORY_FILE)
-            self._said = np.maximum(self._said, np.minimum(self._likeness[n], np.where(is_a_sibling, TOUCHED, 1)))
+            # Nor does an exception say what usually holds, or a change to come what holds today.
+            is_apart = is_a_sibling | one.is_an_exception | (self._changed_by == one.item.record.id)
+            self._said = np.maximum(self._said, np.minimum(self._likeness[n], np.where(is_apart, TOUCHED, 1)))
             if one.item.heading:
                 to_halve = _CHARACTERS_OF_A_LIST if one.topic in _LISTS else _CHARACTERS_TO_HALVE
                 self._worth[self._groups == self._groups[n]] *= 0.5 ** (len(one.item.text) / to_halve)
@@ -109,7 +114,8 @@ def _section_of(one: Weighed) -> tuple[Topic, str]:
 
 def _too_alike(one: Weighed) -> float:
     """Return the likeness to a chosen item from which this one adds nothing. Logs tell one trouble in many wordings."""
-    if _is_owed(one) or one.is_given:
+    is_on_a_kept_list = one.item.record.kind is Kind.TASK and one.origin is Origin.MEMORY_FILE
+    if _is_owed(one) or one.is_given or is_on_a_kept_list:
         return 2.0
     if one.item.record.kind is Kind.PROFILE:
         return _SAME_WORDS

@@ -62,6 +62,12 @@ def _may_outdate(other: Weighed, one: Weighed) -> bool:
         return False  # Both say that it is still open.
     if not is_dated(new) or (new.provenance, other.item.heading) == (old.provenance, one.item.heading):
         return False
+    if any(mark.by == new.id for mark in old.marks):
+        return False  # The mark says what is out of date, and from when.
+    if other.is_an_exception:
+        return False
+    if other.origin is Origin.SENT and one.topic is Topic.OPEN and one.origin is Origin.MEMORY_FILE:
+        return content_stems(one.item.text) <= content_stems(other.item.text)
     if other.origin is Origin.SENT and not (one.is_passing or _is_all_about(other, one)):
         return False
     if not is_dated(old):

@@ -94,6 +94,13 @@ class Weighed:
         return self.item.is_pinned or (record.importance != DEFAULT_IMPORTANCE and record.kind is not Kind.DOCUMENT)
 
     @property
+    def is_an_exception(self) -> bool:
+        """Whether someone sent it as holding only for a while, after which the usual state returns."""
+        return self.origin is Origin.SENT and bool(
+            self.item.record.expires_at or self.item.reading.temporary >= FLAGGED
+        )
+
+    @property
     def is_passing(self) -> bool:
         """Whether it tells how things stand at one moment, unlike what something is or where it lives."""
         if self.topic is not Topic.STANDING:
