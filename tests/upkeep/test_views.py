@@ -7,6 +7,7 @@ from custodian import clock
 from custodian.domain.record import CANARY_SCOPE
 from custodian.runtime.background import attempt
 from custodian.upkeep.views import plan, rebuild
+from custodian.upkeep.views.names import folder_path
 from custodian.upkeep.views.updater import TASK, ViewUpdater
 from tests.support.memory import submission
 from tests.support.reflecting import load
@@ -152,3 +153,7 @@ def test_a_failure_to_write_stands_as_a_fault_until_it_is_mended(memory, monkeyp
     (memory.home.views / "journal").unlink()
     attempt(memory.runtime, TASK, updater.look)
     assert memory.runtime.faults == {}
+
+
+def test_an_emoji_in_a_folders_name_leaves_nothing_in_the_files():
+    assert folder_path("🖥️ Homelab") == "facts/homelab"

@@ -15,7 +15,8 @@ def levels(folder: str) -> list[str]:
 
 
 def slug(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold()
+    # An emoji leaves its variation selector behind, which is a mark that nobody can see.
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\ufe0f", "")
     kept = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain)
     name = "-".join(kept.split())[:_LONGEST].strip("-")
     return name if name and not _RESERVED.fullmatch(name) else f"{name}_"
