@@ -6,7 +6,18 @@ from typing import Any, Literal
 
 from custodian.domain.changes import Change, Create, Link, LinkType, Mention, Propose, edit, next_version, supersede
 from custodian.domain.decision import Decision, Outcome, quote
-from custodian.domain.record import DATED, DEFAULT_IMPORTANCE, KEPT_OUT, PINNED_IN, UNDATED, Basis, Kind, Record, Status
+from custodian.domain.record import (
+    CURATED,
+    DATED,
+    DEFAULT_IMPORTANCE,
+    KEPT_OUT,
+    PINNED_IN,
+    UNDATED,
+    Basis,
+    Kind,
+    Record,
+    Status,
+)
 from custodian.domain.submission import MAX_LIST_LENGTH
 
 # These name the rules that decide without a model.
@@ -144,7 +155,10 @@ def _filed_like(new: Record, old: Record) -> Record:
     filing = {"tags": tags, "folder": new.folder or old.folder, "importance": importance}
     # A name that only the old text had, such as the former owner's, went out of date with it.
     about = [name for name in old.about if name in new.text or name not in old.text]
-    return new.model_copy(update={**filing, "about": new.about or about, "pinned": old.pinned})
+    # A line of the owner's profile stays one, with its place in the briefing and its need for approval.
+    is_in_a_profile = (old.kind, new.kind) == (Kind.PROFILE, Kind.FACT) and CURATED in old.tags
+    kind = Kind.PROFILE if is_in_a_profile else new.kind
+    return new.model_copy(update={**filing, "kind": kind, "about": new.about or about, "pinned": old.pinned})
 
 
 def _quoted(records: Sequence[Record]) -> str:

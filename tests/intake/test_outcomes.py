@@ -298,3 +298,12 @@ def test_a_correction_stamped_only_with_the_day_is_not_hidden_as_late(memory):
     memory.submit(OLD, at="2026-03-10T09:00:00Z")
 
     assert memory.submit(NEW, at="2026-03-10").outcome == "conflict"
+
+
+@pytest.mark.parametrize(("tags", "kind"), [(["curated"], "profile"), ([], "fact")])
+def test_the_correction_of_a_line_of_an_imported_profile_stays_in_the_profile(memory, tags, kind):
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell("Phone: Pixel 7", "Got a Pixel 10.", "updates")
+    memory.submit("Phone: Pixel 7", kind="profile", tags=tags, days_ago=9)
+
+    assert memory.record(memory.submit("Got a Pixel 10.").record_id).kind == kind
