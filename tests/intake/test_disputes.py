@@ -100,3 +100,30 @@ def test_the_real_judges_mark_the_part_that_changed_and_no_other(real_memory, ol
     real_memory.runtime.settings.approval = "none"
 
     assert marked(real_memory, old, new) == [stale]
+
+
+@pytest.mark.parametrize("verdict", ["conflict", "updates"])
+@pytest.mark.parametrize(
+    ("old", "new", "item"),
+    [
+        ("Host: pine; IP: 10.0.0.12; Role: DNS", "pine's IP is now 10.0.0.53.", "IP: 10.0.0.12"),
+        ("Son: Leo, swims on Tuesdays", "My son's swimming is now on Saturdays.", "swims on Tuesdays"),
+        ("Husband: Tom, teacher at Redland", "Tom has left Redland.", "teacher at Redland"),
+    ],
+)
+def test_a_change_to_the_subject_of_a_row_marks_the_item_that_it_speaks_of(memory, old, new, item, verdict):
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(old, new, verdict)
+    memory.judge.tell(old[: old.index(item) - 2], new, "updates")
+
+    assert marked(memory, old, new) == [item]
+    assert memory.active() == [old, new]
+
+
+def test_a_row_is_never_marked_whole_if_it_is_unclear_which_item_changed(memory):
+    old, new = "Daughter: Maya (9), allergic to peanuts", "Maya turned 10."
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(old, new, "updates")
+
+    assert marked(memory, old, new) == []
+    assert all(record["conflicts_with"] for record in memory.read("records.listing"))

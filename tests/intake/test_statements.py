@@ -11,7 +11,7 @@ from custodian.config.home import Home
 from custodian.config.settings import Settings
 from custodian.domain.errors import ModelError
 from custodian.domain.judging.findings import PairScores
-from custodian.domain.reading import Name
+from custodian.domain.reading import Name, Role
 from custodian.intake.statements import queue
 from custodian.recall.tasks import lapsed_tasks, open_tasks
 from custodian.runtime.process import Runtime
@@ -239,6 +239,16 @@ def test_a_task_closes_when_a_later_statement_says_that_it_is_done(memory, judge
 
     assert agenda(memory) == []
     assert bool(memory.record(task.record_id).completed_at) == (kind == "task")
+
+
+@pytest.mark.parametrize(("done", "closes"), [("Renewed the van insurance.", True), ("Renewed the insurance.", False)])
+def test_a_happening_with_every_word_of_a_task_needs_a_less_certain_judge(memory, judge, done, closes):
+    memory.runtime.models.reading.tell("Renewed", roles={Role.HAPPENING: 1.0})
+    judge.tell("Renew the", "Renewed", PairScores(duplicate=0, updates=0.68, extends=0, new=0.32))
+    memory.submit("Renew the van insurance.", kind="task", days_ago=3)
+    memory.submit(done)
+
+    assert bool(agenda(memory)) is not closes
 
 
 def test_a_dated_commitment_is_a_task_and_a_remark_under_a_tasks_heading_is_none(memory):

@@ -8,6 +8,7 @@ from functools import cached_property
 from custodian.domain import policy
 from custodian.domain.judging.findings import PairScores
 from custodian.domain.judging.guards import content_stems, is_about_a_sibling
+from custodian.domain.judging.rows import items_about
 from custodian.domain.reading import Role
 from custodian.domain.record import CURATED, DATED, UNDATED, Basis, How, Kind, Overtaking, Record
 from custodian.domain.statement import Statement
@@ -176,8 +177,13 @@ def may_retire(old: Said, new: Said, scores: PairScores) -> bool:
 
 
 def _leeway(old: Said, new: Said) -> float:
-    """Return how much less is asked of the statement judge, because the other judge has seen a link too."""
-    return LINKED if old.record.id in (*new.record.conflicts_with, *new.record.extends) else 0.0
+    """Return how much less is asked of the statement judge, because there is another sign of a link.
+
+    The other judge has seen one, or a happening was sent that has every word of the task.
+    """
+    has_happened = old.is_task and new.was_sent and new.statement.reading.role is Role.HAPPENING
+    repeats_the_task = has_happened and content_stems(old.statement.text) <= content_stems(new.statement.text)
+    return LINKED if repeats_the_task or old.record.id in (*new.record.conflicts_with, *new.record.extends) else 0.0
 
 
 def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overtaking | None:
@@ -190,6 +196,8 @@ def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overta
         return None
     in_part = scores.partial > scores.updates or (not old.is_task and leaves_a_name(before, after))
     span = changed_phrase(before, after) if in_part else before.span
+    if items := [] if old.is_task else items_about(old.record.text, before.span, after.text):
+        span = items[0] if len(items) == 1 else None
     period = period_of(new, zone)
     if span is None or (old.is_task and (in_part or period.is_exception or period.since > new.record.current_as_of)):
         return None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from custodian.domain.judging.findings import SECOND_UPDATE, SURE, PairScores
 from custodian.domain.judging.guards import is_about_a_sibling
 from custodian.domain.judging.overtaking import Said, comes_after, may_retire
+from custodian.domain.judging.rows import items_about
 from custodian.domain.record import Record
 from custodian.domain.statement import Statement
 from custodian.inference.models import Models
@@ -77,6 +78,8 @@ def _explain(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
     if pairs[0].new.record.parent and whole.change < SECOND_UPDATE:
         return []  # It has replaced another record already.
     best, *others = _votes(models, pairs, whole)
+    if items := items_about(best.pair.old.record.text, best.pair.old.statement.span, best.pair.new.record.text):
+        return _one_item(models, best.pair, items, whole)
     if whole.updates >= SURE:
         start, end = pairs[0].old.statement.start, pairs[-1].old.statement.end
         is_one = Span(start, end) == best.pair.old.statement.span
@@ -86,6 +89,15 @@ def _explain(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
     found = [_narrowed(models, vote, whole) for vote in (best, *(vote for vote in others if vote.weight >= BOTH))]
     certainty, method = max(whole.change, best.bare.updates), models.judge.version
     return [_judged(vote, certainty, method) for vote in found if vote.weight >= BOTH or not _is_partial(vote)]
+
+
+def _one_item(models: Models, pair: Pair, items: Sequence[Span], whole: PairScores) -> list[Judged]:
+    """Return the item that changed in a line about one subject. If it is not clear which, the conflict stays."""
+    best = _votes(models, [_over(pair, item) for item in items[:MOST_PAIRS]], whole)[0]
+    if whole.change < AT_ODDS or (len(items) > 1 and (best.evidence < LIKELIEST or best.weight < UNCLEAR)):
+        return []
+    scores = PairScores(duplicate=0, updates=whole.change, extends=0, new=1 - whole.change)
+    return [Judged(best.pair, scores, models.judge.version, retires=False)]
 
 
 def _votes(models: Models, pairs: Sequence[Pair], whole: PairScores) -> list[_Vote]:

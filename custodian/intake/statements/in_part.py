@@ -8,6 +8,7 @@ from custodian.domain.changes import Change, Create, Overtake, Propose
 from custodian.domain.decision import Decision, Outcome
 from custodian.domain.judging.findings import Finding, Relation
 from custodian.domain.judging.overtaking import Period, Said, leaves_a_name, period_of
+from custodian.domain.judging.rows import items_about
 from custodian.domain.record import How, Overtaking, Record, Status
 from custodian.domain.statement import Statement
 from custodian.intake.approval_policy import ApprovalPolicy
@@ -21,14 +22,19 @@ from custodian.store.reader import Reader
 def with_leftovers_doubted(
     comparisons: Sequence[Comparison], parts: Sequence[Statement], memory: Reader
 ) -> list[Comparison]:
-    """Turn an update into a conflict if it says nothing of a name in the older record.
+    """Turn an update into a conflict if it says nothing of a name in the older record, or of its other items.
 
     The conflict lasts until the statement that changed is marked.
     """
     updated = statements.of(memory, [c.record for c in comparisons if c.finding.relation is Relation.UPDATES])
 
+    def leaves_the_rest(record: Record, old: Statement) -> bool:
+        return (len(parts) == 1 and leaves_a_name(old, parts[0])) or bool(
+            items_about(record.text, old.span, parts[0].text)
+        )
+
     def doubted(c: Comparison) -> Comparison:
-        if len(parts) == 1 and not c.late and any(leaves_a_name(old, parts[0]) for old in updated[c.record.id]):
+        if not c.late and parts and any(leaves_the_rest(c.record, old) for old in updated[c.record.id]):
             why = "it changes only part of the older one"
             return replace(c, finding=Finding(Relation.CONFLICT, c.finding.certainty, why))
         return c
