@@ -2,7 +2,7 @@
 
 from datetime import datetime, time, tzinfo
 
-from custodian.domain.record import Kind, Record, Value
+from custodian.domain.record import DATED, FILE_TAG, UNDATED, Kind, Record, Value
 
 # These are the fields that a sender chooses, with the names that the owner sees. Those that can turn a ban into a
 # permission come first.
@@ -25,7 +25,7 @@ class FieldChange(Value):
 def field_changes(old: Record, new: Record, now: datetime, zone: tzinfo) -> list[FieldChange]:
     changes = []
     for name, label in LABELS.items():
-        before, after = getattr(old, name), getattr(new, name)
+        before, after = (_chosen_tags(one) if name == "tags" else getattr(one, name) for one in (old, new))
         # Every version has a date of its own, which is shown beside it. Only an event's is part of what it says.
         if before != after and (name != "occurred_at" or Kind.EVENT in (old.kind, new.kind)):
             past = " (already past)" if name == "expires_at" and new.expired(now) else ""
@@ -40,6 +40,11 @@ def from_first_difference(old: str, new: str, length: int) -> tuple[str, str]:
         return old, new
     start = shared - length // 4
     return f"…{old[start:]}", f"…{new[start:]}"
+
+
+def _chosen_tags(record: Record) -> list[str]:
+    """Leave out those by which an import notes a file and its date."""
+    return [tag for tag in record.tags if tag not in (DATED, UNDATED) and not tag.startswith(FILE_TAG)]
 
 
 def _shown(value: object, zone: tzinfo) -> str:

@@ -231,6 +231,8 @@ def _explain(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "missing":
         return f"{place} is missing. Add {known[path[-1]].description}."
     if fault["type"] == "extra_forbidden":
+        if len(path) == 1 and place in Stamp.model_fields:
+            return f"{place} is not a field. It belongs inside provenance."
         if close := difflib.get_close_matches(path[-1], known, n=1):
             return f"{place} is not a field. Did you mean {close[0]}?"
         return f"{place} is not a field. The fields are {', '.join(known)}."

@@ -41,6 +41,12 @@ def test_a_malformed_item_is_kept_with_its_reason_and_the_others_go_on(memory):
     assert results[2].reason in (memory.home.rejected / "notes.jsonl.why.txt").read_text()
 
 
+def test_a_part_of_the_stamp_that_stands_outside_it_is_told_where_it_belongs(memory):
+    (result,) = memory.drop("note.json", json.dumps({**submission(FACT), "agent": "planner"}))
+
+    assert "agent is not a field. It belongs inside provenance." in result.reason
+
+
 def test_a_second_rejection_under_one_name_does_not_overwrite_the_first(memory):
     memory.drop("note.json", line("The first.", knd="fact"))
     memory.drop("note.json", line("The second.", knd="fact"))
