@@ -88,6 +88,7 @@ def test_a_hit_on_the_subject_is_strong_only_if_it_has_what_is_asked_for(memory,
     [
         ("Is the lift working today?", Asks.WHETHER, About.PRESENT, []),
         ("Did the parcel arrive?", Asks.WHETHER, About.PRESENT, []),
+        ("What is the status of the lift?", Asks.VALUE, About.PRESENT, ["lift"]),
         ("Why is the pond dry?", Asks.WHY, About.ANY_TIME, []),
         ("What’s Mara’s shoe size?", Asks.VALUE, About.PRESENT, ["shoe", "size"]),
         ("What is the current address of the clinic?", Asks.VALUE, About.PRESENT, ["address"]),
