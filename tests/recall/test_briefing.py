@@ -87,6 +87,13 @@ def test_neither_an_exception_nor_a_change_to_come_pushes_out_what_holds_today(m
     assert all(words in briefing(memory) for words in ("1,450", "1,600", "Thursday", "Saturday"))
 
 
+def test_news_about_a_person_does_not_push_out_their_line_on_another_matter(memory):
+    keep(memory, "MEMORY.md", "Lab", "Priya Nair studies kelp")
+    memory.submit("Priya Nair uses EndNote.")
+
+    assert "kelp" in briefing(memory)
+
+
 def test_a_task_stays_in_the_briefing_when_someone_else_has_done_the_like(memory):
     keep(memory, "MEMORY.md", "", "Renew Ana's passport", kind="task")
     memory.submit("Tom renewed his passport.")

@@ -114,7 +114,7 @@ def _section_of(one: Weighed) -> tuple[Topic, str]:
 
 def _too_alike(one: Weighed) -> float:
     """Return the likeness to a chosen item from which this one adds nothing. Logs tell one trouble in many wordings."""
-    is_on_a_kept_list = one.item.record.kind is Kind.TASK and one.origin is Origin.MEMORY_FILE
+    is_on_a_kept_list = bool(one.item.record.kind is Kind.TASK or one.due) and one.origin is Origin.MEMORY_FILE
     if _is_owed(one) or one.is_given or is_on_a_kept_list:
         return 2.0
     if one.item.record.kind is Kind.PROFILE:

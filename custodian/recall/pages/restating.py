@@ -80,7 +80,10 @@ def _is_all_about(sent: Weighed, one: Weighed) -> bool:
     text = one.item.text.removeprefix(f"{one.item.label}: ")
     if len(sentences(text)) > 1 or one.item.record.marks:
         return False
-    return content_stems(text.partition(" ")[0]) <= content_stems(sent.item.text)
+    (first, _, rest), said = text.partition(" "), content_stems(sent.item.text)
+    # A name in common shows only that both are about one person or thing.
+    plain = content_stems(" ".join(word for word in rest.split() if word.islower()))
+    return content_stems(first) <= said and (not plain or not plain.isdisjoint(said))
 
 
 def _by_a_section(weighed: Sequence[Weighed]) -> None:
