@@ -109,6 +109,7 @@ def test_the_real_judges_mark_the_part_that_changed_and_no_other(real_memory, ol
         ("Host: pine; IP: 10.0.0.12; Role: DNS", "pine's IP is now 10.0.0.53.", "IP: 10.0.0.12"),
         ("Son: Leo, swims on Tuesdays", "My son's swimming is now on Saturdays.", "swims on Tuesdays"),
         ("Husband: Tom, teacher at Redland", "Tom has left Redland.", "teacher at Redland"),
+        ("Choir: Mondays 19:00, room 2", "Choir is now in room 5.", "room 2"),
     ],
 )
 def test_a_change_to_the_subject_of_a_row_marks_the_item_that_it_speaks_of(memory, old, new, item, verdict):
@@ -118,6 +119,21 @@ def test_a_change_to_the_subject_of_a_row_marks_the_item_that_it_speaks_of(memor
 
     assert marked(memory, old, new) == [item]
     assert memory.active() == [old, new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stays"),
+    [
+        ("Diet: vegetarian, allergic to walnuts", "Ana is no longer vegetarian.", True),
+        ("Home: 14 Alma Road, Bristol", "Ana left Alma Road for Bath.", False),
+    ],
+)
+def test_a_trait_outlasts_a_change_to_the_item_before_it_and_the_rest_of_an_address_does_not(memory, old, new, stays):
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(old, new, "updates")
+
+    assert marked(memory, old, new) == ["Diet: vegetarian"] * stays
+    assert (old in memory.active()) is stays
 
 
 def test_a_row_is_never_marked_whole_if_it_is_unclear_which_item_changed(memory):

@@ -213,6 +213,16 @@ def test_an_exception_covers_the_standing_fact_and_gives_it_back(memory, travel,
     assert (marks(memory, old), memory.active()) == ([], [STANDUP])
 
 
+def test_a_stand_in_during_an_absence_retires_nothing(memory):
+    old, cover = "The rota is kept by Ana.", "Ana is on leave until next week; Bo keeps the rota until then."
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(old, cover, "updates")
+    first = memory.submit(old, days_ago=7)
+    memory.submit(cover)
+
+    assert [mark.how for mark in memory.record(first.record_id).marks] == ["covered"]
+
+
 @pytest.mark.parametrize(
     ("change", "ahead"), [("From next month the standup is at 10:15.", None), ("It is at 10:15.", 20)]
 )

@@ -36,7 +36,8 @@ _SOON = r"(?:today|tonight|tomorrow|(?:this|next) (?:\w+day|week|weekend|month))
 # never retire one.
 _FOR_A_WHILE = re.compile(
     rf"(?i)\b(?:{_SOON} only|(?:only|just) (?:for )?{_SOON}"
-    r"|just this once|temporarily|for the next \w+ (?:days|weeks))\b"
+    r"|just this once|temporarily|for the next \w+ (?:days|weeks)"
+    r"|until then|in the meantime|(?:on (?:leave|holiday|vacation)|away|out of (?:the )?office) until)\b"
 )
 _PARTICIPLE = re.compile(r"\b(?:is|are) (?:now |all )?(\w+ed)\b")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
