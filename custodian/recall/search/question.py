@@ -61,7 +61,7 @@ _FOCUS = [
         r"^wh(?:at|o)(?: is| was|'s) (?:the|my|our|your) ((?:\S+ ){1,3}?\S+?|\S+?)(?: (?:of|for|on|in|at|to)\b|\?|$)",
     )
 ]
-# An answer gives a status or a time without calling it one.
+# An answer gives a status or a time without calling it one. A release date is called that.
 _NEVER_SAID = frozenset({"status", "state", "progress", "time", "day", "date", "money"})
 _WHEN = re.compile(r"^\W*(?:(?:since )?when|how long|(?:[io]n )?wh(?:at|ich) (?:year|month|week|day|date|time))\b")
 _LATEST = re.compile(
@@ -180,7 +180,8 @@ def _about(lower: str, asks: Asks, periods: list[Period], now: datetime) -> Abou
 
 def _focus(lower: str, wanted: list[str]) -> list[str]:
     phrase = next((found[1] for pattern in _FOCUS if (found := pattern.search(lower))), "")
-    return [word for word in words(_LATEST.sub(" ", phrase)) if word in wanted and word not in _NEVER_SAID]
+    named = [word for word in words(_LATEST.sub(" ", phrase)) if word in wanted]
+    return named[1:] if _NEVER_SAID.intersection(named[:1]) else named
 
 
 def names_in(text: str) -> list[str]:
