@@ -126,9 +126,11 @@ def test_a_change_to_the_subject_of_a_row_marks_the_item_that_it_speaks_of(memor
     [
         ("Diet: vegetarian, allergic to walnuts", "Ana is no longer vegetarian.", True),
         ("Home: 14 Alma Road, Bristol", "Ana left Alma Road for Bath.", False),
+        ("ISP: Vodafone cable, 250 Mbit", "ISP: fibre, 600 Mbit", False),
+        ("ISP: Vodafone cable, 250 Mbit", "The ISP is now Telekom at 600 Mbit.", False),
     ],
 )
-def test_a_trait_outlasts_a_change_to_the_item_before_it_and_the_rest_of_an_address_does_not(memory, old, new, stays):
+def test_a_trait_outlasts_a_change_to_the_item_before_it_and_the_rest_of_one_value_does_not(memory, old, new, stays):
     memory.runtime.settings.approval = "none"
     memory.judge.tell(old, new, "updates")
 

@@ -6,6 +6,7 @@ A correction names the line's subject too, which a judge can take for a change t
 import re
 
 from custodian.domain.judging.guards import content_stems
+from custodian.text.language import INNER_NAME
 from custodian.text.sentences import Span, listed
 
 _FIRST_ITEM = re.compile(r"\W*([^:]{1,40}):\W* (\w[\w.-]*)")
@@ -21,7 +22,9 @@ def items_about(text: str, line: Span, new: str) -> list[Span]:
         return []
     label, name = (re.escape(part.strip("* ")) for part in found.groups())
     is_about_the_name = _opens(new, rf"{name}|(?:my|the user['’]s|\w+['’]s) {label}")
-    if is_about_the_name or _opens(new, rf"(?:the )?{label}"):
+    # After the label, a list or a new name may as well take the place of the first item.
+    is_one_change = len(listed(new, Span(0, len(new)))) == 1 and all(one in text for one in INNER_NAME.findall(new))
+    if is_about_the_name or (is_one_change and _opens(new, rf"(?:the )?{label}")):
         said = content_stems(new) - content_stems(first.of(text))
         # An item that `new` has whole is repeated, and not changed.
         touched = [item for item in others if (own := content_stems(item.of(text))) & said and own - said]
