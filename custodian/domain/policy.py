@@ -96,7 +96,7 @@ def permitted(relation: Relation, old: Record, new: Record) -> Relation:
     if relation is Relation.DUPLICATE and not may_merge(old, new):
         other_terms = old.kind is new.kind and old.kind in (Kind.RULE, Kind.TASK) and not differ_in_subject(old, new)
         return Relation.CONFLICT if other_terms else Relation.NEW
-    if relation in (Relation.DUPLICATE, Relation.UPDATES, Relation.CONFLICT) and _of_one_file(old, new):
+    if relation in (Relation.DUPLICATE, Relation.UPDATES, Relation.CONFLICT) and of_one_file(old, new):
         # Both stay. Only an entry with a later date of its own is worth a question to the owner.
         at_odds = relation is not Relation.DUPLICATE and old.provenance.at != new.provenance.at
         return Relation.CONFLICT if at_odds else Relation.NEW
@@ -125,7 +125,7 @@ def is_worth_judging(old: Record, new: Record, similarity: float) -> bool:
     return similarity >= _ONLY_A_REPEAT and permitted(Relation.DUPLICATE, old, new) is not Relation.NEW
 
 
-def _of_one_file(old: Record, new: Record) -> bool:
+def of_one_file(old: Record, new: Record) -> bool:
     """Return whether someone kept the two side by side in a file that was imported."""
     shared = set(old.tags) & set(new.tags)
     return CURATED in shared and (old.provenance == new.provenance or any(tag.startswith(FILE_TAG) for tag in shared))

@@ -20,7 +20,7 @@ from custodian.intake.door import classifier
 from custodian.intake.drafts import Draft, draft_of, first_answer, replayed, result_of, with_origin
 from custodian.intake.extraction.private import what_may_stay
 from custodian.intake.reconcile import NotJudgedYetError, Reconciler
-from custodian.intake.statements import in_part, reading
+from custodian.intake.statements import carrying, in_part, reading
 from custodian.runtime.process import Runtime
 from custodian.store.reader import Reader
 from custodian.store.statements import Readings
@@ -164,4 +164,5 @@ class _Batch:
         parts = [part.statement for part in self.readings.by_record.get(new.id, ())]
         comparisons = in_part.with_leftovers_doubted(comparisons, parts, memory)
         timed = in_part.for_a_time(new, parts, comparisons, approvals, zone, method)
-        return timed or by_judgement(new, comparisons, memory, approvals, method)
+        decision = timed or by_judgement(new, comparisons, memory, approvals, method)
+        return carrying.with_marks_of_an_edited_line(decision, [c.record for c in comparisons], memory)

@@ -144,6 +144,35 @@ def test_a_line_that_was_edited_since_the_last_import_has_a_date(
     assert {"dated", "undated"} & set(tags) == {tag}
 
 
+@pytest.mark.parametrize(("host", "marked"), [("orca", ["Ubuntu 22.04"]), ("krill", [])])
+def test_an_edited_line_keeps_the_mark_on_its_other_item_and_a_look_alike_gets_none(
+    memory, bring, tmp_path, travel, host, marked
+):
+    line, upgrade = (
+        "Servers: orca: lots of memory, two fast disks, Ubuntu 22.04, 2x A100",
+        "Upgraded orca to Ubuntu 24.04.",
+    )
+    file = "# Memory\n## Servers\n- The rack is in the cellar\n- {}\n"
+    memory.runtime.settings.approval = "none"
+    memory.judge.tell(line, upgrade, "conflict")
+    memory.judge.tell("Ubuntu 22.04", upgrade, "updates")
+    memory.runtime.models.statement_judge.tell(upgrade, "22.04", "updates")
+    bring("MEMORY.md", file.format(line.removeprefix("Servers: ")))
+    travel(days=1)
+    successor = memory.submit(upgrade)
+    (tmp_path / "MEMORY.md").write_text(
+        file.format(line.removeprefix("Servers: ").replace("2x", "4x").replace("orca", host))
+    )
+    os.utime(tmp_path / "MEMORY.md", (clock.now().timestamp() + 3600,) * 2)
+    travel(days=1)
+
+    edited = memory.record(bring("MEMORY.md")["entries"][-1]["record_id"])
+
+    assert [mark.text for mark in edited.marks] == marked
+    assert not (marked and memory.record(successor.record_id).marks)
+    assert memory.problems() == []
+
+
 def test_an_import_hands_over_to_a_daemon_that_starts_while_it_reads(memory, bring, monkeypatch):
     def lose_the_lock(advance):
         memory.drain()

@@ -1,7 +1,12 @@
 """Marks follow their words into a record's next version."""
 
-from custodian.domain.changes import Change
-from custodian.domain.record import Overtaking, Record
+from collections.abc import Sequence
+
+from custodian.domain import policy
+from custodian.domain.changes import Change, Create
+from custodian.domain.decision import Decision
+from custodian.domain.record import CURATED, Kind, Overtaking, Record
+from custodian.recall.search.excerpts import body_of
 from custodian.store.queries import overtaking as queries
 from custodian.store.reader import Reader
 from custodian.text.respelling import same_words_in
@@ -14,6 +19,25 @@ def on_unchanged_lines(memory: Reader, old: Record, new: Record) -> list[Change]
         for standing in queries.marks_concerning(memory, old.id)
         if standing.overtaking.record_id == old.id and (mark := moved(standing.overtaking, old, new))
     ]
+
+
+def with_marks_of_an_edited_line(decision: Decision, near: Sequence[Record], memory: Reader) -> Decision:
+    """Add the marks of the line from which an entry of a memory file was edited, if that is among those `near` it.
+
+    A log that repeats an old value says that it holds again, so its lines get none.
+    """
+    new = next((change.record for change in decision.changes if isinstance(change, Create)), None)
+    if not new or CURATED not in new.tags or not new.folder or new.kind is Kind.EVENT:
+        return decision
+    edited = (old for old in near if old.marks and _is_an_earlier_wording(old, new))
+    carried = on_unchanged_lines(memory, old, new) if (old := next(edited, None)) else []
+    return decision.model_copy(update={"changes": [*decision.changes, *carried]})
+
+
+def _is_an_earlier_wording(old: Record, new: Record) -> bool:
+    is_of_the_section = (old.provenance.session, old.folder) == (new.provenance.session, new.folder)
+    begins_alike = body_of(old).of(old.text).partition(": ")[0] == body_of(new).of(new.text).partition(": ")[0]
+    return is_of_the_section and begins_alike and not policy.of_one_file(old, new)
 
 
 def moved(mark: Overtaking, old: Record, new: Record) -> Overtaking | None:

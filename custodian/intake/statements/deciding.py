@@ -66,6 +66,7 @@ def _is_open(memory: Reader, old: Record, new: Record, mark: Overtaking) -> bool
         old.is_current(clock.now())
         and new.is_current(clock.now())
         and not any(other.touches(mark.start, mark.end) and other.how is not How.COVERED for other in old.marks)
+        and not any(other.by == old.id for other in new.marks)
         and not memory.ruling(old.text, new.text)
         and not queries.was_decided(memory, mark)
         and not queries.was_refused(memory, mark, old, new)
