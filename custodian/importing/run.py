@@ -82,8 +82,9 @@ def send(
             drain(advance)
         except LockedError:
             # A daemon that has started this moment takes the files in.
-            if by_hand := not local.daemon_runs():
+            if not local.daemon_runs():
                 raise
+            by_hand = False
     for name, chunk in files:
         if not (receipt := await_receipt(local.home.receipts / name, math.inf, local.daemon_runs)):
             raise CustodianError(

@@ -10,7 +10,7 @@ from custodian.domain.submission import MalformedError, Op, Submission
 from custodian.intake import outcomes
 from custodian.intake.approval_policy import ApprovalPolicy
 from custodian.intake.outcomes import AS_INSTRUCTED, noted
-from custodian.intake.statements.carrying import on_unchanged_lines
+from custodian.intake.statements.carrying import with_marks_carried
 from custodian.store.reader import Reader
 from custodian.text.respelling import is_respelling
 
@@ -75,8 +75,8 @@ def _replace(new: Record, target: Record, memory: Reader, approvals: ApprovalPol
         return noted(live[0], f"Replaces {quote(old)} with a record that has these words.", changes, Outcome.REPLACED)
     decision = outcomes.replaced(new, [old], "the sender said so", AS_INSTRUCTED)
     # An agent that sends the same words again says that they hold. The owner has only left them in a note.
-    carried = on_unchanged_lines(memory, old, new) if new.kind is Kind.DOCUMENT and new.approved else []
-    return decision.model_copy(update={"changes": [*decision.changes, *carried]})
+    is_an_edited_note = new.kind is Kind.DOCUMENT and new.approved
+    return with_marks_carried(decision, old, new, memory) if is_an_edited_note else decision
 
 
 def _with_unstated_fields(new: Record, old: Record) -> Record:

@@ -196,9 +196,10 @@ def overtaking(old: Said, new: Said, scores: PairScores, zone: tzinfo) -> Overta
     if not (is_measured(before.text) and is_measured(after.text)):
         return None
     in_part = scores.partial > scores.updates or (not old.is_task and leaves_a_name(before, after))
-    span = changed_phrase(before, after) if in_part else before.span
-    if items := [] if old.is_task else items_about(old.record.text, before.span, after.text):
+    if not old.is_task and (items := items_about(old.record.text, before.span, after.text)):
         span = items[0] if len(items) == 1 else None
+    else:
+        span = changed_phrase(before, after) if in_part else before.span
     period = period_of(new, zone)
     if span is None or (old.is_task and (in_part or period.is_exception or period.since > new.record.current_as_of)):
         return None

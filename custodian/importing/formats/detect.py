@@ -30,8 +30,8 @@ _TABLES = (".csv", ".tsv")
 _SKIPPED_FOLDERS = ("node_modules", "tool-results")
 _ACCOUNT_FILES = frozenset({"user.json", "users.json"})
 _JSON = (".json", ".jsonl", ".ndjson")
-# Keys under which a JSON object wraps its list.
 _SQLITE = b"SQLite format 3\0"
+# Keys under which a JSON object wraps its list.
 _WRAPPERS = ("results", "records", "memories", "entities", "relations", "data", "items", "facts")
 # A transcript may begin with summaries and snapshots.
 _RECOGNISED_WITHIN = 200

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from custodian.domain import policy
-from custodian.domain.changes import Change, Create
+from custodian.domain.changes import Create
 from custodian.domain.decision import Decision
 from custodian.domain.record import CURATED, Kind, Overtaking, Record
 from custodian.recall.search.excerpts import body_of
@@ -12,13 +12,14 @@ from custodian.store.reader import Reader
 from custodian.text.respelling import same_words_in
 
 
-def on_unchanged_lines(memory: Reader, old: Record, new: Record) -> list[Change]:
-    """An edit to a note stores its whole section anew. A line that it left alone is as out of date as it was."""
-    return [
+def with_marks_carried(decision: Decision, old: Record, new: Record, memory: Reader) -> Decision:
+    """Add the marks on `old` to `new`, where an edit left their words alone. Those are as out of date as they were."""
+    carried = [
         standing.model_copy(update={"overtaking": mark})
         for standing in queries.marks_concerning(memory, old.id)
         if standing.overtaking.record_id == old.id and (mark := moved(standing.overtaking, old, new))
     ]
+    return decision.model_copy(update={"changes": [*decision.changes, *carried]})
 
 
 def with_marks_of_an_edited_line(decision: Decision, near: Sequence[Record], memory: Reader) -> Decision:
@@ -29,9 +30,8 @@ def with_marks_of_an_edited_line(decision: Decision, near: Sequence[Record], mem
     new = next((change.record for change in decision.changes if isinstance(change, Create)), None)
     if not new or CURATED not in new.tags or not new.folder or new.kind is Kind.EVENT:
         return decision
-    edited = (old for old in near if old.marks and _is_an_earlier_wording(old, new))
-    carried = on_unchanged_lines(memory, old, new) if (old := next(edited, None)) else []
-    return decision.model_copy(update={"changes": [*decision.changes, *carried]})
+    edited = next((old for old in near if old.marks and _is_an_earlier_wording(old, new)), None)
+    return with_marks_carried(decision, edited, new, memory) if edited else decision
 
 
 def _is_an_earlier_wording(old: Record, new: Record) -> bool:

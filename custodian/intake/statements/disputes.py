@@ -93,11 +93,16 @@ def _explain(models: Models, pairs: Sequence[Pair]) -> list[Judged]:
 
 def _one_item(models: Models, pair: Pair, items: Sequence[Span], whole: PairScores) -> list[Judged]:
     """Return the item that changed in a line about one subject. If it is not clear which, the conflict stays."""
-    best = _votes(models, [_over(pair, item) for item in items[:MOST_PAIRS]], whole)[0]
-    if whole.change < AT_ODDS or (len(items) > 1 and (best.evidence < LIKELIEST or best.weight < UNCLEAR)):
+    if whole.change < AT_ODDS:
         return []
+    changed = _over(pair, items[0])
+    if len(items) > 1:
+        best = _votes(models, [_over(pair, item) for item in items[:MOST_PAIRS]], whole)[0]
+        if best.evidence < LIKELIEST or best.weight < UNCLEAR:
+            return []
+        changed = best.pair
     scores = PairScores(duplicate=0, updates=whole.change, extends=0, new=1 - whole.change)
-    return [Judged(best.pair, scores, models.judge.version, retires=False)]
+    return [Judged(changed, scores, models.judge.version, retires=False)]
 
 
 def _votes(models: Models, pairs: Sequence[Pair], whole: PairScores) -> list[_Vote]:

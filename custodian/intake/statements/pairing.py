@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Pair:
     def records(self) -> tuple[str, str]:
         return self.old.record.id, self.new.record.id
 
-    @property
+    @cached_property
     def texts(self) -> tuple[str, str]:
         """The two statements as a judge is to read them."""
         texts = self.old.statement.text, self.new.statement.text
