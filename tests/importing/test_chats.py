@@ -11,7 +11,6 @@ import pytest
 
 from custodian.importing.formats import detect
 from custodian.importing.source import Options
-from tests.importing.test_import import bring, run  # noqa: F401 (fixtures)
 
 SAID, REPLY = "I keep bees behind the shed.", "You are probably an expert."
 WHEN = 1767261600  # 1 January 2026, 10:00 UTC
@@ -104,7 +103,7 @@ def hermes(path):
     ],
     ids=lambda value: str(value)[:12],
 )
-def test_a_conversation_gives_turns_with_speakers_and_the_owners_facts_once(memory, bring, tmp_path, name, content):  # noqa: F811
+def test_a_conversation_gives_turns_with_speakers_and_the_owners_facts_once(memory, bring, tmp_path, name, content):
     if content is None:
         hermes(tmp_path / name)
     for _ in range(2):
@@ -115,13 +114,13 @@ def test_a_conversation_gives_turns_with_speakers_and_the_owners_facts_once(memo
     assert {record["occurred_at"][:10] for record in memory.read("records.listing")} == {"2026-01-01"}
 
 
-def test_a_table_of_people_with_roles_is_no_conversation(memory, bring):  # noqa: F811
+def test_a_table_of_people_with_roles_is_no_conversation(memory, bring):
     bring("staff.json", json.dumps([{"role": "nurse", "content": "Ward 3 opens at seven."}]))
 
     assert [record["kind"] for record in memory.read("records.listing")] == ["fact"]
 
 
-def test_of_an_unpacked_export_only_the_conversations_come_in(memory, bring, tmp_path):  # noqa: F811
+def test_of_an_unpacked_export_only_the_conversations_come_in(memory, bring, tmp_path):
     (uploads := tmp_path / "export/uploads").mkdir(parents=True)
     (uploads / "letter.md").write_text("I am an uploaded letter.")
     files = {"conversations-000": CHATGPT, "user": {"id": "u"}, "message_feedback": [{"content": "Too long."}]}

@@ -4,22 +4,12 @@ import sqlite3
 from contextlib import closing, nullcontext
 
 import pytest
-from typer.testing import CliRunner
 
 from custodian import clock
-from custodian.cli import calls, transfer
+from custodian.cli import transfer
 from custodian.client.local import Local
-from custodian.config.home import Home
-from custodian.config.settings import Settings, load_settings
 from custodian.domain.errors import CustodianError
-from custodian.domain.judging.overtaking import Said
-from custodian.intake.note_folders import Follower
-from custodian.intake.statements.queue import catch_up
-from custodian.runtime.process import Runtime
-from custodian.store import statements
 from custodian.store.lock import LockedError
-from tests.support.fakes import fake_models
-from tests.support.memory import Memory
 from tests.support.transcripts import Host, said
 
 TABLE = """id,fact,created,author,status,superseded_by
@@ -28,24 +18,6 @@ TABLE = """id,fact,created,author,status,superseded_by
 3,Staging listens on port 5434.,2024-03-05,cy,active,
 4,The office is in Leeds.,2023-01-01,ana,archived,
 """
-
-
-@pytest.fixture
-def run(memory, monkeypatch):
-    """The command, in this process, on the test's memory."""
-    monkeypatch.setattr(Local, "_runtime", memory.runtime)
-    monkeypatch.setattr(calls, "runtime", lambda: memory.runtime)
-    return lambda *words: CliRunner().invoke(transfer.app, list(map(str, words)), catch_exceptions=False).stdout
-
-
-@pytest.fixture
-def bring(run, tmp_path):
-    def bring(name, content=None, *options):
-        if content is not None:
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return json.loads(run("import", tmp_path / name, "--json", *options))
-
-    return bring
 
 
 def test_a_table_keeps_its_dates_authors_status_and_pointers(memory, bring):
@@ -251,127 +223,9 @@ def test_what_custodian_wrote_into_hermes_files_does_not_come_back(memory, bring
     assert [entry["text"] for entry in report["entries"]] == ["The printer is on floor 2."]
 
 
-@pytest.mark.parametrize("option", [["--scope", "work"], ["--agent", "ana"], ["--encoding", "cp1252"]])
-def test_an_option_that_a_note_folder_would_ignore_is_refused(memory, run, tmp_path, option):
-    (tmp_path / "vault").mkdir()
-    (tmp_path / "vault" / "Fees.md").write_text("The client pays 900 euros a day.")
-
-    with pytest.raises(CustodianError, match=option[0]):
-        run("import", tmp_path / "vault", "--notes", "truth", *option)
-
-    assert memory.active() == []
-
-
-def test_an_export_takes_the_place_of_no_folder_pipe_link_or_database(memory, run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    os.mkfifo("pipe")
-    (tmp_path / "link").symlink_to("real.jsonl")
-
-    for path in (".", "pipe", memory.home.database):
-        with pytest.raises(CustodianError, match="Name"):
-            run("export", path)
-    run("export", "link")
-
-    assert (tmp_path / "link").is_symlink() and "custodian-export" in (tmp_path / "real.jsonl").read_text()
-    assert "custodian-export" in run("export", "-") and not (tmp_path / "-").exists()
-
-
 def test_entries_of_one_memory_file_do_not_replace_each_other(memory, bring):
     memory.judge.tell("API: port 80 is open", "API: port 443 is open", "updates")
     assert bring("MEMORY.md", "## API\n- port 80 is open\n- port 443 is open\n")["outcomes"] == {"stored": 2}
-
-
-@pytest.fixture
-def exported(memory, run, tmp_path):
-    old = memory.submit("Staging listens on port 5432.", id="port", days_ago=3).record_id
-    memory.submit("Staging listens on port 5433.", replaces=old, agent="ops", tags=["café"])
-    memory.submit("Staging listens on port 5433.", agent="qa")
-    memory.submit("Ana lives in Graz.", replaces=memory.submit("Ana lives in Porto.", kind="profile").record_id)
-    memory.act("approvals.approve", ids=[memory.submit("Never deploy on Fridays.", kind="rule").record_id])
-    memory.act("purge.purge", ids=[memory.submit("The safe is behind the painting.").record_id])
-    run("export", tmp_path / "all.jsonl")
-    return tmp_path / "all.jsonl"
-
-
-@pytest.fixture
-def empty(tmp_path):
-    runtime = Runtime(Home(tmp_path / "other"), Settings(timezone="UTC"), fake_models())
-    with runtime.as_writer("a test"):
-        yield Memory(runtime)
-
-
-def test_an_export_gives_an_empty_home_the_same_memory(memory, exported, empty):
-    assert "painting" not in exported.read_text()
-    assert empty.act("transfer.restore", path=exported)[0] == "restored"
-    for name, arguments in (("listing", {"all": True}), ("log", {}), ("waiting", {}), ("verify", {})):
-        assert empty.read(f"records.{name}", **arguments) == memory.read(f"records.{name}", **arguments)
-    assert empty.found("staging port")[0] == "Staging listens on port 5433."
-    assert empty.submit("Staging listens on port 5432.", id="port").replay
-    assert empty.submit("Staging listens on port 5433.").outcome == "duplicate"
-    assert empty.act("transfer.restore", path=exported)[0] == "already there"
-
-
-@pytest.mark.parametrize("harm", [lambda text: text.replace("5433", "9999"), lambda text: text[: len(text) // 2]])
-def test_an_altered_or_cut_export_imports_nothing(exported, empty, harm):
-    exported.write_text(harm(exported.read_text()))
-    with pytest.raises(CustodianError, match="Export it again"):
-        empty.act("transfer.restore", path=exported)
-    assert empty.read("records.log") == []
-
-
-def test_an_export_joins_a_memory_that_is_not_empty(exported, empty, monkeypatch):
-    empty.submit("The printer is on floor 2.")
-    monkeypatch.setenv("CUSTODIAN_HOME", str(empty.home.path))
-    monkeypatch.setattr(Local, "_runtime", empty.runtime)
-    monkeypatch.setattr(calls, "runtime", lambda: empty.runtime)
-    CliRunner().invoke(transfer.app, ["import", str(exported)], catch_exceptions=False)
-    assert len(empty.active()) == 4 and "Staging listens on port 5432." not in empty.active()
-
-
-@pytest.fixture
-def vault(memory, bring, tmp_path):
-    (tmp_path / "vault" / ".trash").mkdir(parents=True)
-    (tmp_path / "vault" / ".trash" / "old.md").write_text("Thrown away.")
-    bring("vault/People.md", "## Ana\nAna lives in Porto.\n## Bo\nBo likes tea.\n", "--dry-run")
-    bring("vault", None, "--notes", "truth")
-    return tmp_path / "vault"
-
-
-def test_a_note_folder_follows_edits_and_removals_and_is_never_written_to(memory, vault):
-    note, follower = vault / "People.md", Follower(memory.runtime)
-    before, first = note.read_text(), memory.active()
-    assert first == ["People > Ana\nAna lives in Porto.", "People > Bo\nBo likes tea."]
-    assert load_settings(memory.home).note_folders == {str(vault): "truth"}
-    assert not follower.look()
-    note.write_text("## Ana\nAna lives in Graz.\n")
-    assert follower.look() == {"replaced": 1, "retracted": 1}
-    note.write_text(before)
-    os.utime(note, (1e9, 1e9))
-    follower.look()
-    assert memory.active() == first
-    note.unlink()
-    follower.look()
-    assert memory.active() == [] and list(vault.iterdir()) == [vault / ".trash"] and memory.problems() == []
-
-
-def test_a_passage_that_the_owner_forgot_stays_out(memory, vault):
-    memory.act("edit.forget", ids=[memory.read("records.listing")[0]["id"]])
-    assert not Follower(memory.runtime).look()
-
-
-def test_a_missing_note_folder_is_a_fault_until_the_owner_gives_it_up(memory, vault, bring):
-    vault.rename(vault.with_name("elsewhere"))
-    with pytest.raises(CustodianError, match="--notes off"):
-        Follower(memory.runtime).look()
-    assert len(memory.active()) == 2
-    bring("vault", None, "--notes", "off")
-    assert memory.active() == []
-
-
-def test_a_setting_can_be_appended_after_a_note_folder_was_added(memory, vault):
-    memory.home.config.write_text(memory.home.config.read_text() + "http_port = 8765\n")
-
-    assert load_settings(memory.home).http_port == 8765
 
 
 @pytest.mark.parametrize("relation", ["updates", "duplicate"])
@@ -406,28 +260,6 @@ def test_two_notes_that_say_the_same_stay_two(memory, bring):
     for name in ("Bo.md", "Cy.md"):
         bring(name, "Is allergic to penicillin.")
     assert memory.active() == ["Bo: Is allergic to penicillin.", "Cy: Is allergic to penicillin."]
-
-
-def test_a_table_with_a_password_column_stays_masked_and_still(memory, vault):
-    (vault / "Net.md").write_text("The router is in the hall.\n\n| Site | Password |\n|-|-|\n| nas | Xk39vv!qLp2 |\n")
-    assert Follower(memory.runtime).look() == {"stored": 1}
-    assert not Follower(memory.runtime).look()
-    assert memory.active()[-1].endswith("Password: [secret]")
-
-
-def test_only_an_edit_that_the_daemon_sees_dates_a_note_and_only_the_lines_that_it_wrote(memory, vault):
-    def dated():
-        with memory.runtime.reading() as reader:
-            record = reader.records()[0]
-            return [Said(record, part).is_dated for part in statements.of(reader, [record])[record.id]]
-
-    follower = Follower(memory.runtime)
-    follower.look()
-    assert dated() == [False]
-    (vault / "People.md").write_text("## Ana\nAna lives in Porto.\n## Bo\nBo likes tea.\n\nBo works at Norvik.\n")
-    follower.look()
-    catch_up(memory.runtime)
-    assert dated() == [False, True]
 
 
 def test_no_reading_takes_a_declared_rule_or_a_ban_out_of_the_rules(memory, bring):
